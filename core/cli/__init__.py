@@ -1,0 +1,1 @@
+"""The posterior-pole command."""

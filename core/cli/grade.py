@@ -1,0 +1,57 @@
+"""posterior-pole grade"""
+
+import argparse
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from posterior_pole.cli.summary import Line, print_summary
+from posterior_pole.cli.terminal import complain, track
+from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.imaging.folders import find_photographs
+from posterior_pole.inference.grader import Grader
+from posterior_pole.inference.result import Failure
+from posterior_pole.inference.rows import COLUMNS, RowWriter
+
+LINES_BESIDE_A_FILE = 40
+
+
+def run(arguments: argparse.Namespace) -> int:
+    files = find_photographs(arguments.paths)
+    if not any(map(os.path.lexists, files)):
+        raise PosteriorPoleError(
+            f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
+        )
+    grader = Grader(arguments.model, method=arguments.method, draws=arguments.draws, device=arguments.device)
+    lines, errors = [], []
+    with _rows(arguments.output) if arguments.output else contextlib.nullcontext() as rows:
+        for outcome in track(grader.grade_all(files), total=len(files), description="Grading"):
+            if rows:
+                rows.write(outcome)
+            if isinstance(outcome, Failure):
+                errors.append(outcome.error)
+            lines.append(Line.of(outcome))
+    print_summary(lines, most=LINES_BESIDE_A_FILE if arguments.output else None)
+    for error in errors:
+        complain(error)
+    return 1 if errors else 0
+
+
+@contextlib.contextmanager
+def _rows(path: Path) -> Iterator[RowWriter]:
+    try:
+        if path.is_file():
+            with path.open("rb") as earlier:
+                ours = ",".join(COLUMNS[:3]).encode()
+                if earlier.read(len(ours)) not in (ours, b""):
+                    raise PosteriorPoleError(
+                        f"{path}: it holds something other than grades; name another file"
+                    )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as stream:
+            yield RowWriter(stream)
+    except OSError as error:
+        raise PosteriorPoleError(
+            f"{path}: it cannot be written ({error.strerror}); name another file"
+        ) from None

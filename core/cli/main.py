@@ -1,0 +1,104 @@
+"""Parse the call and hand it to a command. Commands import late, so that --help answers at once."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import get_args
+
+from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.options import (
+    DEFAULT_DRAWS,
+    DEFAULT_MODEL,
+    MAX_DRAWS,
+    Device,
+    Estimator,
+    Method,
+    PriorName,
+)
+from posterior_pole.terms import NOTICE
+
+WRONG_CALL, INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0].startswith(("--port", "--host")):
+        words.insert(0, "dashboard")
+    arguments = _parser().parse_args(words)
+    try:
+        status: int = import_module(f"posterior_pole.cli.{arguments.command}").run(arguments)
+    except PosteriorPoleError as error:
+        from posterior_pole.cli.terminal import complain
+
+        complain(error)
+        return WRONG_CALL
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="posterior-pole",
+        description="Screen fundus photographs for diabetic retinopathy and cataract, with a posterior.",
+        epilog=NOTICE,
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    dashboard = commands.add_parser("dashboard", help="open the dashboard (the default)")
+    dashboard.add_argument(
+        "--port", type=_whole_number(1, 65535), metavar="N", help="default: the first free from 8501"
+    )
+    dashboard.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
+
+    grade = commands.add_parser(
+        "grade",
+        help="grade files and folders",
+        epilog="Exits with 0 when every file was read, 1 when some were not, and 2 on a wrong call.",
+    )
+    grade.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a photograph, or a folder to search"
+    )
+    grade.add_argument("--output", type=Path, metavar="FILE.csv", help="write a row per file")
+    grade.add_argument("--model", default=DEFAULT_MODEL, metavar="NAME|FOLDER", help="default: %(default)s")
+    grade.add_argument(
+        "--method", choices=[method.value for method in Method], help="default: the model's best"
+    )
+    grade.add_argument(
+        "--draws",
+        type=_whole_number(2, MAX_DRAWS),
+        default=DEFAULT_DRAWS,
+        metavar="N",
+        help="default: %(default)s",
+    )
+
+    train = commands.add_parser("train", help="build a model from a label table")
+    train.add_argument("labels", type=Path, metavar="LABELS.csv")
+    train.add_argument("--recipe", required=True, choices=["heads"])
+    train.add_argument(
+        "--from-backbone", required=True, type=Path, metavar="FILE", help="a fine-tuned DenseNet-121"
+    )
+    train.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
+    _add_choice(train, "--cataract-prior", PriorName, "of the variational cataract head")
+    _add_choice(train, "--estimator", Estimator, "of the variational heads' gradients")
+    train.add_argument("--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
+
+    for command in (grade, train):
+        _add_choice(command, "--device", Device, "where the trunk runs")
+    return parser
+
+
+def _add_choice(parser: argparse.ArgumentParser, flag: str, literal: object, meaning: str) -> None:
+    choices = get_args(literal)
+    parser.add_argument(flag, choices=choices, default=choices[0], help=f"{meaning}; default: %(default)s")
+
+
+def _whole_number(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"give a whole number from {low} to {high}, not {text!r}")
+        return int(text)
+
+    return parse

@@ -1,0 +1,30 @@
+"""Progress and complaints, on standard error."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.text import Text
+
+Item = TypeVar("Item")
+
+
+def track(items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
+    columns = (
+        description,
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    with Progress(*columns, console=Console(stderr=True)) as progress:
+        yield from progress.track(items, total=total)
+
+
+def complain(error: object) -> None:
+    Console(stderr=True, soft_wrap=True).print(plain(f"posterior-pole: {error}"))
+
+
+def plain(text: str) -> Text:
+    """Users' text with no markup, and no control character that a terminal would obey."""
+    return Text("".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text))

@@ -1,0 +1,25 @@
+"""Errors that a user can mend. Each message names the file, the cause and the fix."""
+
+
+class PosteriorPoleError(Exception):
+    """Base of every error that is meant to be shown to a user as it stands."""
+
+
+class UnreadableFileError(PosteriorPoleError):
+    """A file that cannot be read as one photograph."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(name, cause)
+        self.name = name
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"
+
+
+class ModelError(PosteriorPoleError):
+    """A model that is missing, damaged or of a format that this release does not know."""
+
+
+class LabelError(PosteriorPoleError):
+    """A label table that cannot be read, or that holds too little to learn from."""

@@ -1,0 +1,1 @@
+"""Label tables and the measures that score a model on them."""

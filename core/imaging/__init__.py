@@ -1,0 +1,1 @@
+"""From a file to the square picture that the trunk sees."""

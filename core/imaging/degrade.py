@@ -1,0 +1,31 @@
+"""Spoil a framed picture as an operator, a camera or an export might."""
+
+import io
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from posterior_pole.imaging.pixels import Pixels
+
+
+def defocus(pixels: Pixels, sigma: float) -> Pixels:
+    return np.asarray(cv2.GaussianBlur(pixels, (0, 0), sigma))
+
+
+def shake(pixels: Pixels, length: float, degrees: float) -> Pixels:
+    side = 2 * round(length / 2) + 1
+    streak = np.zeros((side, side), np.float32)
+    streak[side // 2] = 1
+    turned = cv2.warpAffine(streak, cv2.getRotationMatrix2D((side // 2, side // 2), degrees, 1), (side, side))
+    return np.asarray(cv2.filter2D(pixels, -1, turned / turned.sum()))
+
+
+def darken(pixels: Pixels, light: float) -> Pixels:
+    return np.asarray(cv2.convertScaleAbs(pixels, alpha=light))
+
+
+def overcompress(pixels: Pixels, quality: int) -> Pixels:
+    encoded = io.BytesIO()
+    Image.fromarray(pixels).save(encoded, "JPEG", quality=quality)
+    return np.asarray(Image.open(encoded, formats=["JPEG"]))

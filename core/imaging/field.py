@@ -1,0 +1,136 @@
+"""Find the lit field of the retina, and whatever around it is not retina."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from posterior_pole.imaging.pixels import Pixels
+
+Mask = NDArray[np.bool_]
+
+SKETCH_SIDE = 512
+"""The field is found on a sketch of at most this size, so the sizes below are in its pixels."""
+BLACK = 10
+SURROUND_TOLERANCE = 12
+LETTERING_WIDTH = 11
+
+
+@dataclass(frozen=True)
+class Box:
+    """A rectangle, as shares of a picture's width and height: it holds at any resolution."""
+
+    left: float = 0.0
+    top: float = 0.0
+    right: float = 1.0
+    bottom: float = 1.0
+
+    def within(self, picture: NDArray[np.generic]) -> tuple[slice, slice]:
+        """The rows and columns that the box covers; never none."""
+
+        def span(start: float, stop: float, length: int) -> slice:
+            first = min(round(start * length), length - 1)
+            return slice(first, max(round(stop * length), first + 1))
+
+        return span(self.top, self.bottom, picture.shape[0]), span(self.left, self.right, picture.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    box: Box
+    clutter: Mask
+    """A pale surround and burned-in text."""
+    colour: NDArray[np.uint8]
+    """A sample of the lit pixels, `(n, 3)`."""
+    roundness: float
+    """The diameter of the largest lit circle, over the box's longer side."""
+
+
+def find_field(pixels: Pixels) -> Field:
+    sketch = _sketch(pixels)
+    surround = _pale_surround(sketch)
+    lit = lit_part(sketch, ignoring=surround)
+    lettering = lit & ~_grow(_outline(lit), 7)
+    retina = lit & ~lettering
+    box = _bounds(retina)
+    return Field(
+        box=box,
+        clutter=surround | _grow(lettering, 7),
+        colour=sketch[::4, ::4][retina[::4, ::4]],
+        roundness=_roundness(retina[box.within(retina)]),
+    )
+
+
+def lit_part(pixels: Pixels, ignoring: Mask | None = None) -> Mask:
+    """Where a picture is brighter than a camera's black surround."""
+    brightest = _largest_channel(pixels)
+    if ignoring is not None:
+        brightest[ignoring] = 0
+    lit: Mask = brightest > max(BLACK, 0.1 * float(np.percentile(brightest[::4, ::4], 90)))
+    return lit
+
+
+def _sketch(pixels: Pixels) -> Pixels:
+    height, width = pixels.shape[:2]
+    scale = min(1.0, SKETCH_SIDE / max(height, width))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
+
+
+def _largest_channel(pixels: Pixels) -> NDArray[np.uint8]:
+    red, green, blue = cv2.split(pixels)  # Twenty times quicker than pixels.max(axis=2).
+    return np.asarray(np.maximum(np.maximum(red, green), blue))
+
+
+def _pale_surround(sketch: Pixels) -> Mask:
+    """A white or grey surround, known by corners that share one neutral colour."""
+    nothing = np.zeros(sketch.shape[:2], bool)
+    reach = max(1, min(sketch.shape[:2]) // 25)
+    ends = np.r_[:reach, -reach:0]
+    corners = sketch[np.ix_(ends, ends)].reshape(-1, 3)
+    colour = np.median(corners, axis=0)
+    alike = np.abs(corners - colour).max(axis=1) <= SURROUND_TOLERANCE
+    if colour.max() <= BLACK or np.ptp(colour) > SURROUND_TOLERANCE or alike.mean() < 0.7:
+        return nothing
+    plain = cv2.inRange(sketch, colour - SURROUND_TOLERANCE, colour + SURROUND_TOLERANCE) > 0
+    inside = _outline(~plain)
+    # Growing it takes in the rim, where the surround has bled into the retina.
+    return _grow(~inside, 3) if inside.any() else nothing
+
+
+def _outline(mask: Mask) -> Mask:
+    """The convex hull of the mask's large, solid parts: text and small labels fall outside it."""
+    brush = np.ones((LETTERING_WIDTH, LETTERING_WIDTH), np.uint8)
+    solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, brush)
+    parts, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not parts:
+        return mask
+    largest = max(map(cv2.contourArea, parts))
+    hull = cv2.convexHull(np.concatenate([part for part in parts if cv2.contourArea(part) >= 0.1 * largest]))
+    return np.asarray(cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, 1) > 0)
+
+
+def _grow(mask: Mask, width: int) -> Mask:
+    return np.asarray(cv2.dilate(mask.view(np.uint8), np.ones((width, width), np.uint8)) > 0)
+
+
+def _roundness(retina: Mask) -> float:
+    # Closing keeps a black haemorrhage or a speck of dust from counting as the field's edge.
+    whole = cv2.morphologyEx(retina.view(np.uint8), cv2.MORPH_CLOSE, np.ones((31, 31), np.uint8))
+    return 2 * float(cv2.distanceTransform(np.pad(whole, 1), cv2.DIST_L2, 3).max()) / max(retina.shape)
+
+
+def _bounds(retina: Mask) -> Box:
+    """The box around the retina, or the whole picture when almost nothing is lit."""
+    height, width = retina.shape
+    per_row, per_column = retina.sum(axis=1), retina.sum(axis=0)
+    rows = np.flatnonzero(per_row > 0.04 * per_row.max())
+    columns = np.flatnonzero(per_column > 0.04 * per_column.max())
+    if min(len(rows), len(columns)) < 0.15 * min(height, width):
+        return Box()
+    box = Box(columns[0] / width, rows[0] / height, (columns[-1] + 1) / width, (rows[-1] + 1) / height)
+    fills = max(box.right - box.left, box.bottom - box.top) > 0.97
+    centred = max(abs(box.left + box.right - 1), abs(box.top + box.bottom - 1)) < 0.03
+    # Resampling an already framed picture by a pixel or two would only blur its smallest lesions.
+    return Box() if height == width and fills and centred else box

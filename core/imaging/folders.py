@@ -1,0 +1,36 @@
+"""List the files to grade under the paths that a user gave."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+# Only what is surely no photograph is passed over. A format that we cannot read, such as HEIC,
+# must come out as an error: skipped in silence, that eye would never be looked at.
+LITTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
+DOCUMENTS = {".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".xmp", ".xls", ".xlsx", ".ini", ".log"}
+
+
+def find_photographs(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Named files as they are, and folders searched to any depth in name order; each file once."""
+    seen: set[str] = set()
+    return [file for path in paths for file in _walk(Path(path), seen)]
+
+
+def _walk(path: Path, seen: set[str]) -> Iterator[Path]:
+    target = os.path.realpath(path)
+    if target in seen:
+        return
+    seen.add(target)
+    try:
+        children = sorted(path.iterdir())
+    except OSError:  # A file, or something whose fault `read` will name.
+        yield path
+        return
+    for child in children:
+        if not _is_litter(child):
+            yield from _walk(child, seen)
+
+
+def _is_litter(path: Path) -> bool:
+    name = path.name.lower()
+    return name.startswith(".") or name in LITTER or (path.suffix.lower() in DOCUMENTS and path.is_file())

@@ -1,0 +1,71 @@
+"""Frame a photograph as the trunk expects it: cropped to the retina, square, and compressed once."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from posterior_pole.imaging.compression import has_grain, through_webp
+from posterior_pole.imaging.field import Box, find_field
+from posterior_pole.imaging.flaws import Flaws, find_flaws
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.imaging.reading import Source, read
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How a model wants its input: the square's `side`, and the WebP `quality`, if any."""
+
+    side: int = 448
+    quality: int | None = 85
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the retina lies in the `photograph`, and where it went in the `frame`."""
+
+    photograph: Box
+    frame: Box
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    name: str
+    pixels: Pixels = field(repr=False)
+    placement: Placement
+    flaws: Flaws
+
+
+def frame(source: Source, framing: Framing) -> Frame:
+    """Read and frame a photograph, or raise `UnreadableFileError`."""
+    photograph = read(source, at_least=2 * framing.side)
+    found = find_field(photograph.pixels)
+    crop = photograph.pixels[found.box.within(photograph.pixels)]
+    if photograph.reduced and max(crop.shape[:2]) < 1.5 * framing.side:
+        # Within wide borders, the quick decoding leaves the retina too few pixels.
+        whole = read(source).pixels
+        crop = whole[found.box.within(whole)]
+    height, width = crop.shape[:2]
+    shrinkage = max(height, width) / framing.side
+
+    inner = _centred(width, height, framing.side)
+    square = np.zeros((framing.side, framing.side, 3), np.uint8)
+    window = square[inner.within(square)]
+    size = window.shape[1::-1]
+    window[:] = cv2.resize(crop, size, interpolation=cv2.INTER_AREA if shrinkage > 1 else cv2.INTER_CUBIC)
+    clutter = found.clutter[found.box.within(found.clutter)]
+    if clutter.any():
+        window[cv2.resize(clutter.view(np.uint8), size, interpolation=cv2.INTER_LINEAR) > 0] = 0
+
+    # Shrinking averages away whatever compression the file had.
+    if framing.quality is not None and (shrinkage > 1.1 or has_grain(square)):
+        square = through_webp(square, framing.quality)
+    flaws = find_flaws(found, max(height, width))
+    return Frame(photograph.name, square, Placement(found.box, inner), flaws)
+
+
+def _centred(width: int, height: int, side: int) -> Box:
+    """The box that a picture fills when it is scaled to fit a square."""
+    across, down = (max(1, round(length * side / max(width, height))) for length in (width, height))
+    left, top = (side - across) // 2, (side - down) // 2
+    return Box(left / side, top / side, (left + across) / side, (top + down) / side)

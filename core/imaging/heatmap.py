@@ -1,0 +1,37 @@
+"""Carry a map from the frame back onto the photograph."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from posterior_pole.imaging.framing import Placement
+from posterior_pole.imaging.pixels import Pixels
+
+SMOOTH_SIDE = 448
+COLOUR = (0, 229, 255)
+"""Cyan, since a red or yellow glow would pass for a haemorrhage or an exudate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Heatmap:
+    """Evidence from 0 to 1 on a coarse square grid over the frame."""
+
+    cells: NDArray[np.float32] = field(repr=False)
+    placement: Placement
+
+    def resized(self, height: int, width: int) -> NDArray[np.float32]:
+        """The evidence at each pixel of the whole photograph, shown at this size."""
+        framed = cv2.resize(self.cells, (SMOOTH_SIDE, SMOOTH_SIDE), interpolation=cv2.INTER_CUBIC)
+        values = np.zeros((height, width), np.float32)
+        window = values[self.placement.photograph.within(values)]
+        window[:] = cv2.resize(framed[self.placement.frame.within(framed)], window.shape[::-1])
+        return values.clip(0, self.cells.max())
+
+    def over(self, pixels: Pixels, opacity: float = 0.6) -> Pixels:
+        """The photograph, at any size, tinted where the evidence lies."""
+        if not 0 <= opacity <= 1:
+            raise ValueError(f"opacity is {opacity}; give a share from 0 to 1")
+        cover = opacity * self.resized(*pixels.shape[:2])
+        return np.asarray(cv2.blendLinear(pixels, np.full_like(pixels, COLOUR), 1 - cover, cover))

@@ -1,0 +1,1 @@
+"""Grading: runtimes, posteriors and maps."""

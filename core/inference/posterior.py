@@ -1,0 +1,99 @@
+"""What a model believes about one photograph, as draws, and every summary of them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr
+
+Floats = NDArray[np.float64]
+
+CREDIBLE_LEVEL = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Class probabilities under each draw of the weights: `(draws, classes)`.
+
+    `entropy = aleatoric + epistemic` (Depeweg and others 2018), each from 0 to 1, and per class
+    `variance = aleatoric_variance + epistemic_variance` (Kwon and others 2020).
+    """
+
+    draws: Floats = field(repr=False)
+
+    @property
+    def mean(self) -> Floats:
+        return np.asarray(self.draws.mean(axis=0))
+
+    @property
+    def deviation(self) -> Floats:
+        return np.sqrt(self.epistemic_variance)
+
+    def interval(self, level: float = CREDIBLE_LEVEL) -> Floats:
+        """The central credible interval of each class: `(2, classes)`, low then high."""
+        if not 0 < level < 1:
+            raise ValueError(f"level is {level}; give a share between 0 and 1, such as 0.95")
+        return np.asarray(np.quantile(self.draws, [(1 - level) / 2, (1 + level) / 2], axis=0))
+
+    @property
+    def entropy_bits(self) -> float:
+        return float(entr(self.mean).sum() / np.log(2))
+
+    @property
+    def entropy(self) -> float:
+        """The predictive entropy over its greatest value, log2(classes)."""
+        return self.entropy_bits / float(np.log2(self.draws.shape[1]))
+
+    @property
+    def aleatoric(self) -> float:
+        """The entropy left within a draw: what the photograph itself leaves open."""
+        within = entr(self.draws).sum(axis=1).mean() / np.log(self.draws.shape[1])
+        return min(float(within), self.entropy)
+
+    @property
+    def epistemic(self) -> float:
+        """The mutual information between class and weights: how far the draws disagree."""
+        return self.entropy - self.aleatoric
+
+    @property
+    def variance(self) -> Floats:
+        return self.mean * (1 - self.mean)
+
+    @property
+    def aleatoric_variance(self) -> Floats:
+        return np.asarray((self.draws * (1 - self.draws)).mean(axis=0))
+
+    @property
+    def epistemic_variance(self) -> Floats:
+        return np.asarray(self.draws.var(axis=0))
+
+    def __getitem__(self, index: int) -> "Probability":
+        return Probability(self.draws[:, index])
+
+    def at_least(self, index: int) -> "Probability":
+        """The probability of this class or a later one."""
+        return Probability(self.draws[:, index:].sum(axis=1).clip(0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Probability:
+    """The probability of one event under each draw: `(draws,)`."""
+
+    draws: Floats = field(repr=False)
+
+    @property
+    def posterior(self) -> Posterior:
+        """The same belief over two classes, absent and present, for its entropies and variances."""
+        return Posterior(np.stack([1 - self.draws, self.draws], axis=1))
+
+    @property
+    def mean(self) -> float:
+        return float(self.draws.mean())
+
+    @property
+    def deviation(self) -> float:
+        return float(self.posterior.deviation[1])
+
+    def interval(self, level: float = CREDIBLE_LEVEL) -> tuple[float, float]:
+        low, high = self.posterior.interval(level)[:, 1]
+        return float(low), float(high)

@@ -1,0 +1,49 @@
+"""What grading says about one file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from posterior_pole.inference.embedding import Embedding
+from posterior_pole.inference.posterior import Posterior, Probability
+from posterior_pole.referral.decision import Decision, Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    name: str
+    model: str
+    """The model, method and version that answered, such as `screening/mfvi@1a2b3c4d`."""
+    verdict: Verdict
+
+    @property
+    def decision(self) -> Decision:
+        return self.verdict.decision
+
+    @property
+    def reason(self) -> str:
+        return self.verdict.reason
+
+
+@dataclass(frozen=True, eq=False)
+class Failure(Outcome):
+    """A file that could not be read."""
+
+    error: str
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Outcome):
+    retinopathy: Posterior = field(repr=False)
+    referable: Probability = field(repr=False)
+    findings: Mapping[str, Probability] = field(repr=False)
+    unfamiliarity: float = field(repr=False)
+    embedding: Embedding = field(repr=False)
+
+    @property
+    def grade(self) -> int | None:
+        """The most probable grade, or None when the picture does not allow one."""
+        return int(self.retinopathy.mean.argmax()) if self.verdict.gradable else None
+
+    @property
+    def cataract(self) -> Probability:
+        return self.findings["cataract"]

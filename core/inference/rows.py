@@ -1,0 +1,61 @@
+"""Outcomes as the rows of a CSV file."""
+
+import csv
+from typing import TextIO
+
+from posterior_pole.inference.result import Failure, Result
+from posterior_pole.referral.decision import Decision
+from posterior_pole.terms import FINDINGS, GRADES
+
+COLUMNS = (
+    *("file", "decision", "reason", "grade"),
+    *(f"p_grade_{grade}" for grade in range(len(GRADES))),
+    *("p_referable", "p_referable_low", "p_referable_high", "entropy", "aleatoric", "epistemic"),
+    *(f"p_{finding}" for finding in FINDINGS),
+    *("unfamiliarity", "priority", "model", "error"),
+)
+FORMULA_SIGNS = ("=", "+", "-", "@")
+
+Row = dict[str, str | float | None]
+
+
+def as_row(outcome: Result | Failure) -> Row:
+    """A value for each of `COLUMNS`; None where there is nothing to say."""
+    row: Row = dict.fromkeys(COLUMNS)
+    row.update(file=outcome.name, decision=outcome.decision.value, reason=outcome.reason, model=outcome.model)
+    row.update(priority=int(outcome.verdict.priority))
+    if isinstance(outcome, Failure):
+        return row | {"error": outcome.error}
+    is_fundus = outcome.decision is not Decision.NOT_FUNDUS
+    for finding in FINDINGS if is_fundus else ("ungradable", "not_fundus"):
+        row[f"p_{finding}"] = outcome.findings[finding].mean
+    row.update(grade=outcome.grade, unfamiliarity=outcome.unfamiliarity)
+    if is_fundus:
+        posterior, (low, high) = outcome.retinopathy, outcome.referable.interval()
+        row.update({f"p_grade_{grade}": float(mean) for grade, mean in enumerate(posterior.mean)})
+        row.update(p_referable=outcome.referable.mean, p_referable_low=low, p_referable_high=high)
+        row.update(entropy=posterior.entropy, aleatoric=posterior.aleatoric, epistemic=posterior.epistemic)
+    return row
+
+
+class RowWriter:
+    """Writes each row through at once, so that an interrupted run keeps what it has done."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._writer = csv.writer(stream)
+        self._writer.writerow(COLUMNS)
+        stream.flush()
+
+    def write(self, outcome: Result | Failure) -> None:
+        self._writer.writerow(map(_cell, as_row(outcome).values()))
+        self._stream.flush()
+
+
+def _cell(value: str | float | None) -> str | float | None:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    # Only a file's name can start like a formula. "./" keeps it text, and keeps it the same path.
+    if isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS):
+        return f"./{value}"
+    return value

@@ -1,0 +1,37 @@
+"""Choose where the trunk runs."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.models.weights import WeightsFile
+from posterior_pole.options import Device
+
+
+class Runtime(Protocol):
+    """Runs the trunk, safely from any thread."""
+
+    batch_size: int
+    description: str
+
+    def __call__(self, pictures: Sequence[Pixels]) -> Sequence[Tensor]:
+        """A feature map on the CPU for each framed picture: `(1024, side / 32, side / 32)`."""
+
+
+def open_runtime(trunk: WeightsFile, side: int, device: Device = "auto", half: bool = True) -> Runtime:
+    """CUDA when there is one, else the CPU; `half` allows half precision where the hardware has it."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise ValueError(f"device is {device!r}; choose auto, cpu or cuda")
+    if device != "cpu" and torch.cuda.is_available():
+        from posterior_pole.inference.cuda import TorchRuntime
+
+        return TorchRuntime(trunk, torch.device("cuda"), half)
+    if device == "cuda":
+        raise PosteriorPoleError("PyTorch finds no CUDA device; check the driver, or choose the CPU")
+    from posterior_pole.inference.cpu import OpenVinoRuntime
+
+    return OpenVinoRuntime(trunk, side, half)

@@ -1,0 +1,1 @@
+"""The trunk, the Bayesian heads, and a model's folder on disk."""

@@ -1,0 +1,96 @@
+"""Linear layers to train. Each starts from given weights, on which its prior is centred."""
+
+import math
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Generator, Tensor, nn
+from torch.nn.functional import linear, softplus
+
+from posterior_pole.models.heads import Head
+from posterior_pole.models.priors import Prior
+from posterior_pole.options import Estimator
+
+
+class BayesianLinear(nn.Module, ABC):
+    """The bias is a point estimate under a flat prior."""
+
+    centre: Tensor
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("centre", weight.clone())
+        self.weight = nn.Parameter(weight.clone())
+        self.bias = nn.Parameter(bias.clone())
+
+    @abstractmethod
+    def forward(self, inputs: Tensor, generator: Generator) -> Tensor:
+        """Logits under one random draw of the weights."""
+
+    @abstractmethod
+    def penalty(self, generator: Generator) -> Tensor:
+        """The prior's term of the loss, for the whole data set."""
+
+    @abstractmethod
+    def head(self) -> Head:
+        """What has been learnt so far."""
+
+
+class DropoutLinear(BayesianLinear):
+    """MC dropout under a Gaussian prior (Gal and Ghahramani 2016); at rate 0, the most probable weights."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, prior_scale: float, rate: float) -> None:
+        super().__init__(weight, bias)
+        self.prior_scale = prior_scale
+        self.rate = rate
+
+    def forward(self, inputs: Tensor, generator: Generator) -> Tensor:
+        if self.rate:
+            inputs = inputs * (torch.rand(inputs.shape, generator=generator) >= self.rate) / (1 - self.rate)
+        return linear(inputs, self.weight, self.bias)
+
+    def penalty(self, generator: Generator) -> Tensor:
+        return 0.5 * (((self.weight - self.centre) / self.prior_scale) ** 2).sum()
+
+    def head(self) -> Head:
+        weight = self.weight.detach().clone()
+        return Head(weight, torch.zeros_like(weight), self.bias.detach().clone(), torch.tensor(self.rate))
+
+
+class VariationalLinear(BayesianLinear):
+    """A mean-field Gaussian posterior (Blundell and others 2015).
+
+    `reparameterisation` draws one set of weights per batch. `flipout` (Wen and others 2018,
+    equation 4) flips that draw's signs for each case, which lowers the gradient's variance.
+    """
+
+    def __init__(
+        self, weight: Tensor, bias: Tensor, prior: Prior, scale: float, estimator: Estimator = "flipout"
+    ) -> None:
+        super().__init__(weight, bias)
+        self.prior = prior
+        self.estimator = estimator
+        self.raw_scale = nn.Parameter(torch.full_like(weight, math.log(math.expm1(scale))))
+
+    @property
+    def scale(self) -> Tensor:
+        return softplus(self.raw_scale)
+
+    def forward(self, inputs: Tensor, generator: Generator) -> Tensor:
+        noise = self.scale * torch.randn(self.weight.shape, generator=generator)
+        logits = linear(inputs, self.weight, self.bias)
+        if self.estimator == "reparameterisation":
+            return logits + linear(inputs, noise)
+        return logits + linear(inputs * _signs(inputs, generator), noise) * _signs(logits, generator)
+
+    def penalty(self, generator: Generator) -> Tensor:
+        return self.prior.kl(self.weight - self.centre, self.scale, generator)
+
+    def head(self) -> Head:
+        return Head(
+            self.weight.detach().clone(), self.scale.detach(), self.bias.detach().clone(), torch.tensor(0.0)
+        )
+
+
+def _signs(like: Tensor, generator: Generator) -> Tensor:
+    return torch.randint(2, like.shape, generator=generator, dtype=like.dtype) * 2 - 1

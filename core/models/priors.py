@@ -1,0 +1,43 @@
+"""Zero-centred priors over weights, each with its divergence from a mean-field Gaussian posterior."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import Generator, Tensor
+from torch.distributions import Normal
+
+
+class Prior(Protocol):
+    def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
+        """KL(N(mean, scale²) ‖ prior), summed over the weights."""
+
+
+@dataclass(frozen=True)
+class NormalPrior:
+    scale: float
+
+    def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
+        """The closed form (Kingma and Welling 2014, appendix B)."""
+        variance = (scale / self.scale) ** 2
+        return 0.5 * (variance + (mean / self.scale) ** 2 - 1 - variance.log()).sum()
+
+
+@dataclass(frozen=True)
+class SpikeAndSlabPrior:
+    """An even mixture of a narrow and a wide Gaussian (Blundell and others 2015, equation 7)."""
+
+    spike: float
+    slab: float
+    samples: int = 8
+
+    def log_density(self, weights: Tensor) -> Tensor:
+        spike, slab = (Normal(0.0, scale).log_prob(weights) for scale in (self.spike, self.slab))  # type: ignore[no-untyped-call]
+        return torch.logaddexp(spike, slab) - math.log(2)
+
+    def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
+        """An unbiased estimate: the entropy is exact, and the cross-entropy is sampled."""
+        noise = torch.randn(self.samples, *mean.shape, generator=generator, device=mean.device)
+        entropy = scale.log() + 0.5 * math.log(2 * math.pi * math.e)
+        return -(entropy + self.log_density(mean + scale * noise).mean(0)).sum()

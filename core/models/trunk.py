@@ -1,0 +1,35 @@
+"""The fine-tuned DenseNet-121 that every head shares. Importing it imports torchvision, which is slow."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torchvision.models import densenet121
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+
+
+class Trunk(nn.Module):
+    """RGB bytes `(pictures, side, side, 3)` to feature maps `(pictures, 1024, side / 32, side / 32)`."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.features: nn.Module = densenet121().features
+        for name, values in (("mean", IMAGENET_MEAN), ("deviation", IMAGENET_DEVIATION)):
+            self.register_buffer(name, 255 * torch.tensor(values).view(1, 3, 1, 1), persistent=False)
+
+    @classmethod
+    def frozen(cls, weights: Mapping[str, Tensor]) -> Self:
+        with torch.random.fork_rng(devices=[]):  # Building a network draws from the caller's generator.
+            trunk = cls()
+        trunk.load_state_dict(weights)
+        return trunk.eval().requires_grad_(False)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        maps: Tensor = self.features((pictures.permute(0, 3, 1, 2).float() - self.mean) / self.deviation)
+        return maps

@@ -1,0 +1,19 @@
+"""The choices that a user has. The command line reads them before any heavy import."""
+
+from enum import StrEnum
+from typing import Literal
+
+DEFAULT_MODEL = "screening"
+DEFAULT_DRAWS = 300
+MAX_DRAWS = 5000
+
+Device = Literal["auto", "cpu", "cuda"]
+Estimator = Literal["flipout", "reparameterisation"]
+PriorName = Literal["normal", "spike-and-slab"]
+MapMethod = Literal["hirescam", "gradcam"]
+
+
+class Method(StrEnum):
+    MC_DROPOUT = "mc-dropout"
+    MFVI = "mfvi"
+    DETERMINISTIC = "deterministic"

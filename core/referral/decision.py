@@ -1,0 +1,51 @@
+"""What is to be done about a photograph, and why."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Decision(StrEnum):
+    """In order of need."""
+
+    URGENT = "urgent"
+    REFER = "refer"
+    UNGRADABLE = "ungradable"
+    UNCERTAIN = "uncertain"
+    NOT_FUNDUS = "not_fundus"
+    ERROR = "error"
+    ROUTINE = "routine"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Decision.URGENT: "Urgent",
+    Decision.REFER: "Refer",
+    Decision.UNGRADABLE: "Ungradable",
+    Decision.UNCERTAIN: "Uncertain",
+    Decision.NOT_FUNDUS: "Not a fundus",
+    Decision.ERROR: "Not read",
+    Decision.ROUTINE: "Routine",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision
+    reasons: tuple[str, ...]
+    gradable: bool = False
+    """Whether a retinopathy grade may be given."""
+    priority: bool = False
+    """Listed first: every urgent case, and an unfamiliar picture on which severe disease looks likely."""
+
+    @property
+    def reason(self) -> str:
+        sentence = "; ".join(self.reasons)
+        return f"{sentence[0].upper()}{sentence[1:]}."
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """Sorts the most pressing case first."""
+        return not self.priority, list(Decision).index(self.decision)

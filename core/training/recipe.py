@@ -1,0 +1,146 @@
+"""The recipe `heads`, from a backbone: fit on `train`; choose, calibrate and set thresholds on `val`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+import torch
+
+from posterior_pole.errors import LabelError, UnreadableFileError
+from posterior_pole.evaluation.groups import fundus, healthy
+from posterior_pole.evaluation.labels import read_labels
+from posterior_pole.evaluation.metrics import auc, grade_scores
+from posterior_pole.imaging.framing import Framing
+from posterior_pole.inference.embedding import embed
+from posterior_pole.inference.predictor import Predictor
+from posterior_pole.inference.runtime import open_runtime
+from posterior_pole.models.bundle import HEADS, TRUNK, Model, make_room, pack_heads
+from posterior_pole.models.card import Card, HeadCard, MethodCard
+from posterior_pole.models.feature_space import FeatureSpace
+from posterior_pole.models.heads import GRADE, TASKS
+from posterior_pole.options import Device, Method
+from posterior_pole.referral.evidence import Evidence
+from posterior_pole.terms import FINDINGS, REFERABLE_FROM
+from posterior_pole.training.backbone import CREDITS, DESCRIPTION, TERMS, Backbone
+from posterior_pole.training.cases import Cases
+from posterior_pole.training.selection import Candidate, Settings, select_heads
+from posterior_pole.training.spoiling import rows_to_spoil, spoil
+from posterior_pole.training.thresholds import choose_policy
+
+FRAMING = Framing()
+FEWEST = 5
+
+Item = TypeVar("Item")
+
+
+class Track(Protocol):
+    """Passes items on while it shows progress."""
+
+    def __call__(self, items: Iterable[Item], /, *, total: int, description: str) -> Iterable[Item]: ...
+
+
+def _untracked(items: Iterable[Item], /, *, total: int, description: str) -> Iterable[Item]:
+    return items
+
+
+def train_from_backbone(
+    labels: Path,
+    backbone: Path,
+    output: Path,
+    settings: Settings,
+    device: Device = "auto",
+    track: Track = _untracked,
+) -> tuple[Model, list[UnreadableFileError]]:
+    """Build a model and save it as `output`. Pictures that cannot be read are left out, and returned."""
+    table = read_labels(labels)
+    table = table[table["split"].isin(["train", "val"])]
+    _require_enough(labels, table)
+    start = Backbone.read(backbone)
+    make_room(output)
+    runtime = open_runtime(start.trunk, FRAMING.side, device)
+
+    embeddings = embed(table["file"], FRAMING, runtime)
+    cases, errors = Cases.collect(table, track(embeddings, total=len(table), description="Reading pictures"))
+    _require_enough(labels, cases.table, errors)
+
+    rows, random = rows_to_spoil(cases.table, settings.seed), np.random.default_rng(settings.seed)
+    embeddings = embed((spoil(file, FRAMING, random) for file in rows["file"]), FRAMING, runtime)
+    spoilt, _ = Cases.collect(rows, track(embeddings, total=len(rows), description="Spoiling pictures"))
+
+    model = build_model(output.name, start, cases, spoilt, settings, track)
+    model.save(output)
+    return model, errors
+
+
+def build_model(
+    name: str, backbone: Backbone, cases: Cases, spoilt: Cases, settings: Settings, track: Track = _untracked
+) -> Model:
+    space, everything = _feature_space(cases.split("train")), cases + spoilt
+    by_task = {
+        task: select_heads(task, backbone.layers[task], space, everything, settings)
+        for task in track(TASKS, total=len(TASKS), description="Fitting heads")
+    }
+    chosen = {method: {task: by_task[task][method] for task in TASKS} for method in Method}
+    heads = {method: {task: one.head for task, one in chosen[method].items()} for method in Method}
+    card = Card(
+        description=DESCRIPTION,
+        terms=TERMS,
+        credits=CREDITS,
+        pictures={
+            split: {str(source) or "all": count for source, count in sorted(rows.value_counts().items())}
+            for split in ("train", "val")
+            for rows in [cases.split(split).table["source"]]
+        },
+        framing=FRAMING,
+        # The deterministic head is there to compare with: it has no posterior to show.
+        default_method=min(Method.MC_DROPOUT, Method.MFVI, key=lambda method: chosen[method][GRADE].log_loss),
+        methods={method: _validate(space, chosen[method], cases.split("val")) for method in Method},
+        sha256={TRUNK: backbone.trunk.sha256, HEADS: pack_heads(space, heads).sha256},
+    )
+    return Model(name, card, backbone.trunk, space, heads)
+
+
+def _feature_space(train: Cases) -> FeatureSpace:
+    """Rare grades weigh more, or a proliferative eye would look like a stranger and not be called urgent."""
+    retinas = train.where(fundus(train.table))
+    grades = retinas.table[GRADE].fillna(-1)
+    return FeatureSpace.fit(
+        retinas.features, torch.tensor(grades.map(grades.value_counts()).to_numpy() ** -0.5)
+    )
+
+
+def _validate(space: FeatureSpace, chosen: Mapping[str, Candidate], val: Cases) -> MethodCard:
+    predictor = Predictor(space, {task: candidate.head for task, candidate in chosen.items()})
+    predictions = [predictor(features) for features in val.features]
+    evidence = Evidence.stack(
+        [one.evidence(flaws) for one, flaws in zip(predictions, val.flaws, strict=True)]
+    )
+    scores = {GRADE: grade_scores(val.table[GRADE], np.stack([one.retinopathy.mean for one in predictions]))}
+    for finding in FINDINGS:
+        scores[finding] = {
+            "auc": auc(val.table[finding], [one.findings[finding].mean for one in predictions]),
+            "positives": float(val.table[finding].sum()),
+        }
+    heads = {task: HeadCard(chosen[task].settings, scores[task]) for task in TASKS}
+    return MethodCard(choose_policy(evidence, val.table), heads)
+
+
+def _require_enough(
+    labels: Path, table: pd.DataFrame, errors: list[UnreadableFileError] | None = None
+) -> None:
+    val = table[table["split"] == "val"]
+    counts = {
+        "graded pictures in `train`": table.loc[table["split"] == "train", GRADE].count(),
+        "healthy eyes in `val`": healthy(val).sum(),
+        "referable eyes in `val`": (val[GRADE] >= REFERABLE_FROM).sum(),
+    }
+    for kind, count in counts.items():
+        if count < FEWEST:
+            fix = (
+                f"{len(errors)} pictures cannot be read, such as {errors[0]}"
+                if errors
+                else "add more, and mark each row train or val in a `split` column"
+            )
+            raise LabelError(f"{labels}: it has {count} {kind}, and at least {FEWEST} are needed; {fix}")

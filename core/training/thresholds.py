@@ -1,0 +1,65 @@
+"""Choose the default policy on `val`."""
+
+import dataclasses
+import math
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.metrics import roc_curve
+
+from posterior_pole.evaluation.groups import fundus, healthy
+from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.evidence import Evidence, Value
+from posterior_pole.referral.policy import Policy
+from posterior_pole.terms import REFERABLE_FROM
+
+HEALTHY_CLEARED = 0.8
+PROLIFERATIVE_CAUGHT = 0.9
+
+
+def choose_policy(evidence: Evidence, table: pd.DataFrame) -> Policy:
+    """Each lesser threshold may hold back a small share of healthy eyes; retinopathy gets all the rest."""
+    well, grade = healthy(table), table["dr_grade"].to_numpy()
+
+    def absent(finding: str) -> NDArray[np.bool_]:
+        known = (table[finding] == 0).to_numpy(bool)
+        return known if known.any() else well
+
+    def possible(values: Value, among: NDArray[np.bool_], share: float) -> float:
+        return min(_flagging(values, among, share), 0.5)  # What is more likely than not is never cleared.
+
+    graded = ~np.isnan(grade)
+    worst = np.asarray(evidence.severe)[grade == np.nanmax(grade)]
+    policy = Policy(
+        not_fundus=0.5,
+        unfamiliar=_flagging(evidence.unfamiliarity, fundus(table), 0.01),
+        ungradable=possible(evidence.ungradable, absent("ungradable"), 0.025),
+        urgent=float(np.quantile(worst, 1 - PROLIFERATIVE_CAUGHT, method="lower")),
+        refer=_youden(grade[graded] >= REFERABLE_FROM, np.asarray(evidence.referable)[graded]),
+        refer_cataract=possible(evidence.cataract, absent("cataract"), 0.01),
+        uncertain=_flagging(evidence.uncertainty, well, 0.05),
+        possible_retinopathy=1.0,
+        possible_cataract=possible(evidence.cataract, well, 0.04),
+        possible_dme=possible(evidence.dme, well, 0.01),
+        possible_glaucoma=possible(evidence.glaucoma, well, 0.015),
+        possible_amd=possible(evidence.amd, well, 0.01),
+        possible_other_disease=possible(evidence.other_disease, well, 0.015),
+    )
+    clearable = np.sort(
+        np.asarray(evidence.referable)[well & (policy.decide_all(evidence) == Decision.ROUTINE)]
+    )
+    to_clear = math.ceil(HEALTHY_CLEARED * well.sum())
+    cut = clearable[to_clear - 1 : to_clear + 1].mean() if to_clear < len(clearable) else policy.refer
+    return dataclasses.replace(policy, possible_retinopathy=float(cut))
+
+
+def _flagging(values: Value, among: NDArray[np.bool_], share: float) -> float:
+    """The threshold that this share of these cases reach."""
+    return float(np.quantile(np.asarray(values)[among], 1 - share))
+
+
+def _youden(truth: NDArray[np.bool_], score: NDArray[np.float64]) -> float:
+    """The threshold with the greatest sum of sensitivity and specificity."""
+    false_alarms, caught, thresholds = roc_curve(truth, score)
+    return float(thresholds[1:][np.argmax((caught - false_alarms)[1:])])  # The first is infinite.
