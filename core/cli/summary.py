@@ -14,7 +14,7 @@ from rich.text import Text
 from posterior_pole.cli.terminal import plain
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.referral.decision import Decision, Verdict
-from posterior_pole.terms import NOTICE, percent
+from posterior_pole.terms import NOTICE
 
 STYLES = {Decision.URGENT: "bold red", Decision.REFER: "dark_orange", Decision.ROUTINE: "green"}
 
@@ -32,9 +32,7 @@ class Line:
     def of(cls, outcome: Result | Failure) -> Self:
         if isinstance(outcome, Failure) or outcome.grade is None:
             return cls(outcome.name, outcome.verdict)
-        low, high = outcome.referable.interval()
-        referable = f"{percent(outcome.referable.mean)} ({low * 100:.0f}-{high * 100:.0f})"
-        return cls(outcome.name, outcome.verdict, str(outcome.grade), referable)
+        return cls(outcome.name, outcome.verdict, str(outcome.grade), str(outcome.referable))
 
 
 def print_summary(lines: Sequence[Line], most: int | None) -> None:

@@ -1,10 +1,13 @@
 """What a model believes about one photograph, as draws, and every summary of them."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
+
+from posterior_pole.terms import percent
 
 Floats = NDArray[np.float64]
 
@@ -97,3 +100,8 @@ class Probability:
     def interval(self, level: float = CREDIBLE_LEVEL) -> tuple[float, float]:
         low, high = self.posterior.interval(level)[:, 1]
         return float(low), float(high)
+
+    def __str__(self) -> str:
+        """Such as "87% (71-96%)". The interval is rounded outwards."""
+        low, high = self.interval()
+        return f"{percent(self.mean)} ({math.floor(100 * low)}-{math.ceil(100 * high)}%)"

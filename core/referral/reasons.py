@@ -75,4 +75,4 @@ def _flaws(evidence: Evidence) -> Iterator[str]:
 
 
 def _stated(disease: str, probability: Value) -> str:
-    return f"{disease} {'likely' if probability >= 0.5 else 'suspected'} ({percent(float(probability))})"
+    return f"{disease} {'likely' if probability >= 0.6 else 'suspected'} ({percent(float(probability))})"
