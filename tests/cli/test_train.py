@@ -1,0 +1,73 @@
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from posterior_pole import Grader, Photograph
+from posterior_pole.cli.main import main
+from posterior_pole.models.bundle import Model
+from posterior_pole.terms import FINDINGS
+from posterior_pole.training import fitting
+from support import diseased, encoded, retina
+
+
+@pytest.fixture(scope="module")
+def clinic(tmp_path_factory):
+    """A small label table, and a backbone put together from the shipped model."""
+    folder, model = tmp_path_factory.mktemp("clinic"), Model.load()
+    tensors = model.trunk.tensors()
+    for layer, tasks in (("grade", ["dr_grade"]), ("flags", FINDINGS)):
+        heads = [model.heads["deterministic"][task] for task in tasks]
+        weight = torch.cat([head.weight for head in heads]) / model.space.deviation
+        bias = torch.cat([head.bias for head in heads]) - weight @ model.space.mean
+        tensors |= {f"{layer}.weight": weight, f"{layer}.bias": bias}
+    save_file(tensors, folder / "backbone.safetensors")
+    rows = ["file,split,dr_grade,ungradable", "gone.png,train,0,0", "never-opened.png,test,0,0"]
+    for number in range(48):
+        sick = number % 2
+        (folder / f"{number}.png").write_bytes(
+            encoded(diseased(side=680 + number, seed=number, spots=40 * sick))
+        )
+        rows.append(f"{number}.png,{'train' if number < 36 else 'val'},{2 * sick},0")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+def train(clinic, output, *options, labels="labels.csv", backbone="backbone.safetensors"):
+    arguments = [
+        clinic / labels,
+        "--recipe",
+        "heads",
+        "--from-backbone",
+        clinic / backbone,
+        "--output",
+        output,
+    ]
+    return main(["train", *map(str, arguments), *options])
+
+
+def test_training_builds_a_model_that_grades_and_the_same_one_twice(clinic, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(fitting, "STEPS", 30)
+    for name in ("first", "second"):
+        assert train(clinic, tmp_path / name, "--cataract-prior", "spike-and-slab") == 1
+    complaints = capsys.readouterr().err
+    assert "gone.png" in complaints
+    assert "never-opened" not in complaints
+    grader = Grader(tmp_path / "first")
+    assert grader.model.version == Model.load(tmp_path / "second").version
+    assert grader.model.card.pictures == {"train": {"all": 36}, "val": {"all": 12}}
+    assert grader.model.card.methods["mfvi"].heads["cataract"].settings["prior"] == "spike-and-slab"
+    assert grader.grade(Photograph(retina())).grade == 0
+    assert grader.grade(Photograph(diseased())).grade == 2
+
+
+def test_a_wrong_call_is_refused_before_any_work(clinic, tmp_path, capsys):
+    (clinic / "few.csv").write_text("file,dr_grade\n0.png,0\n")
+    save_file({"weight": torch.zeros(1)}, clinic / "other.safetensors")
+    for output, options, cause in [
+        (clinic, {}, "not empty"),
+        (tmp_path, {"labels": "few.csv"}, "0 graded pictures in `train`"),
+        (tmp_path, {"backbone": "0.png"}, "not a safetensors file"),
+        (tmp_path, {"backbone": "other.safetensors"}, "give a DenseNet-121 backbone"),
+    ]:
+        assert train(clinic, output, **options) == 2
+        assert cause in capsys.readouterr().err

@@ -1,0 +1,111 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from posterior_pole import Photograph
+from posterior_pole.imaging.compression import has_grain, through_webp
+from posterior_pole.imaging.flaws import Flaws
+from posterior_pole.imaging.framing import Framing, frame
+from posterior_pole.imaging.heatmap import Heatmap
+from support import bordered, retina, upload
+
+PLAIN = Framing(quality=None)
+borders = st.integers(0, 400)
+
+
+def framed(pixels, framing=PLAIN):
+    return frame(Photograph(pixels), framing)
+
+
+def distance(pixels):
+    """From the frame of the clean retina, inside the rim."""
+    clean = framed(bordered(retina(), left=20)).pixels
+    return np.abs(framed(pixels).pixels.astype(int) - clean)[70:-70, 70:-70].mean()
+
+
+@given(borders, borders, borders, borders)
+def test_black_borders_do_not_change_the_frame(top, bottom, left, right):
+    assert distance(bordered(retina(), top, bottom, left + 30, right + 30)) < 2.5
+
+
+@pytest.mark.parametrize("shade", [40, 128, 255])
+def test_a_pale_surround_is_made_black(shade):
+    pixels = bordered(retina(), 30, 30, 150, 90)
+    pixels[pixels.max(axis=2) < 25] = shade
+    assert distance(pixels) < 2.5
+    assert framed(pixels).pixels[:40, :40].max() == 0
+
+
+def test_text_in_a_corner_is_wiped_and_does_not_move_the_frame():
+    pixels = bordered(retina(), 0, 0, 120, 120)
+    for line in range(3):
+        cv2.putText(pixels, "OD 2026-03-01", (5, 22 + 24 * line), 0, 0.7, (255, 255, 255), 2)
+    assert distance(pixels) < 2.5
+    assert framed(pixels).pixels[:50, :50].max() < 20
+
+
+def test_wide_borders_on_a_jpeg_cost_no_detail():
+    file = upload(bordered(retina(), 700, 700, 1000, 1000), "JPEG", quality=98)
+    sharpness = [
+        cv2.Laplacian(one.pixels[100:350, 100:350], cv2.CV_32F).std()
+        for one in (frame(file, PLAIN), framed(retina()))
+    ]
+    assert sharpness[0] > 0.9 * sharpness[1]
+
+
+@given(st.integers(1, 700), st.integers(1, 700), st.integers(1, 256), st.integers(0, 9))
+def test_any_pixels_give_a_square_frame(height, width, brightest, seed):
+    pixels = np.random.default_rng(seed).integers(brightest, size=(height, width, 3), dtype=np.uint8)
+    assert framed(pixels).pixels.shape == (448, 448, 3)
+
+
+def test_a_picture_is_compressed_exactly_once():
+    fresh = framed(retina(1400)).pixels
+    assert has_grain(fresh)
+    once = framed(fresh, Framing()).pixels
+    assert np.array_equal(once, through_webp(fresh, 85))
+    assert np.array_equal(framed(once, Framing()).pixels, once)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "flaws"),
+    [
+        (retina(), Flaws()),
+        (retina()[100:600], Flaws()),
+        (retina()[..., [1, 1, 1]], Flaws(monochrome=True)),
+        (retina() * np.array([0, 1, 0], np.uint8), Flaws(monochrome=True)),
+        ((retina()[..., [1]] * np.array([0.6, 1.0, 0.7])).astype(np.uint8), Flaws(tinted=True)),
+        (np.tile(retina(), (2, 2, 1)), Flaws(misshapen=True)),
+        (retina(150), Flaws(tiny=True)),
+        (bordered(retina(150), 100, 100, 100, 100), Flaws(tiny=True)),
+        (np.hstack([retina(), retina()]), Flaws(misshapen=True)),
+        (np.zeros((500, 500, 3), np.uint8), Flaws(blank=True)),
+        (np.full((500, 500, 3), (200, 90, 40), np.uint8), Flaws(blank=True)),
+    ],
+)
+def test_flaws_are_measured_from_the_pixels(pixels, flaws):
+    assert framed(pixels).flaws == flaws
+
+
+@given(
+    borders, borders, st.integers(0, 120), st.integers(4, 9), st.integers(4, 9), st.sampled_from([0.5, 1, 2])
+)
+def test_a_map_lands_on_the_spot_that_its_cell_saw(top, left, clipped, row, column, zoom):
+    pixels = bordered(retina()[clipped : 700 - clipped], top, 10, left, 10)
+    cells = np.zeros((14, 14), np.float32)
+    cells[row, column] = 1
+    values = Heatmap(cells, framed(pixels).placement).resized(*(int(zoom * n) for n in pixels.shape[:2]))
+    y, x = np.argwhere(values > 0.9).mean(axis=0) / zoom
+    cv2.circle(pixels, (round(x), round(y)), 5, (0, 0, 255), -1)
+    mark = np.argwhere(framed(pixels).pixels[..., 2] > 240).mean(axis=0)
+    assert mark == pytest.approx((32 * row + 15.5, 32 * column + 15.5), abs=3)
+
+
+def test_an_overlay_leaves_the_photograph_alone_where_there_is_no_evidence():
+    cells = np.zeros((14, 14), np.float32)
+    cells[3, 3] = 1
+    overlay = Heatmap(cells, framed(retina()).placement).over(retina())
+    assert np.array_equal(overlay[350:], retina()[350:])
+    assert overlay[175, 175, 2] > retina()[175, 175, 2] + 80

@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from posterior_pole.errors import ModelError
+from posterior_pole.models.bundle import SHIPPED, Model
+
+
+@pytest.fixture
+def folder(tmp_path):
+    Model.load().save(tmp_path / "copy")
+    return tmp_path / "copy"
+
+
+def test_a_saved_model_is_the_same_byte_for_byte(folder):
+    for file in (SHIPPED / "screening").iterdir():
+        assert (folder / file.name).read_bytes() == file.read_bytes()
+    assert Model.load(folder).version == Model.load().version
+
+
+def test_a_model_is_never_saved_over_another(folder):
+    with pytest.raises(ModelError, match="not empty"):
+        Model.load().save(folder)
+
+
+@pytest.mark.parametrize("name", ["trunk.safetensors", "heads.safetensors", "card.json"])
+def test_a_damaged_file_is_named(folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes()[:-4] + b"oops")
+    with pytest.raises(ModelError, match=f"{name}: it is damaged"):
+        Model.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda card: card.update(format=2), "newer release"),
+        (lambda card: card["methods"]["mfvi"]["policy"].update(refer=26), "refer is 26"),
+    ],
+)
+def test_a_card_that_cannot_be_trusted_is_refused(folder, change, message):
+    card = json.loads((folder / "card.json").read_text())
+    change(card)
+    (folder / "card.json").write_text(json.dumps(card))
+    with pytest.raises(ModelError, match=message):
+        Model.load(folder)
+
+
+def test_an_unknown_model_is_answered_with_the_known_ones():
+    with pytest.raises(ModelError, match="give screening or a folder"):
+        Model.load("densenet")
+
+
+def test_the_default_method_did_best_on_val():
+    card = Model.load().card
+    losses = {method: one.heads["dr_grade"].validation["log_loss"] for method, one in card.methods.items()}
+    assert card.default_method == min(losses, key=losses.get)

@@ -1,0 +1,95 @@
+import math
+from dataclasses import fields, replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from posterior_pole import Decision, Policy
+from posterior_pole.referral.evidence import Evidence
+
+POLICY = Policy(
+    not_fundus=0.5,
+    unfamiliar=30,
+    ungradable=0.3,
+    urgent=0.2,
+    refer=0.3,
+    refer_cataract=0.4,
+    uncertain=0.6,
+    possible_retinopathy=0.1,
+    possible_cataract=0.02,
+    possible_dme=0.1,
+    possible_glaucoma=0.4,
+    possible_amd=0.4,
+    possible_other_disease=0.4,
+)
+NUMBERS = [one.name for one in fields(Evidence) if one.default is not False]
+CLEAR = Evidence(**dict.fromkeys(NUMBERS, 0.0))
+DISEASES = ["referable", "severe", "cataract", "dme", "glaucoma", "amd", "other_disease"]
+
+probabilities = st.floats(0, 0.05) | st.floats(0, 1)
+evidence = st.builds(Evidence, **dict.fromkeys(NUMBERS, probabilities) | {"unfamiliarity": st.floats(0, 35)})
+
+
+@pytest.mark.parametrize(
+    ("changes", "decision", "gradable", "words"),
+    [
+        ({}, "routine", True, "No referable retinopathy seen."),
+        ({"not_fundus": 0.9, "severe": 1, "unfamiliarity": 99}, "not_fundus", False, "not a colour fundus"),
+        ({"monochrome": True}, "not_fundus", False, "greyscale"),
+        ({"blank": True, "cataract": 0.99}, "not_fundus", False, "blank"),
+        ({"unfamiliarity": 31, "referable": 0.99}, "uncertain", True, "no verdict can be trusted"),
+        ({"unfamiliarity": 31, "ungradable": 0.5, "referable": 0.99}, "ungradable", False, "retake or refer"),
+        ({"referable": 0.95, "severe": 0.2}, "urgent", True, "proliferative retinopathy suspected (20%)"),
+        ({"referable": 0.87}, "refer", True, "Referable retinopathy likely (87%)."),
+        ({"cataract": 0.7}, "refer", True, "Cataract likely (70%)."),
+        ({"ungradable": 0.5, "referable": 0.89, "severe": 0.8}, "ungradable", False, "Too blurred"),
+        ({"ungradable": 0.5, "referable": 0.9, "severe": 0.8}, "urgent", True, "the view is poor"),
+        (
+            {"ungradable": 0.5, "cataract": 0.9},
+            "refer",
+            False,
+            "probably cataract; retinopathy cannot be assessed",
+        ),
+        ({"tinted": True}, "ungradable", False, "one hue"),
+        ({"tinted": True, "cataract": 0.9}, "ungradable", False, "one hue"),
+        ({"tiny": True}, "ungradable", False, "too small"),
+        ({"misshapen": True}, "ungradable", False, "one round field"),
+        ({"uncertainty": 0.6}, "uncertain", True, "in doubt; a person must look"),
+        ({"referable": 0.1}, "uncertain", True, "not ruled out (10%)"),
+        ({"cataract": 0.02, "dme": 0.2}, "uncertain", True, "Possible cataract; possible maculopathy"),
+        (
+            {"referable": 0.5, "glaucoma": 0.4, "amd": 0.4},
+            "refer",
+            True,
+            "glaucoma; possible macular degeneration",
+        ),
+        ({"other_disease": 0.4}, "uncertain", True, "another retinal disease"),
+    ],
+)
+def test_the_first_row_that_applies_decides(changes, decision, gradable, words):
+    verdict = POLICY.decide(replace(CLEAR, **changes))
+    assert (verdict.decision, verdict.gradable) == (decision, gradable)
+    assert words in verdict.reason
+
+
+def test_an_unfamiliar_picture_that_looks_severe_is_listed_before_referrals():
+    strange = POLICY.decide(replace(CLEAR, unfamiliarity=31, referable=0.9, severe=0.8))
+    assert strange.decision is Decision.UNCERTAIN
+    assert strange.rank < POLICY.decide(replace(CLEAR, referable=0.9)).rank
+
+
+@given(evidence, st.sampled_from(DISEASES), st.floats(0, 1))
+def test_more_disease_never_gives_a_milder_decision(case, disease, more):
+    worse = replace(case, **{disease: max(getattr(case, disease), more)})
+    assert POLICY.decide(worse).rank <= POLICY.decide(case).rank
+
+
+@given(st.lists(evidence, min_size=1, max_size=8))
+def test_many_cases_are_decided_as_each_is_alone(cases):
+    assert list(POLICY.decide_all(Evidence.stack(cases))) == [POLICY.decide(case).decision for case in cases]
+
+
+@pytest.mark.parametrize("name", NUMBERS)
+def test_a_nan_never_clears_an_eye(name):
+    assert POLICY.decide(replace(CLEAR, **{name: math.nan})).decision is not Decision.ROUTINE

@@ -1,0 +1,66 @@
+"""Pictures and files for the tests, made from scikit-image's CC0 photograph of a healthy retina."""
+
+import io
+from functools import cache
+
+import cv2
+import numpy as np
+import pydicom
+import skimage.data
+from PIL import Image
+from pydicom.uid import ExplicitVRLittleEndian, OphthalmicPhotography8BitImageStorage, generate_uid
+
+from posterior_pole import Upload
+
+
+@cache
+def _retina(side):
+    return cv2.resize(skimage.data.retina(), (side, side), interpolation=cv2.INTER_AREA)
+
+
+def retina(side=700):
+    return _retina(side).copy()
+
+
+def diseased(around=(0.7, 0.35), side=700, seed=0, spots=25):
+    """The retina with simulated haemorrhages and exudates near one point, given as shares (x, y)."""
+    pixels, random = retina(side).astype(np.float32), np.random.default_rng(seed)
+    for tint in ((0.8, 0.55, 0.6), (1.08, 1.6, 1.15)):
+        patch = np.zeros((side, side), np.float32)
+        for _ in range(spots):
+            centre = ((around + random.normal(0, 0.05, 2)) * side).astype(int).tolist()
+            axes = random.integers(1, 5, 2).tolist()
+            cv2.ellipse(patch, centre, axes, random.uniform(0, 180), 0, 360, random.uniform(0.4, 1), -1)
+        cover = cv2.GaussianBlur(patch, (0, 0), 1.2)[..., None]
+        pixels = pixels * (1 - cover + cover * tint)
+    return pixels.clip(0, 255).astype(np.uint8)
+
+
+def bordered(pixels, top=0, bottom=0, left=0, right=0):
+    return np.pad(pixels, ((top, bottom), (left, right), (0, 0)))
+
+
+def encoded(picture, format="PNG", **options):
+    stream = io.BytesIO()
+    (picture if isinstance(picture, Image.Image) else Image.fromarray(picture)).save(
+        stream, format, **options
+    )
+    return stream.getvalue()
+
+
+def upload(picture, format="PNG", **options):
+    return Upload(f"eye.{format.lower()}", encoded(picture, format, **options))
+
+
+def dicom(pixels, interpretation="RGB", bits=8):
+    dataset = pydicom.Dataset()
+    dataset.SOPClassUID, dataset.SOPInstanceUID = OphthalmicPhotography8BitImageStorage, generate_uid()
+    dataset.set_pixel_data(pixels, interpretation, bits)
+    dataset.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+    return dataset
+
+
+def dicom_upload(dataset):
+    stream = io.BytesIO()
+    dataset.save_as(stream, enforce_file_format=True)
+    return Upload("IM0001", stream.getvalue())
