@@ -5,6 +5,7 @@ A second pass, though, starts to remove small lesions, so a picture without grai
 """
 
 import io
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -28,7 +29,7 @@ def has_grain(pixels: Pixels) -> bool:
     return float(np.percentile(grain[::4, ::4][retina[::4, ::4]], 5)) > ROUNDING_GRAIN
 
 
-def through_webp(pixels: Pixels, quality: int) -> Pixels:
+def through(codec: Literal["WEBP", "JPEG"], pixels: Pixels, quality: int) -> Pixels:
     encoded = io.BytesIO()
-    Image.fromarray(pixels).save(encoded, "WEBP", quality=quality)
-    return np.asarray(Image.open(encoded, formats=["WEBP"]))
+    Image.fromarray(pixels).save(encoded, codec, quality=quality)
+    return np.asarray(Image.open(encoded, formats=[codec]))

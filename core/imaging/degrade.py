@@ -1,11 +1,9 @@
 """Spoil a framed picture as an operator, a camera or an export might."""
 
-import io
-
 import cv2
 import numpy as np
-from PIL import Image
 
+from posterior_pole.imaging.compression import through
 from posterior_pole.imaging.pixels import Pixels
 
 
@@ -26,6 +24,4 @@ def darken(pixels: Pixels, light: float) -> Pixels:
 
 
 def overcompress(pixels: Pixels, quality: int) -> Pixels:
-    encoded = io.BytesIO()
-    Image.fromarray(pixels).save(encoded, "JPEG", quality=quality)
-    return np.asarray(Image.open(encoded, formats=["JPEG"]))
+    return through("JPEG", pixels, quality)

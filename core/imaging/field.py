@@ -118,7 +118,8 @@ def _grow(mask: Mask, width: int) -> Mask:
 def _roundness(retina: Mask) -> float:
     # Closing keeps a black haemorrhage or a speck of dust from counting as the field's edge.
     whole = cv2.morphologyEx(retina.view(np.uint8), cv2.MORPH_CLOSE, np.ones((31, 31), np.uint8))
-    return 2 * float(cv2.distanceTransform(np.pad(whole, 1), cv2.DIST_L2, 3).max()) / max(retina.shape)
+    radius = cv2.distanceTransform(np.pad(whole, 1), cv2.DIST_L2, 3).max()
+    return float(2 * radius / max(retina.shape))
 
 
 def _bounds(retina: Mask) -> Box:

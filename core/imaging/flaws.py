@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from posterior_pole.imaging.field import Field
 
 SMALLEST_FIELD = 200
+SMALLEST_CLEARED = 270
+"""At 256 px, JPEG's usual quality doubles the share of referable eyes on `val` that look healthy."""
 LEAST_ROUNDNESS = 0.55
 """A field clipped at top and bottom has about 0.73; two eyes side by side have 0.5."""
 LEAST_COLOUR = 1.2
-"""In grey levels. About one real retina in 3,000 has less; the median has 5."""
+"""In grey levels, and less in a dark picture. The median retina has 5."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Flaws:
     tinted: bool = False
     """Its colour follows from its brightness: a tinted greyscale picture, or a view that is all haze."""
     tiny: bool = False
+    coarse: bool = False
+    """Large enough to show disease, but not to rule it out."""
     misshapen: bool = False
     """Not one round field: several eyes, half of one, or a strip."""
 
@@ -33,8 +37,9 @@ def find_flaws(field: Field, pixels_across: int) -> Flaws:
     return Flaws(
         blank=blank,
         monochrome=monochrome,
-        tinted=not (blank or monochrome) and _own_colour(field.colour) < LEAST_COLOUR,
+        tinted=not (blank or monochrome) and _is_tinted(field.colour),
         tiny=pixels_across < SMALLEST_FIELD,
+        coarse=SMALLEST_FIELD <= pixels_across < SMALLEST_CLEARED,
         misshapen=not blank and field.roundness < LEAST_ROUNDNESS,
     )
 
@@ -45,9 +50,10 @@ def _is_monochrome(colour: NDArray[np.uint8]) -> bool:
     return bool(grey or red.mean() < 0.3 * green.mean())
 
 
-def _own_colour(colour: NDArray[np.uint8]) -> float:
-    """How far the pixels' colours lie from the mean colour of pixels that are equally bright."""
+def _is_tinted(colour: NDArray[np.uint8]) -> bool:
+    """Whether the pixels' colours hardly stray from the mean colour of pixels that are equally bright."""
     brightness = colour.sum(axis=1, dtype=np.intp)
     counts = np.bincount(brightness)[brightness]
     rest = [channel - np.bincount(brightness, channel)[brightness] / counts for channel in colour.T]
-    return float(np.sqrt(np.mean(np.square(rest))))
+    light = min(1, colour.mean(axis=0).max() / 100)
+    return bool(np.sqrt(np.mean(np.square(rest))) < LEAST_COLOUR * light)

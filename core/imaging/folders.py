@@ -7,17 +7,19 @@ from pathlib import Path
 # Only what is surely no photograph is passed over. A format that we cannot read, such as HEIC,
 # must come out as an error: skipped in silence, that eye would never be looked at.
 LITTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
-DOCUMENTS = {".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".xmp", ".xls", ".xlsx", ".ini", ".log"}
+DOCUMENTS = (".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".xmp", ".xls", ".xlsx", ".ini", ".log")
 
 
 def find_photographs(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """Named files as they are, and folders searched to any depth in name order; each file once."""
-    seen: set[str] = set()
+    seen: set[Path] = set()
     return [file for path in paths for file in _walk(Path(path), seen)]
 
 
-def _walk(path: Path, seen: set[str]) -> Iterator[Path]:
-    target = os.path.realpath(path)
+def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
+    # A link to a folder may loop. A link to a file is a name that the user expects to see.
+    is_file = os.path.isfile(path)  # noqa: PTH113  Path.is_file raises where permission is denied.
+    target = Path(os.path.realpath(path.parent), path.name) if is_file else Path(os.path.realpath(path))
     if target in seen:
         return
     seen.add(target)
@@ -27,10 +29,9 @@ def _walk(path: Path, seen: set[str]) -> Iterator[Path]:
         yield path
         return
     for child in children:
-        if not _is_litter(child):
+        if not _is_litter(child.name.lower()):
             yield from _walk(child, seen)
 
 
-def _is_litter(path: Path) -> bool:
-    name = path.name.lower()
-    return name.startswith(".") or name in LITTER or (path.suffix.lower() in DOCUMENTS and path.is_file())
+def _is_litter(name: str) -> bool:
+    return name.startswith(".") or name in LITTER or name.endswith(DOCUMENTS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from posterior_pole.imaging.compression import has_grain, through_webp
+from posterior_pole.imaging.compression import has_grain, through
 from posterior_pole.imaging.field import Box, find_field
 from posterior_pole.imaging.flaws import Flaws, find_flaws
 from posterior_pole.imaging.pixels import Pixels
@@ -59,7 +59,7 @@ def frame(source: Source, framing: Framing) -> Frame:
 
     # Shrinking averages away whatever compression the file had.
     if framing.quality is not None and (shrinkage > 1.1 or has_grain(square)):
-        square = through_webp(square, framing.quality)
+        square = through("WEBP", square, framing.quality)
     flaws = find_flaws(found, max(height, width))
     return Frame(photograph.name, square, Placement(found.box, inner), flaws)
 

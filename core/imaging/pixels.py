@@ -30,10 +30,12 @@ def to_eight_bits(samples: NDArray[np.integer], depth: int) -> Pixels:
     """Scale samples stored in `depth` bits to 0-255.
 
     Cameras store 10, 12 or 14 bits in 16 without saying so, so the smallest of the usual
-    depths that holds the brightest sample is taken as the true one.
+    depths that holds the picture is taken as the true one. Hot pixels and white text do not count.
     """
     if depth > 8:
-        depth = min(depth, *(bits for bits in (8, 10, 12, 14, 16, 64) if int(samples.max()) < 2**bits))
+        some = samples[::3, ::3]
+        brightest = np.percentile(np.where(some < 2**depth - 1, some, 0), 99.9)
+        depth = next((bits for bits in (8, 10, 12, 14) if bits < depth and brightest < 2**bits), depth)
     if depth == 8:
         return samples.clip(0, 255).astype(np.uint8)
     scaled = samples.astype(np.float32)

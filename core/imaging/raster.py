@@ -1,10 +1,13 @@
 """Decode ordinary picture formats."""
 
+import re
 from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+import simplejpeg
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
 
 from posterior_pole.imaging.pixels import (
     Pixels,
@@ -16,6 +19,8 @@ from posterior_pole.imaging.pixels import (
 
 # Pillow knows formats that run other programs, such as EPS; none of those holds a photograph.
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "PPM", "GIF")
+HARMLESS = re.compile(r"\b\d{1,2} extraneous bytes|Invalid SOS parameters|unknown JFIF revision")
+"""What libjpeg says of quirks that sound cameras have."""
 
 
 def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
@@ -23,20 +28,19 @@ def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]
     try:
         image = Image.open(stream, formats=FORMATS)
     except UnidentifiedImageError:
-        raise RefusalError(
-            "it is not a picture in a known format; export it as JPEG, PNG, TIFF or DICOM"
-        ) from None
+        raise RefusalError("it is not a picture in a known format; export it as JPEG or PNG") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_many_pixels() from None
     require_one_picture(*image.size, frames=_photographs_in(image))
+    if _may_be_deep(image):
+        return _decode_deep(image, stream), False
     size = image.size
     if at_least:
         image.draft("RGB", (at_least, at_least))
     reduced = image.size != size
-    if _is_deep(image):
-        return _decode_deep(stream), reduced
-    ImageOps.exif_transpose(image, in_place=True)
-    return _on_black(image), reduced
+    decoded = _decode_jpeg(image, stream) if image.format in ("JPEG", "MPO") else image
+    ImageOps.exif_transpose(decoded, in_place=True)
+    return _on_black(decoded), reduced
 
 
 def _photographs_in(image: ImageFile.ImageFile) -> int:
@@ -48,24 +52,47 @@ def _photographs_in(image: ImageFile.ImageFile) -> int:
     previews = 0
     for page in range(1, frames):
         image.seek(page)
-        previews += image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1
+        previews += image.getexif().get(Tag.NewSubfileType, 0) & 1
     image.seek(0)
     return frames - previews
 
 
-def _is_deep(image: ImageFile.ImageFile) -> bool:
+def _decode_jpeg(image: Image.Image, stream: BinaryIO) -> Image.Image:
+    """Pillow fills in the lost part of a damaged JPEG without a word, and the lesions are lost with it."""
+    stream.seek(0)
+    try:
+        pixels = simplejpeg.decode_jpeg(stream.read(), min_width=image.width, min_height=image.height)
+    except ValueError as error:
+        if HARMLESS.search(str(error)):
+            return image
+        raise
+    decoded = Image.fromarray(pixels)
+    decoded.getexif()[Tag.Orientation] = image.getexif().get(Tag.Orientation, 1)
+    return decoded
+
+
+def _may_be_deep(image: ImageFile.ImageFile) -> bool:
     """Pillow keeps only the high byte of 16-bit colour, and clips 16-bit grey to white."""
-    return image.mode.startswith("I") or (
-        image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in image.tile)
-    )
+    match image.format:
+        case "TIFF":
+            return bool(np.max(image.getexif().get(Tag.BitsPerSample, 1)) > 8)
+        case "PNG":
+            return any(";16" in str(tile.args) for tile in image.tile)
+        case _:
+            return image.format in ("JPEG2000", "PPM") and not image.has_transparency_data
 
 
-def _decode_deep(stream: BinaryIO) -> Pixels:
+def _decode_deep(image: Image.Image, stream: BinaryIO) -> Pixels:
+    if image.mode == "F":
+        raise RefusalError("its samples are floating-point; export it with 8 or 16 bits")
+    if image.format == "TIFF" and image.getexif().get(Tag.PlanarConfiguration) == 2 and image.mode[0] != "I":
+        # Pillow and OpenCV both return stripes for these.
+        raise RefusalError("its 16-bit colours are stored per channel; save it interleaved, or as PNG")
     stream.seek(0)
     samples = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
     if samples is None:
-        raise ValueError("its 16-bit data cannot be decoded")
-    return to_eight_bits(np.asarray(samples, np.uint16), 16)
+        raise ValueError("its pixels cannot be decoded")
+    return to_eight_bits(np.asarray(samples), 8 * samples.itemsize)
 
 
 def _on_black(image: Image.Image) -> Pixels:

@@ -48,6 +48,10 @@ def read(source: Source, at_least: int | None = None) -> Photograph:
     """
     if isinstance(source, Photograph):
         return source
+    if not isinstance(source, str | os.PathLike | Upload):
+        raise TypeError(
+            f"got {type(source).__name__}; pass a path, Upload(name, content) or Photograph(pixels)"
+        )
     name = source.name if isinstance(source, Upload) else os.fspath(source)
     try:
         with _open(source) as stream:

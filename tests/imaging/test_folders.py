@@ -10,6 +10,12 @@ def test_a_folder_gives_all_but_its_litter_once_each(tmp_path):
     assert find_photographs([tmp_path, tmp_path / "a.JPG"]) == [tmp_path / name for name in kept]
 
 
+def test_a_link_to_a_file_keeps_its_own_name(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    (tmp_path / "b.jpg").symlink_to("a.jpg")
+    assert [path.name for path in find_photographs([tmp_path])] == ["a.jpg", "b.jpg"]
+
+
 def test_a_named_path_is_never_passed_over(tmp_path):
     (tmp_path / "notes.txt").touch()
     paths = [tmp_path / "notes.txt", tmp_path / "missing.jpg"]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from posterior_pole import Photograph
-from posterior_pole.imaging.compression import has_grain, through_webp
+from posterior_pole.imaging.compression import has_grain, through
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.heatmap import Heatmap
@@ -65,7 +65,7 @@ def test_a_picture_is_compressed_exactly_once():
     fresh = framed(retina(1400)).pixels
     assert has_grain(fresh)
     once = framed(fresh, Framing()).pixels
-    assert np.array_equal(once, through_webp(fresh, 85))
+    assert np.array_equal(once, through("WEBP", fresh, 85))
     assert np.array_equal(framed(once, Framing()).pixels, once)
 
 

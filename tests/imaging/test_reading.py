@@ -1,20 +1,24 @@
+import io
 import os
 import struct
 import zlib
 
 import cv2
+import gdcm
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 from pydicom.encaps import encapsulate
-from pydicom.uid import JPEGBaseline8Bit, RLELossless
+from pydicom.uid import MPEG2MPML, JPEGBaseline8Bit, RLELossless
 
 from posterior_pole import Photograph, UnreadableFileError, Upload, read
 from support import dicom, dicom_upload, encoded, retina, upload
 
 EYE = retina(160)[20:140]
+JPEG = encoded(EYE, "JPEG")
 
 
 def difference(pixels):
@@ -36,12 +40,14 @@ def test_lossless_formats_give_the_same_pixels_whatever_their_name(format, optio
     assert np.array_equal(read(Upload("EYE.JPG", encoded(EYE, format, **options))).pixels, EYE)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+@pytest.mark.parametrize("suffix", [".png", ".tiff", ".ppm", ".jp2"])
 @pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
 def test_deep_pictures_give_the_eight_bit_pixels(suffix, bits):
     deep = np.round(EYE / 255 * (2**bits - 1)).astype(np.uint16)
-    content = cv2.imencode(suffix, deep[..., ::-1])[1].tobytes()
-    assert np.array_equal(read(Upload("deep", content)).pixels, EYE)
+    deep[:6, :30] = 65535  # Burned-in text.
+    options = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == ".jp2" else []
+    content = cv2.imencode(suffix, deep[..., ::-1], options)[1].tobytes()
+    assert np.array_equal(read(Upload("deep", content)).pixels[6:], EYE[6:])
 
 
 def test_sixteen_bit_grey_is_not_clipped_to_white():
@@ -105,6 +111,52 @@ def test_a_ybr_dicom_is_not_turned_green():
     assert difference(read(dicom_upload(dataset)).pixels) < 2
 
 
+def test_lossless_jpeg_dicom_gives_the_same_pixels(tmp_path):
+    (tmp_path / "plain").write_bytes(dicom_upload(dicom(EYE)).content)
+    reader, change, writer = gdcm.ImageReader(), gdcm.ImageChangeTransferSyntax(), gdcm.ImageWriter()
+    reader.SetFileName(str(tmp_path / "plain"))
+    assert reader.Read()
+    change.SetTransferSyntax(gdcm.TransferSyntax(gdcm.TransferSyntax.JPEGLosslessProcess14_1))
+    change.SetInput(reader.GetImage())
+    assert change.Change()
+    writer.SetFileName(str(tmp_path / "lossless"))
+    writer.SetFile(reader.GetFile())
+    writer.SetImage(change.GetOutput())
+    assert writer.Write()
+    assert np.array_equal(read(tmp_path / "lossless").pixels, EYE)
+
+
+def test_inverted_and_palette_dicom_give_their_true_colours():
+    grey = EYE[..., 0].copy()
+    assert np.array_equal(read(dicom_upload(dicom(255 - grey, "MONOCHROME1"))).pixels[..., 2], grey)
+    dataset = dicom(grey, "PALETTE COLOR")
+    for colour, step in (("Red", 257), ("Green", 0), ("Blue", 0)):
+        dataset.add_new(f"{colour}PaletteColorLookupTableDescriptor", "US", [256, 0, 16])
+        dataset.add_new(
+            f"{colour}PaletteColorLookupTableData", "OW", (np.arange(256, dtype="<u2") * step).tobytes()
+        )
+    assert np.array_equal(read(dicom_upload(dataset)).pixels, EYE * [1, 0, 0])
+
+
+def test_a_cameras_padding_in_a_jpeg_changes_nothing():
+    for content in (JPEG + b"maker notes" * 50, JPEG[:-2] + bytes(20) + JPEG[-2:]):
+        assert np.array_equal(read(Upload("padded", content)).pixels, read(Upload("clean", JPEG)).pixels)
+
+
+def planar_tiff():
+    stream = io.BytesIO()
+    tifffile.imwrite(
+        stream, EYE.transpose(2, 0, 1) * np.uint16(257), photometric="rgb", planarconfig="separate"
+    )
+    return stream.getvalue()
+
+
+def video_dicom():
+    dataset = dicom(EYE)
+    dataset.PixelData, dataset.file_meta.TransferSyntaxUID = encapsulate([bytes(64)]), MPEG2MPML
+    return dicom_upload(dataset).content
+
+
 def png_claiming(side):
     content = bytearray(encoded(EYE))
     content[16:24] = struct.pack(">II", side, side)
@@ -115,7 +167,12 @@ def png_claiming(side):
 BAD = {
     "empty": (b"", "it is empty"),
     "text": (b"patient list", "known format"),
-    "cut jpeg": (encoded(EYE, "JPEG")[:1500], "cut short"),
+    "cut jpeg": (JPEG[:1500], "cut short"),
+    "jpeg cut and closed": (JPEG[:-400] + JPEG[-2:], "cut short"),
+    "jpeg ending in zeros": (JPEG[:-400] + bytes(400), "cut short"),
+    "planar": (planar_tiff(), "per channel"),
+    "float": (encoded(EYE[..., 0].astype(np.float32), "TIFF"), "floating-point"),
+    "video": (video_dicom(), "not supported"),
     "cut png": (encoded(EYE)[:5000], "cut short"),
     "cut dicom": (dicom_upload(dicom(EYE)).content[:5000], "cut short"),
     "pages": (
@@ -154,6 +211,7 @@ def test_an_array_that_is_not_rgb_bytes_is_refused(pixels):
         Photograph(pixels)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 @given(st.sampled_from(["JPEG", "PNG", "TIFF", "WEBP", "BMP"]), st.integers(0, 400), st.binary(max_size=8))
 def test_a_corrupted_file_gives_pixels_or_a_clear_error(format, position, junk):
     content = bytearray(encoded(EYE[:32, :32], format))
