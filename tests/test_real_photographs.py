@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from posterior_pole import Decision
+from posterior_pole import Decision, Photograph, read
 from posterior_pole.evaluation.labels import read_labels
 from posterior_pole.evaluation.metrics import auc
 
@@ -45,3 +45,9 @@ def test_a_cataract_is_still_a_fundus_and_is_hardly_ever_cleared(grader, val):
     made = decisions(grader, val[val["cataract"] == 1])
     assert Decision.NOT_FUNDUS not in made
     assert made.count(Decision.ROUTINE) <= 1
+
+
+def test_an_overexposed_cataract_is_still_a_fundus(grader, val):
+    for file in val[val["cataract"] == 1]["file"][:20]:
+        glaring = Photograph((read(file).pixels * 2.5).clip(0, 255).astype(np.uint8))
+        assert grader.grade(glaring).decision is not Decision.NOT_FUNDUS

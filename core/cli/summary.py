@@ -54,7 +54,7 @@ def print_summary(lines: Sequence[Line], most: int | None) -> None:
         collapse_padding=True,
     )
     for line in sorted(lines, key=lambda line: line.verdict.rank)[:most]:
-        decision = Text(line.verdict.decision.value, STYLES.get(line.verdict.decision, "yellow"))
+        decision = Text(line.verdict.label.lower(), STYLES.get(line.verdict.decision, "yellow"))
         name = line.name.removeprefix(folder + os.sep) if folder else line.name
         table.add_row(plain(name), decision, line.grade, line.referable, plain(line.verdict.reason))
     if folder:
@@ -63,5 +63,7 @@ def print_summary(lines: Sequence[Line], most: int | None) -> None:
     if table.row_count < len(lines):
         console.print(plain(f"These are the {table.row_count} most pressing; the CSV file has them all."))
     counts = Counter(line.verdict.decision for line in lines)
-    tally = ", ".join(f"{counts[decision]} {decision.value}" for decision in Decision if counts[decision])
+    tally = ", ".join(
+        f"{counts[decision]} {decision.label.lower()}" for decision in Decision if counts[decision]
+    )
     console.print(plain(f"{len(lines)} {'file' if len(lines) == 1 else 'files'}: {tally}. {NOTICE}"))

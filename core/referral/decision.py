@@ -39,6 +39,13 @@ class Verdict:
     """Whether a retinopathy grade may be given."""
     priority: bool = False
     """Listed first: every urgent case, and an unfamiliar picture on which severe disease looks likely."""
+    need: float = 0.0
+    """Orders cases that share a decision: P(severe) + P(referable)."""
+
+    @property
+    def label(self) -> str:
+        jumps_the_queue = self.priority and self.decision is not Decision.URGENT
+        return self.decision.label + (", see first" if jumps_the_queue else "")
 
     @property
     def reason(self) -> str:
@@ -46,6 +53,6 @@ class Verdict:
         return f"{sentence[0].upper()}{sentence[1:]}."
 
     @property
-    def rank(self) -> tuple[bool, int]:
+    def rank(self) -> tuple[bool, int, float]:
         """Sorts the most pressing case first."""
-        return not self.priority, list(Decision).index(self.decision)
+        return not self.priority, list(Decision).index(self.decision), -self.need

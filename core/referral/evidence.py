@@ -30,6 +30,7 @@ class Evidence:
     monochrome: Flag = False
     tinted: Flag = False
     tiny: Flag = False
+    coarse: Flag = False
     misshapen: Flag = False
 
     @classmethod

@@ -47,6 +47,7 @@ class Policy:
             reasons_for(decision, signs, evidence),
             gradable=bool(~signs.poor | ((signs.severe | signs.referable) & ~signs.unfamiliar)),
             priority=bool(signs.severe),
+            need=float(evidence.severe + evidence.referable),
         )
 
     def decide_all(self, evidence: Evidence) -> NDArray[np.str_]:
@@ -55,18 +56,22 @@ class Policy:
 
     def signs(self, evidence: Evidence) -> Signs:
         obscured = _reaches(evidence.ungradable, self.ungradable)
-        flawed = evidence.tinted | evidence.tiny | evidence.misshapen
+        cataract = _reaches(evidence.cataract, self.refer_cataract)
+        # A dense cataract can be as featureless and grey as a picture that is no fundus.
+        colourless = evidence.blank | evidence.monochrome
+        flawed = colourless | evidence.tinted | evidence.tiny | evidence.misshapen
         poor = obscured | flawed
         counts = ~poor | _reaches(evidence.referable, self.refer_when_poor)
         return Signs(
-            not_fundus=_reaches(evidence.not_fundus, self.not_fundus) | evidence.blank | evidence.monochrome,
+            not_fundus=_reaches(evidence.not_fundus, self.not_fundus) | (colourless & ~cataract),
             unfamiliar=_reaches(evidence.unfamiliarity, self.unfamiliar) | flawed,
             obscured=obscured,
             poor=poor,
             severe=counts & _reaches(evidence.severe, self.urgent),
             referable=counts & _reaches(evidence.referable, self.refer),
-            cataract=_reaches(evidence.cataract, self.refer_cataract),
+            cataract=cataract,
             unsure=counts & _reaches(evidence.uncertainty, self.uncertain),
+            coarse=np.asarray(evidence.coarse),
             possible={
                 "referable": counts & _reaches(evidence.referable, self.possible_retinopathy),
                 "dme": counts & _reaches(evidence.dme, self.possible_dme),
@@ -91,6 +96,6 @@ def _first_that_applies(signs: Signs) -> NDArray[np.str_]:
         (signs.severe, Decision.URGENT),
         (signs.referable | signs.cataract, Decision.REFER),
         (signs.poor, Decision.UNGRADABLE),
-        (signs.unsure | np.any(list(signs.possible.values()), axis=0), Decision.UNCERTAIN),
+        (signs.unsure | signs.coarse | np.any(list(signs.possible.values()), axis=0), Decision.UNCERTAIN),
     ]
     return np.select([when for when, _ in rows], [then.value for _, then in rows], Decision.ROUTINE.value)

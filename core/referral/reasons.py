@@ -29,6 +29,7 @@ def reasons_for(decision: Decision, signs: Signs, evidence: Evidence) -> tuple[s
         *_view(signs, evidence),
         *(words for finding, words in POSSIBLE.items() if signs.possible[finding]),
         *(["the grade is in doubt"] if signs.unsure else []),
+        *(["the resolution is too low to rule disease out"] if signs.coarse else []),
         *NEXT_STEP.get(decision, ()),
     )
 
@@ -70,7 +71,7 @@ def _flaws(evidence: Evidence) -> Iterator[str]:
         yield "the picture is too small to show lesions"
     if evidence.misshapen:
         yield "the picture does not show one round field"
-    if evidence.tinted:
+    if evidence.blank or evidence.monochrome or evidence.tinted:
         yield "the picture has only one hue"
 
 

@@ -21,5 +21,6 @@ class Signs:
     referable: Sign
     cataract: Sign
     unsure: Sign
+    coarse: Sign
     possible: Mapping[str, Sign]
     """Too likely to clear, by the name of the evidence."""

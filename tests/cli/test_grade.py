@@ -12,7 +12,8 @@ from support import diseased, encoded, retina
 
 PROMISED = """
 file decision reason grade p_grade_0 p_grade_1 p_grade_2 p_grade_3 p_grade_4 p_referable
-p_referable_low p_referable_high entropy aleatoric epistemic p_cataract p_ungradable p_not_fundus model error"""
+p_referable_low p_referable_high entropy aleatoric epistemic p_cataract p_ungradable p_not_fundus model error
+"""
 
 
 @pytest.fixture(autouse=True)

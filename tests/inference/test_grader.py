@@ -80,6 +80,7 @@ UNREADABLE = {
     "sepia": (retina()[..., [1]] * np.array([1.0, 0.8, 0.6])).astype(np.uint8),
     "swapped channels": retina()[..., ::-1],
     "tiny": retina(96),
+    "thumbnail": retina(256),
     "enlarged from tiny": cv2.resize(retina(64), (900, 900)),
     "two eyes": np.hstack([retina(), retina()]),
     "four eyes": np.tile(retina(), (2, 2, 1)),

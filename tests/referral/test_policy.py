@@ -37,7 +37,8 @@ evidence = st.builds(Evidence, **dict.fromkeys(NUMBERS, probabilities) | {"unfam
         ({}, "routine", True, "No referable retinopathy seen."),
         ({"not_fundus": 0.9, "severe": 1, "unfamiliarity": 99}, "not_fundus", False, "not a colour fundus"),
         ({"monochrome": True}, "not_fundus", False, "greyscale"),
-        ({"blank": True, "cataract": 0.99}, "not_fundus", False, "blank"),
+        ({"blank": True}, "not_fundus", False, "blank"),
+        ({"blank": True, "cataract": 0.99}, "ungradable", False, "probably cataract"),
         ({"unfamiliarity": 31, "referable": 0.99}, "uncertain", True, "no verdict can be trusted"),
         ({"unfamiliarity": 31, "ungradable": 0.5, "referable": 0.99}, "ungradable", False, "retake or refer"),
         ({"referable": 0.95, "severe": 0.2}, "urgent", True, "proliferative retinopathy suspected (20%)"),
@@ -54,6 +55,8 @@ evidence = st.builds(Evidence, **dict.fromkeys(NUMBERS, probabilities) | {"unfam
         ({"tinted": True}, "ungradable", False, "one hue"),
         ({"tinted": True, "cataract": 0.9}, "ungradable", False, "one hue"),
         ({"tiny": True}, "ungradable", False, "too small"),
+        ({"coarse": True}, "uncertain", True, "resolution is too low"),
+        ({"coarse": True, "referable": 0.4}, "refer", True, "resolution is too low"),
         ({"misshapen": True}, "ungradable", False, "one round field"),
         ({"uncertainty": 0.6}, "uncertain", True, "in doubt; a person must look"),
         ({"referable": 0.1}, "uncertain", True, "not ruled out (10%)"),
@@ -75,8 +78,13 @@ def test_the_first_row_that_applies_decides(changes, decision, gradable, words):
 
 def test_an_unfamiliar_picture_that_looks_severe_is_listed_before_referrals():
     strange = POLICY.decide(replace(CLEAR, unfamiliarity=31, referable=0.9, severe=0.8))
-    assert strange.decision is Decision.UNCERTAIN
+    assert strange.label == "Uncertain, see first"
     assert strange.rank < POLICY.decide(replace(CLEAR, referable=0.9)).rank
+
+
+def test_within_a_decision_the_sicker_eye_comes_first():
+    worse, better = (POLICY.decide(replace(CLEAR, referable=0.95, severe=severe)) for severe in (0.9, 0.3))
+    assert worse.rank < better.rank
 
 
 @given(evidence, st.sampled_from(DISEASES), st.floats(0, 1))
