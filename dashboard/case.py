@@ -72,7 +72,8 @@ def _posteriors(grader: Grader, result: Result) -> None:
         return
     st.markdown(
         f"Referable retinopathy: **{result.referable}**  \n"
-        f"Most probable grade: **{result.grade}, {GRADES[result.grade].lower()}**"
+        f"Most probable grade: **{result.grade}, {GRADES[result.grade].lower()}**",
+        help="The decision follows the risk of disease, so it can be graver than the most probable grade.",
     )
     _histograms(grader, result)
     posterior = result.retinopathy

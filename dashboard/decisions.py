@@ -16,13 +16,13 @@ LOOKS = {
 }
 
 
-def badge(decision: Decision, suffix: str = "") -> str:
+def badge(decision: Decision, label: str) -> str:
     colour, icon, _ = LOOKS[decision]
-    return f":{colour}-badge[{icon} {decision.label}{suffix}]"
+    return f":{colour}-badge[{icon} {label}]"
 
 
 def banner(verdict: Verdict) -> None:
     _, icon, show = LOOKS[verdict.decision]
     # A decoder's complaint may quote the file.
     reason = literal(verdict.reason) if verdict.decision is Decision.ERROR else verdict.reason
-    show(f"**{verdict.decision.label}:** {reason}", icon=icon)
+    show(f"**{verdict.label}:** {reason}", icon=icon)

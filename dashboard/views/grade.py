@@ -15,24 +15,28 @@ from posterior_pole.terms import NOTICE
 work = session()
 
 
-def take_uploads(key: str) -> None:
-    work.add([Upload(file.name, file.getvalue()) for file in st.session_state[key]])
-
-
 def uploader(label: str) -> None:
-    key = f"uploads-{work.batches}"  # A new key empties the box, whose files are now in the list.
-    st.file_uploader(label, accept_multiple_files=True, key=key, on_change=take_uploads, args=(key,))
+    # A new key empties the box, whose files are now in the list.
+    # A callback would not do: it fires again on a click that arrives before the page is complete.
+    if files := st.file_uploader(label, accept_multiple_files=True, key=f"uploads-{work.batches}"):
+        work.add([Upload(file.name, file.getvalue()) for file in files])
+        st.rerun()
 
 
-if not work.uploads:
-    st.title("Posterior Pole", anchor=False)
-    st.markdown(
-        "Screens colour fundus photographs for diabetic retinopathy and cataract, and says how sure it is."
-    )
-    uploader("Drop photographs here: JPEG, PNG, TIFF or DICOM")
-    st.caption(
-        f"Photographs stay on this computer, and are forgotten when you close or reload the tab. {NOTICE}"
-    )
+top = st.empty()  # So that its box is gone, and can take no files, once grading starts.
+if work.uploads:
+    with st.sidebar:
+        uploader("Add photographs")
+else:
+    with top.container():
+        st.title("Posterior Pole", anchor=False)
+        st.markdown(
+            "Screens fundus photographs for diabetic retinopathy and cataract, and says how sure it is."
+        )
+        uploader("Drop photographs here: JPEG, PNG, TIFF or DICOM")
+        st.caption(
+            f"Photographs stay on this computer, and are forgotten when you close or reload the tab. {NOTICE}"
+        )
 
 try:
     grader = shared_grader()
@@ -46,27 +50,23 @@ if not work.uploads:
 from posterior_pole.dashboard.case import show_case  # noqa: E402  The empty page must not wait for PyTorch.
 
 if waiting := len(work.waiting()):
-    progress = st.progress(0.0, "Grading")
     for done in work.grade_waiting():
-        progress.progress(done / waiting, f"Graded {done} of {waiting}")
-    st.rerun()
+        top.progress(done / waiting, f"Graded {done} of {waiting}")
+    top.empty()
 
+outcomes, names = work.outcomes, work.names()
 with st.sidebar:
-    uploader("Add photographs")
-    counts = Counter(outcome.decision for outcome in work.outcomes.values())
-    st.markdown(
-        " ".join(badge(decision, f" {counts[decision]}") for decision in Decision if counts[decision])
-    )
-    outcomes, names = work.outcomes, work.names()
+    counts = Counter(outcome.decision for outcome in outcomes.values())
+    st.markdown(" ".join(badge(one, f"{one.label} {counts[one]}") for one in Decision if counts[one]))
     key = st.radio(
         "Photographs, the most pressing first",
         work.by_need(),
-        format_func=lambda key: f"{badge(outcomes[key].decision)} {names[key]}",
+        format_func=lambda key: f"{badge(outcomes[key].decision, outcomes[key].verdict.label)} {names[key]}",
         key=f"case-{work.batches}",
     )
     st.button("Clear the list", on_click=work.clear, icon=":material/delete_sweep:")
 
-outcome = work.outcomes[key]
+outcome = outcomes[key]
 st.subheader(names[key], anchor=False)
 banner(outcome.verdict)
 show_case(grader, work.uploads[key], outcome)

@@ -56,6 +56,13 @@ def test_more_can_be_added_and_a_shared_name_loses_no_photograph(page):
     expect(page.get_by_role("heading")).to_have_text("IMG_0001.png (2)")
 
 
+def test_photographs_dropped_while_others_are_graded_are_kept(page):
+    drop(page, [(f"{number}.png", encoded(retina(460 + number))) for number in range(40)])
+    box = page.get_by_test_id("stSidebar").locator("input[type=file]")
+    box.set_input_files({"name": "late.png", "mimeType": "image/png", "buffer": encoded(diseased())})
+    expect(cases(page)).to_have_count(41)
+
+
 def test_a_file_name_stays_text(page):
     name = "**a** `b` ![c](c.png) <i>d :smile: $e$ www.example.org.png"
     drop(page, [(name, b"no picture")])
