@@ -16,6 +16,7 @@ from posterior_pole.inference.result import Failure, Result
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.terms import NOTICE
 
+WIDE = 120
 STYLES = {Decision.URGENT: "bold red", Decision.REFER: "dark_orange", Decision.ROUTINE: "green"}
 
 
@@ -35,19 +36,26 @@ class Line:
         return cls(outcome.name, outcome.verdict, str(outcome.grade), str(outcome.referable))
 
 
+def _shared_folder(names: Sequence[str]) -> str:
+    try:
+        return os.path.commonpath([name.rpartition(os.sep)[0] for name in names])
+    except ValueError:  # Some are absolute and some relative.
+        return ""
+
+
 def print_summary(lines: Sequence[Line], most: int | None) -> None:
     """The `most` pressing cases, then a count of each decision."""
     console = Console()
     if not console.is_terminal:
         console.width = 200
-    folders = {line.name.rpartition(os.sep)[0] for line in lines}
-    folder = folders.pop() if len(folders) == 1 else ""
+    folder = _shared_folder([line.name for line in lines])
+    brief = console.width < WIDE
     table = Table(
         Column("File", overflow="fold", max_width=console.width // 3),
         Column("Decision", no_wrap=True),
         Column("Grade", justify="center", no_wrap=True),
         Column("Referable\n(95% interval)", no_wrap=True),
-        Column("Reason", overflow="fold"),
+        Column("Main reason" if brief else "Reason", overflow="fold"),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
@@ -56,7 +64,8 @@ def print_summary(lines: Sequence[Line], most: int | None) -> None:
     for line in sorted(lines, key=lambda line: line.verdict.rank)[:most]:
         decision = Text(line.verdict.label.lower(), STYLES.get(line.verdict.decision, "yellow"))
         name = line.name.removeprefix(folder + os.sep) if folder else line.name
-        table.add_row(plain(name), decision, line.grade, line.referable, plain(line.verdict.reason))
+        reason = line.verdict.reasons[0] if brief else line.verdict.reason
+        table.add_row(plain(name), decision, line.grade, line.referable, plain(reason))
     if folder:
         console.print(plain(f"In {folder}:"))
     console.print(table)

@@ -52,7 +52,7 @@ def frame(source: Source, framing: Framing) -> Frame:
     square = np.zeros((framing.side, framing.side, 3), np.uint8)
     window = square[inner.within(square)]
     size = window.shape[1::-1]
-    window[:] = cv2.resize(crop, size, interpolation=cv2.INTER_AREA if shrinkage > 1 else cv2.INTER_CUBIC)
+    window[:] = _resized(crop, *size)
     clutter = found.clutter[found.box.within(found.clutter)]
     if clutter.any():
         window[cv2.resize(clutter.view(np.uint8), size, interpolation=cv2.INTER_LINEAR) > 0] = 0
@@ -62,6 +62,15 @@ def frame(source: Source, framing: Framing) -> Frame:
         square = through("WEBP", square, framing.quality)
     flaws = find_flaws(found, max(height, width))
     return Frame(photograph.name, square, Placement(found.box, inner), flaws)
+
+
+def _resized(crop: Pixels, width: int, height: int) -> Pixels:
+    while crop.shape[0] >= 4 * height and crop.shape[1] >= 4 * width:  # Halving has a fast path in OpenCV.
+        crop = np.asarray(cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    shrinking = max(crop.shape[:2]) > max(height, width)
+    return np.asarray(
+        cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+    )
 
 
 def _centred(width: int, height: int, side: int) -> Box:
