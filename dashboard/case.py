@@ -66,7 +66,7 @@ def _posteriors(grader: Grader, result: Result) -> None:
             "**No grade is given:** retinopathy cannot be judged on this picture.  \n"
             f"Cataract: **{result.cataract}**"
         )
-        with st.expander("The posteriors all the same"):
+        with st.expander("Show the posteriors anyway"):
             st.markdown("On a poor picture the model is too sure of no retinopathy.")
             _histograms(grader, result)
         return

@@ -35,9 +35,11 @@ class SameOrigin:
 
 @asynccontextmanager
 async def open_browser(_: st.App) -> AsyncIterator[None]:
-    """`streamlit run` does this for a plain script, but not for an `st.App`."""
+    """`streamlit run` opens a browser for a plain script, but not for an `st.App`."""
+    host = str(st.get_option("browser.serverAddress"))
+    url = f"http://{f'[{host}]' if ':' in host else host}:{st.get_option('server.port')}"
+    print(f"Posterior Pole is at {url} (Ctrl+C stops it)", flush=True)
     if not st.get_option("server.headless"):
-        url = f"http://{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}"
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     yield
 

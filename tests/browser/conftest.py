@@ -18,9 +18,8 @@ def address(home):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     command = [Path(sys.executable).with_name("posterior-pole"), "--port", str(port)]
-    with subprocess.Popen(
-        command, cwd=home, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
-    ) as server:
+    desktop = os.environ | {"STREAMLIT_SERVER_HEADLESS": "false", "BROWSER": "true"}  # Which opens nothing.
+    with subprocess.Popen(command, cwd=home, env=desktop) as server:
         try:
             for _ in range(600):
                 with socket.socket() as probe:

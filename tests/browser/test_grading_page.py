@@ -22,6 +22,7 @@ def test_dropped_photographs_show_their_decision_posteriors_and_map(page):
     expect(cases(page)).to_contain_text(["sick.png", "cat.png", "cut.png", "well.png"])
     banner, main = page.get_by_test_id("stAlert"), page.get_by_test_id("stMain")
     expect(banner).to_contain_text("eferable retinopathy likely")
+    expect(page.get_by_text("Streamlit")).to_have_count(0)
     titles = ["No retinopathy", "Mild", "Moderate", "Severe", "Proliferative", "Cataract"]
     expect(page.locator(".annotation-text")).to_contain_text(titles)
     draws = "plot => plot._fullData.filter(t => t.type == 'bar').map(t => t.y.reduce((a, b) => a + b))"
