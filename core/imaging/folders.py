@@ -18,8 +18,9 @@ def find_photographs(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
     # A link to a folder may loop. A link to a file is a name that the user expects to see.
-    is_file = os.path.isfile(path)  # noqa: PTH113  Path.is_file raises where permission is denied.
-    target = Path(os.path.realpath(path.parent), path.name) if is_file else Path(os.path.realpath(path))
+    target = (
+        Path(os.path.realpath(path.parent), path.name) if _is_file(path) else Path(os.path.realpath(path))
+    )
     if target in seen:
         return
     seen.add(target)
@@ -29,9 +30,14 @@ def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
         yield path
         return
     for child in children:
-        if not _is_litter(child.name.lower()):
+        if not _is_litter(child):
             yield from _walk(child, seen)
 
 
-def _is_litter(name: str) -> bool:
-    return name.startswith(".") or name in LITTER or name.endswith(DOCUMENTS)
+def _is_litter(path: Path) -> bool:
+    name = path.name.lower()
+    return name.startswith(".") or name in LITTER or (name.endswith(DOCUMENTS) and _is_file(path))
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  Path.is_file raises where permission is denied.
