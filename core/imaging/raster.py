@@ -19,8 +19,8 @@ from posterior_pole.imaging.pixels import (
 
 # Pillow knows formats that run other programs, such as EPS; none of those holds a photograph.
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "PPM", "GIF")
-HARMLESS = re.compile(r"\b\d{1,2} extraneous bytes|Invalid SOS parameters|unknown JFIF revision")
-"""What libjpeg says of quirks that sound cameras have."""
+HARMLESS = re.compile(r"\b\d{1,2} extraneous bytes before marker 0xd9")
+"""Padding after a whole picture. Decoding stops at its first warning, so an earlier one could hide damage."""
 
 
 def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:

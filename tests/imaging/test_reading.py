@@ -170,6 +170,7 @@ BAD = {
     "cut jpeg": (JPEG[:1500], "cut short"),
     "jpeg cut and closed": (JPEG[:-400] + JPEG[-2:], "cut short"),
     "jpeg ending in zeros": (JPEG[:-400] + bytes(400), "cut short"),
+    "jpeg cut behind a quirk": (JPEG[:20] + bytes(2) + JPEG[20:-400] + JPEG[-2:], "cut short"),
     "planar": (planar_tiff(), "per channel"),
     "float": (encoded(EYE[..., 0].astype(np.float32), "TIFF"), "floating-point"),
     "video": (video_dicom(), "not supported"),
