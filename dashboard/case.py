@@ -100,6 +100,7 @@ def _histograms(grader: Grader, result: Result) -> None:
     )
 
 
+@st.cache_data(max_entries=1, scope="session", show_spinner=False)  # Every control reruns the page.
 def _shown(upload: Upload) -> Pixels:
     image = Image.fromarray(read(upload, at_least=SHOWN_SIDE * 2 // 3).pixels)
     image.thumbnail((SHOWN_SIDE, SHOWN_SIDE))
