@@ -21,6 +21,7 @@ from posterior_pole.evaluation.labels import read_labels
 from posterior_pole.evaluation.metrics import auc, grade_scores
 from posterior_pole.inference.rows import as_row
 from posterior_pole.options import DEFAULT_MODEL, Method
+from posterior_pole.terms import REFERABLE_FROM, SEVERE_FROM
 
 GRADES = [f"p_grade_{grade}" for grade in range(5)]
 MEASURES = ("entropy", "aleatoric", "epistemic", "deviation")
@@ -95,10 +96,11 @@ def decisions(table):
         part = table[table["split"] == split]
         groups = {
             "healthy": healthy(part),
-            "referable": part["dr_grade"] >= 2,
-            "grades 3-4": part["dr_grade"] >= 3,
+            "referable": part["dr_grade"] >= REFERABLE_FROM,
+            "grades 3-4": part["dr_grade"] >= SEVERE_FROM,
+            "grade 4": part["dr_grade"] == 4,
+            "any fundus": fundus(part),
         }
-        groups |= {"grade 4": part["dr_grade"] == 4, "any fundus": fundus(part)}
         groups |= {
             name: part[name] == 1 for name in ("cataract", "ungradable", "glaucoma", "amd", "not_fundus")
         }
@@ -129,7 +131,8 @@ def compression(grader: Grader, data: Path):
             "n": len(files),
             "mean P(referable)": fresh.mean(),
             "stored": stored.mean(),
-        } | {"mean absolute difference": np.abs(fresh - stored).mean()}
+            "mean absolute difference": np.abs(fresh - stored).mean(),
+        }
 
 
 def repeatability(grader: Grader, model: str, files: list[Path]):

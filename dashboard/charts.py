@@ -15,10 +15,10 @@ BAR, INTERVAL, TITLE = "#4fb6c9", "#ffd479", "#e6edf3"
 
 def posterior_histograms(probabilities: Mapping[str, Probability]) -> go.Figure:
     """A histogram of the draws per class, on one scale, over its mean and credible interval."""
-    rows, columns = -(-len(probabilities) // ACROSS), min(ACROSS, len(probabilities))
+    rows = -(-len(probabilities) // ACROSS)
     titles = [f"<b>{name}</b><br>{probability}" for name, probability in probabilities.items()]
     figure = make_subplots(
-        rows, columns, subplot_titles=titles, horizontal_spacing=0.08, vertical_spacing=0.28
+        rows, ACROSS, subplot_titles=titles, horizontal_spacing=0.08, vertical_spacing=0.28
     )
     for index, (name, probability) in enumerate(probabilities.items()):
         figure.add_traces(_histogram(name, probability), index // ACROSS + 1, index % ACROSS + 1)

@@ -36,16 +36,13 @@ class Session:
             self.uploads[f"{hashlib.sha256(upload.content).hexdigest()} {upload.name}"] = upload
         self.batches += 1
 
-    def waiting(self) -> list[str]:
-        return [key for key in self.uploads if key not in self.outcomes]
-
-    def grade_waiting(self) -> Iterator[int]:
-        """Count up as photographs are graded. A rerun may cut this short; the next one carries on."""
-        keys = self.waiting()
+    def grade_waiting(self) -> Iterator[tuple[int, int]]:
+        """Yield how many are done, of how many. A rerun may cut this short; the next one carries on."""
+        keys = [key for key in self.uploads if key not in self.outcomes]
         outcomes = shared_grader().grade_all([self.uploads[key] for key in keys])
         for done, (key, outcome) in enumerate(zip(keys, outcomes, strict=True), 1):
             self.outcomes[key] = outcome
-            yield done
+            yield done, len(keys)
 
     def by_need(self) -> list[str]:
         return sorted(self.outcomes, key=lambda key: self.outcomes[key].verdict.rank)

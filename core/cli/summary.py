@@ -1,7 +1,6 @@
 """The table that `grade` prints."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,7 +12,7 @@ from rich.text import Text
 
 from posterior_pole.cli.terminal import plain
 from posterior_pole.inference.result import Failure, Result
-from posterior_pole.referral.decision import Decision, Verdict
+from posterior_pole.referral.decision import Decision, Verdict, tally
 from posterior_pole.terms import NOTICE
 
 WIDE = 120
@@ -71,8 +70,6 @@ def print_summary(lines: Sequence[Line], most: int | None) -> None:
     console.print(table)
     if table.row_count < len(lines):
         console.print(plain(f"These are the {table.row_count} most pressing; the CSV file has them all."))
-    counts = Counter(line.verdict.decision for line in lines)
-    tally = ", ".join(
-        f"{counts[decision]} {decision.label.lower()}" for decision in Decision if counts[decision]
-    )
-    console.print(plain(f"{len(lines)} {'file' if len(lines) == 1 else 'files'}: {tally}. {NOTICE}"))
+    counts = tally(line.verdict.decision for line in lines)
+    totals = ", ".join(f"{count} {decision.label.lower()}" for decision, count in counts.items())
+    console.print(plain(f"{len(lines)} {'file' if len(lines) == 1 else 'files'}: {totals}. {NOTICE}"))

@@ -1,5 +1,7 @@
 """What is to be done about a photograph, and why."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -29,6 +31,12 @@ _LABELS = {
     Decision.ERROR: "Not read",
     Decision.ROUTINE: "Routine",
 }
+
+
+def tally(decisions: Iterable[Decision]) -> dict[Decision, int]:
+    """How often each decision was made, in order of need."""
+    counts = Counter(decisions)
+    return {decision: counts[decision] for decision in Decision if counts[decision]}
 
 
 @dataclass(frozen=True)

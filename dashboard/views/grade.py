@@ -1,7 +1,5 @@
 """Drop photographs in, and look through them, the most pressing first."""
 
-from collections import Counter
-
 import streamlit as st
 
 from posterior_pole.dashboard.decisions import badge, banner
@@ -9,7 +7,7 @@ from posterior_pole.dashboard.session import session, shared_grader
 from posterior_pole.dashboard.text import literal
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.reading import Upload
-from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.decision import tally
 from posterior_pole.terms import NOTICE
 
 work = session()
@@ -49,15 +47,14 @@ if not work.uploads:
 
 from posterior_pole.dashboard.case import show_case  # noqa: E402  The empty page must not wait for PyTorch.
 
-if waiting := len(work.waiting()):
-    for done in work.grade_waiting():
-        top.progress(done / waiting, f"Graded {done} of {waiting}")
-    top.empty()
+for done, total in work.grade_waiting():
+    top.progress(done / total, f"Graded {done} of {total}")
+top.empty()
 
 outcomes, names = work.outcomes, work.names()
 with st.sidebar:
-    counts = Counter(outcome.decision for outcome in outcomes.values())
-    st.markdown(" ".join(badge(one, f"{one.label} {counts[one]}") for one in Decision if counts[one]))
+    counts = tally(outcome.decision for outcome in outcomes.values())
+    st.markdown(" ".join(badge(one, f"{one.label} {count}") for one, count in counts.items()))
     key = st.radio(
         "Photographs, the most pressing first",
         work.by_need(),
