@@ -23,3 +23,15 @@ class ModelError(PosteriorPoleError):
 
 class LabelError(PosteriorPoleError):
     """A label table that cannot be read, or that holds too little to learn from."""
+
+
+class StoreError(PosteriorPoleError):
+    """A store of cases that cannot be opened or written, or that a newer release made."""
+
+
+class EntryError(PosteriorPoleError):
+    """Something entered about a case that cannot be recorded as it stands."""
+
+
+class AlreadySignedError(EntryError):
+    """Somebody has signed the case since it was opened."""

@@ -30,13 +30,13 @@ def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
         yield path
         return
     for child in children:
-        if not _is_litter(child):
+        if not is_litter(child.name, _is_file(child)):
             yield from _walk(child, seen)
 
 
-def _is_litter(path: Path) -> bool:
-    name = path.name.lower()
-    return name.startswith(".") or name in LITTER or (name.endswith(DOCUMENTS) and _is_file(path))
+def is_litter(name: str, is_file: bool) -> bool:
+    name = name.lower()
+    return name.startswith(".") or name in LITTER or (name.endswith(DOCUMENTS) and is_file)
 
 
 def _is_file(path: Path) -> bool:

@@ -10,8 +10,8 @@ from posterior_pole.imaging.framing import Placement
 from posterior_pole.imaging.pixels import Pixels
 
 SMOOTH_SIDE = 448
-COLOUR = (0, 229, 255)
-"""Cyan, since a red or yellow glow would pass for a haemorrhage or an exudate."""
+CYAN, VIOLET = (0, 229, 255), (150, 130, 255)
+"""Cold colours, since a red or yellow glow would pass for a haemorrhage or an exudate."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Heatmap:
 
     cells: NDArray[np.float32] = field(repr=False)
     placement: Placement
+    colour: tuple[int, int, int] = CYAN
 
     def resized(self, height: int, width: int) -> NDArray[np.float32]:
         """The evidence at each pixel of the whole photograph, shown at this size."""
@@ -29,9 +30,15 @@ class Heatmap:
         window[:] = cv2.resize(framed[self.placement.frame.within(framed)], window.shape[::-1])
         return values.clip(0, self.cells.max())
 
+    def layer(self, side: int) -> NDArray[np.uint8]:
+        """A square RGBA picture to stretch over the whole photograph."""
+        layer = np.full((side, side, 4), (*self.colour, 0), np.uint8)
+        layer[..., 3] = (255 * self.resized(side, side).clip(0, 1)).round()
+        return layer
+
     def over(self, pixels: Pixels, opacity: float = 0.6) -> Pixels:
         """The photograph, at any size, tinted where the evidence lies."""
         if not 0 <= opacity <= 1:
             raise ValueError(f"opacity is {opacity}; give a share from 0 to 1")
         cover = opacity * self.resized(*pixels.shape[:2])
-        return np.asarray(cv2.blendLinear(pixels, np.full_like(pixels, COLOUR), 1 - cover, cover))
+        return np.asarray(cv2.blendLinear(pixels, np.full_like(pixels, self.colour), 1 - cover, cover))

@@ -14,6 +14,13 @@ class RefusalError(Exception):
     """A decoder's cause and fix, to which `read` adds the file's name."""
 
 
+def require_size(size: int) -> None:
+    if size == 0:
+        raise RefusalError("it is empty; copy or export it again")
+    if size > MAX_BYTES:
+        raise RefusalError(f"it is larger than {MAX_BYTES // 10**6} MB; export it as JPEG or PNG")
+
+
 def require_one_picture(width: int, height: int, frames: int) -> None:
     """Refuse, from the header alone, what should not be decoded."""
     if frames != 1:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.imaging.pixels import MAX_BYTES, Pixels, RefusalError
+from posterior_pole.imaging.pixels import Pixels, RefusalError, require_size
 from posterior_pole.imaging.raster import decode_raster
 
 
@@ -80,16 +80,17 @@ def _open(source: str | os.PathLike[str] | Upload) -> BinaryIO:
         ) from None
 
 
-def _decode(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
-    size = stream.seek(0, io.SEEK_END)
-    if size == 0:
-        raise RefusalError("it is empty; copy or export it again")
-    if size > MAX_BYTES:
-        raise RefusalError(f"it is larger than {MAX_BYTES // 10**6} MB; export it as JPEG or PNG")
+def is_dicom(stream: BinaryIO) -> bool:
+    """Leaves the stream at its start."""
     stream.seek(128)
-    is_dicom = stream.read(4) == b"DICM"
+    mark = stream.read(4)
     stream.seek(0)
-    if is_dicom:
+    return mark == b"DICM"
+
+
+def _decode(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
+    require_size(stream.seek(0, io.SEEK_END))
+    if is_dicom(stream):
         from posterior_pole.imaging.dicom import decode_dicom  # pydicom is slow to import.
 
         return decode_dicom(stream), False

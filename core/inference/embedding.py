@@ -1,5 +1,6 @@
 """Carry files through reading, framing and the trunk: the one path that grading and training share."""
 
+import hashlib
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -26,6 +27,8 @@ class Embedding:
     feature_map: Tensor = field(repr=False)
     placement: Placement
     flaws: Flaws
+    fingerprint: str
+    """Of the framed pixels, so the same whatever tags or lossless format hold them."""
 
 
 def embed(
@@ -58,6 +61,10 @@ def embed(
 def embed_frames(frames: list[Frame], runtime: Runtime) -> list[Embedding]:
     maps = runtime([one.pixels for one in frames])
     return [
-        Embedding(one.name, feature_map.half(), one.placement, one.flaws)
+        Embedding(one.name, feature_map.half(), one.placement, one.flaws, _fingerprint(one))
         for one, feature_map in zip(frames, maps, strict=True)
     ]
+
+
+def _fingerprint(framed: Frame) -> str:
+    return hashlib.sha256(framed.pixels.tobytes()).hexdigest()

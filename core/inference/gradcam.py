@@ -41,4 +41,4 @@ def evidence_map(
         tail = _Tail(predictor, target.task)
         with METHODS[method](tail, [tail.tap]) as cam:
             shape = cam(feature_map[None].float().clone().requires_grad_(), [target])[0]
-            return np.asarray(shape * target.probability(cam.outputs[0]).item(), np.float32)
+            return np.asarray(shape * target.probabilities(cam.outputs[0]).mean().item(), np.float32)

@@ -20,13 +20,9 @@ class Prediction:
     findings: Mapping[str, Probability]
     unfamiliarity: float
 
-    @property
-    def referable(self) -> Probability:
-        return self.retinopathy.at_least(REFERABLE_FROM)
-
     def evidence(self, flaws: Flaws) -> Evidence:
         return Evidence(
-            referable=self.referable.mean,
+            referable=self.retinopathy.at_least(REFERABLE_FROM).mean,
             severe=self.retinopathy.at_least(SEVERE_FROM).mean,
             uncertainty=self.retinopathy.entropy,
             cataract=self.findings["cataract"].mean,
@@ -53,6 +49,14 @@ class Predictor:
     def log_probabilities(self, features: Tensor, task: str) -> Tensor:
         """`(..., features)` to `(..., draws, classes)`, differentiably."""
         return log_probabilities(self._classifiers[task].logits(self._space.standardise(features)).double())
+
+    def draws(self, task: str) -> int:
+        return len(self._classifiers[task].weight)
+
+    def paired_log_probabilities(self, features: Tensor, task: str) -> Tensor:
+        """`(draws, features)` to `(draws, classes)`: each draw sees its own row."""
+        logits = self._classifiers[task].paired_logits(self._space.standardise(features))
+        return log_probabilities(logits.double())
 
     def __call__(self, features: Tensor) -> Prediction:
         def posterior(task: str) -> Posterior:

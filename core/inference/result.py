@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.referral.decision import Decision, Verdict
+from posterior_pole.referral.evidence import Evidence
+from posterior_pole.terms import REFERABLE_FROM
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +36,22 @@ class Failure(Outcome):
 @dataclass(frozen=True, eq=False)
 class Result(Outcome):
     retinopathy: Posterior = field(repr=False)
-    referable: Probability = field(repr=False)
     findings: Mapping[str, Probability] = field(repr=False)
-    unfamiliarity: float = field(repr=False)
+    evidence: Evidence = field(repr=False)
     embedding: Embedding = field(repr=False)
 
     @property
     def grade(self) -> int | None:
         """The most probable grade, or None when the picture does not allow one."""
         return int(self.retinopathy.mean.argmax()) if self.verdict.gradable else None
+
+    @property
+    def referable(self) -> Probability:
+        return self.retinopathy.at_least(REFERABLE_FROM)
+
+    @property
+    def unfamiliarity(self) -> float:
+        return float(self.evidence.unfamiliarity)
 
     @property
     def cataract(self) -> Probability:

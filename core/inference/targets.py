@@ -14,9 +14,9 @@ class Target:
     task: str
     classes: range
 
-    def probability(self, log_probabilities: Tensor) -> Tensor:
-        """From `(draws, classes)`."""
-        return log_probabilities[:, list(self.classes)].exp().sum(1).mean()
+    def probabilities(self, log_probabilities: Tensor) -> Tensor:
+        """`(draws, classes)` to `(draws,)`."""
+        return log_probabilities[:, list(self.classes)].exp().sum(1)
 
     def __call__(self, log_probabilities: Tensor) -> Tensor:
         """The log odds, averaged over draws. Unlike a probability, it keeps a gradient near certainty."""
@@ -35,3 +35,9 @@ TARGETS = {
     },
     **{finding: Target(name, finding, range(1, 2)) for finding, name in FINDINGS.items()},
 }
+
+
+def target_named(name: str) -> Target:
+    if name not in TARGETS:
+        raise ValueError(f"target is {name!r}; choose one of {', '.join(TARGETS)}")
+    return TARGETS[name]

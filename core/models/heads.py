@@ -24,6 +24,10 @@ class Classifiers:
         flat = features @ self.weight.flatten(0, 1).T
         return flat.reshape(*features.shape[:-1], *self.weight.shape[:2]) + self.bias
 
+    def paired_logits(self, features: Tensor) -> Tensor:
+        """`(draws, features)` to `(draws, outputs)`."""
+        return torch.einsum("df,dof->do", features, self.weight) + self.bias
+
 
 @dataclass(frozen=True, eq=False)
 class Head:

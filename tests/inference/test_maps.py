@@ -3,11 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from pytorch_grad_cam import GradCAM, HiResCAM
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from posterior_pole import Photograph
 from posterior_pole.imaging.framing import Framing, frame
+from posterior_pole.inference.assessor import Assessor
 from posterior_pole.inference.targets import TARGETS
 from posterior_pole.models.trunk import Trunk
 from support import bordered, diseased, retina
@@ -64,3 +66,40 @@ def test_maps_work_inside_a_callers_inference_mode(grader, sick):
     with torch.inference_mode():
         inside = grader.explain(grader.grade(Photograph(diseased()))).cells
     np.testing.assert_allclose(inside, grader.explain(sick).cells, atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["mc-dropout", "mfvi"])
+def test_disagreement_is_the_spread_of_the_packages_map_of_each_draw(grader, sick, method):
+    few = Assessor(method=method, draws=6)
+    classifiers = few.model.heads[method]["dr_grade"].draw(6, "dr_grade")
+
+    class OneDraw(torch.nn.Module):
+        def __init__(self, weight):
+            super().__init__()
+            self.tap, self.weight = torch.nn.Identity(), torch.nn.Parameter(weight)
+
+        def forward(self, cells):
+            pooled = self.tap(cells).clamp(min=1e-6).pow(3).mean((2, 3)).pow(1 / 3)
+            logits = few.model.space.standardise(pooled) @ self.weight.T + classifiers.bias
+            return (logits[:, 3:].logsumexp(1) - logits[:, :3].logsumexp(1))[:, None]
+
+    maps = []
+    for network in map(OneDraw, classifiers.weight):
+        cells = sick.embedding.feature_map[None].float().requires_grad_()
+        shape = HiResCAM(network, [network.tap])(cells, [ClassifierOutputTarget(0)])[0]
+        maps.append(shape * network(cells).sigmoid().item())
+    expected = 2 * np.std(maps, axis=0)
+    assert expected.max() > 0.005
+    np.testing.assert_allclose(few.disagreement(sick, "severe").cells, expected, atol=1e-4)
+
+
+def test_one_draw_never_disagrees(grader, sick):
+    assert not grader.using("deterministic").disagreement(sick).cells.any()
+
+
+def test_a_layer_over_the_photograph_is_the_overlay(grader, sick):
+    heatmap, pixels = grader.explain(sick), diseased()
+    stacked = Image.alpha_composite(
+        Image.fromarray(pixels).convert("RGBA"), Image.fromarray(heatmap.layer(700))
+    )
+    np.testing.assert_allclose(np.asarray(stacked)[..., :3], heatmap.over(pixels, 1).astype(int), atol=2)

@@ -1,0 +1,29 @@
+"""Where the draws disagree. The grad-cam package would need a pass per draw; this takes one for all."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from posterior_pole.inference.predictor import Predictor
+from posterior_pole.inference.targets import Target
+from posterior_pole.models.pooling import pool
+
+
+def disagreement_map(feature_map: Tensor, predictor: Predictor, target: Target) -> NDArray[np.float32]:
+    """Per cell, the deviation of the draws' HiResCAM maps, over the greatest that it can be, a half.
+
+    As in `evidence_map`, each draw's map peaks at that draw's probability of the target.
+    """
+    with torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False):
+        cells = feature_map.float().clone().requires_grad_()
+        features = pool(cells)
+        copies = features.expand(predictor.draws(target.task), -1)
+        log_probabilities = predictor.paired_log_probabilities(copies, target.task)
+        (weights,) = torch.autograd.grad(target(log_probabilities), copies, retain_graph=True)
+        (slopes,) = torch.autograd.grad(features.sum(), cells)  # A feature depends on its own channel alone.
+        maps = (weights @ (slopes * cells).flatten(1)).relu()
+        maps = maps - maps.amin(1, keepdim=True)
+        maps = maps / maps.amax(1, keepdim=True).clamp(min=1e-30)
+        maps = maps * target.probabilities(log_probabilities)[:, None]
+        return 2 * maps.std(0, correction=0).reshape(cells.shape[1:]).detach().float().numpy()

@@ -1,0 +1,24 @@
+"""Draws binned on a log-odds scale, on which a near-certain class is as readable as a doubtful one."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+from posterior_pole.inference.posterior import Floats, Probability
+
+SUREST = 1e-4
+"""Probabilities nearer than this to 0 or 1 stand at the scale's ends."""
+REACH = float(logit(1 - SUREST))
+EDGES = np.linspace(-REACH, REACH, 47)
+CENTRES = (EDGES[:-1] + EDGES[1:]) / 2
+CENTRE_PROBABILITIES = expit(CENTRES)
+TICKS = {SUREST: "≤0.01%", 0.01: "1%", 0.1: "10%", 0.5: "50%", 0.9: "90%", 0.99: "99%", 1 - SUREST: "≥99.99%"}
+
+
+def position(probability: ArrayLike) -> Floats:
+    return np.asarray(logit(np.asarray(probability, float)).clip(-REACH, REACH))
+
+
+def counts(probability: Probability) -> Floats:
+    """How many draws fall around each of `CENTRES`."""
+    return np.histogram(position(probability.draws), EDGES)[0].astype(float)
