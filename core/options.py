@@ -17,3 +17,7 @@ class Method(StrEnum):
     MC_DROPOUT = "mc-dropout"
     MFVI = "mfvi"
     DETERMINISTIC = "deterministic"
+
+    @property
+    def label(self) -> str:
+        return {"mc-dropout": "MC dropout", "mfvi": "MFVI", "deterministic": "Deterministic"}[self]

@@ -4,7 +4,24 @@ from pathlib import Path
 
 import streamlit as st
 
+from posterior_pole.dashboard.sidebar import sidebar
+from posterior_pole.dashboard.text import literal
+from posterior_pole.errors import PosteriorPoleError
+
 # No page may have a Material icon: as the tab's icon, the browser would fetch it from Google.
-st.set_page_config("Posterior Pole", "👁️", layout="wide", initial_sidebar_state=330)
+st.set_page_config("Posterior Pole", "👁️", layout="wide", initial_sidebar_state=210)
 st.html(Path(__file__).with_name("style.css"))
-st.navigation([st.Page("views/grade.py", title="Grade", default=True)]).run()
+pages = {
+    st.Page("views/upload.py", title="Upload", default=True): ":material/upload:",
+    st.Page("views/worklist.py", title="Worklist"): ":material/list_alt:",
+    st.Page("views/review.py", title="Review"): ":material/visibility:",
+    st.Page("views/records.py", title="Records"): ":material/monitoring:",
+    st.Page("views/settings.py", title="Settings"): ":material/settings:",
+}
+page = st.navigation([*pages, st.Page("views/patient.py", title="Patient")], position="hidden")
+try:
+    with st.sidebar:
+        sidebar(pages)
+    page.run()
+except PosteriorPoleError as error:
+    st.error(literal(str(error)), icon=":material/error:")

@@ -1,52 +1,104 @@
 """Plotly figures."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
-from posterior_pole.inference.posterior import Probability
+from posterior_pole.clinic.findings import Shown
+from posterior_pole.inference import histogram
 
-BINS = 25
-ACROSS = 3
-BAR, INTERVAL, TITLE = "#4fb6c9", "#ffd479", "#e6edf3"
+BAR, INTERVAL, THRESHOLD, TEXT, GRID = "#4fb6c9", "#ffd479", "#ff7b72", "#e6edf3", "#2a3440"
+TALLEST = 0.66
+ROW = 36
 
 
-def posterior_histograms(probabilities: Mapping[str, Probability]) -> go.Figure:
-    """A histogram of the draws per class, on one scale, over its mean and credible interval."""
-    rows = -(-len(probabilities) // ACROSS)
-    titles = [f"<b>{name}</b><br>{probability}" for name, probability in probabilities.items()]
-    figure = make_subplots(
-        rows, ACROSS, subplot_titles=titles, horizontal_spacing=0.08, vertical_spacing=0.28
+def posterior_histograms(classes: Sequence[Shown], level: float, narrow: bool = False) -> go.Figure:
+    """A row per class on one log-odds axis: the draws, over their mean and credible interval."""
+    traces, marks = [], []
+    for row, shown in enumerate(classes):
+        traces += [_bars(shown, -row), _interval(shown, -row, level)]
+        if shown.threshold is not None:
+            marks.append((shown.threshold, -row))
+    traces.append(
+        {
+            "type": "scatter",
+            "name": "Threshold",
+            "mode": "markers",
+            "x": histogram.position([threshold for threshold, _ in marks]).tolist(),
+            "y": [base + TALLEST / 2.5 for _, base in marks],
+            "customdata": [threshold for threshold, _ in marks],
+            "marker": {"symbol": "line-ns", "size": ROW * 0.6, "line": {"color": THRESHOLD, "width": 2}},
+            "hovertemplate": "Threshold %{customdata:.1%}<extra></extra>",
+        }
     )
-    for index, (name, probability) in enumerate(probabilities.items()):
-        figure.add_traces(_histogram(name, probability), index // ACROSS + 1, index % ACROSS + 1)
-    figure.update_xaxes(
-        range=(-0.05, 1.05), tickvals=(0, 0.5, 1), tickformat=".0%", showline=True, fixedrange=True
-    )
-    figure.update_yaxes(visible=False, fixedrange=True)
-    figure.update_annotations(font={"size": 14, "color": TITLE})
-    margin = {"l": 8, "r": 16, "t": 44, "b": 24}
-    return figure.update_layout(height=30 + 165 * rows, margin=margin, bargap=0.08, showlegend=False)
+    rows = {
+        "range": (0.7 - len(classes), TALLEST + 0.1),
+        "tickvals": [TALLEST / 3 - row for row in range(len(classes))],
+        "tickfont": {"size": 13, "color": TEXT},
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+        "automargin": False,
+    }
+    ticks = {
+        value: words for value, words in histogram.TICKS.items() if not narrow or value in (0.01, 0.5, 0.99)
+    }
+    ticks = ticks if narrow else {value: words for value, words in ticks.items() if value not in (0.1, 0.9)}
+    layout = {
+        "xaxis": {
+            "range": (-histogram.REACH - 0.3, histogram.REACH + 0.3),
+            "tickvals": histogram.position(list(ticks)).tolist(),
+            "ticktext": list(ticks.values()),
+            "tickfont": {"size": 11},
+            "tickangle": 0,
+            "showgrid": True,
+            "gridcolor": GRID,
+            "zeroline": False,
+            "fixedrange": True,
+        },
+        "yaxis": rows | {"ticktext": [shown.label for shown in classes]},
+        "yaxis2": rows
+        | {
+            "ticktext": [shown.probability.worded(level) for shown in classes],
+            "overlaying": "y",
+            "side": "right",
+        },
+        "height": 24 + ROW * len(classes),
+        "margin": {"l": 112, "r": 104, "t": 0, "b": 22},
+        "barmode": "overlay",
+        "showlegend": False,
+    }
+    # An axis is drawn only if a trace uses it.
+    return go.Figure([*traces, {"type": "scatter", "x": [None], "y": [None], "yaxis": "y2"}], layout)
 
 
-def _histogram(name: str, probability: Probability) -> list[go.Bar | go.Scatter]:
-    counts, edges = np.histogram(probability.draws, BINS, range=(0, 1))
-    low, high = probability.interval()
-    bars = go.Bar(
-        name=name,
-        x=(edges[:-1] + edges[1:]) / 2,
-        y=counts,
-        marker={"color": BAR, "line": {"width": 0}},
-        hovertemplate="%{y} draws near %{x:.0%}<extra></extra>",
-    )
-    # Under the bars, since over them it would hide the single bar of a near-certain class.
-    interval = go.Scatter(
-        x=[low, probability.mean, high],
-        y=[-0.1 * counts.max()] * 3,
-        line={"color": INTERVAL},
-        marker={"size": [0, 8, 0], "opacity": 1, "line": {"width": 0}},
-        hovertemplate="%{x:.1%}<extra></extra>",
-    )
-    return [bars, interval]
+def _bars(shown: Shown, base: int) -> dict[str, object]:
+    counts = histogram.counts(shown.probability)
+    used = counts > 0
+    return {
+        "type": "bar",
+        "name": shown.label,
+        "x": histogram.CENTRES[used].tolist(),
+        "y": (TALLEST * counts[used] / counts.max()).tolist(),
+        "base": base,
+        "width": float(np.diff(histogram.EDGES)[0]),
+        "customdata": np.stack([counts, histogram.CENTRE_PROBABILITIES], 1)[used].tolist(),
+        "marker": {"color": BAR, "line": {"width": 0}},
+        "hovertemplate": "%{customdata[0]} draws near %{customdata[1]:.2%}<extra></extra>",
+    }
+
+
+def _interval(shown: Shown, base: int, level: float) -> dict[str, object]:
+    low, high = shown.probability.interval(level)
+    values = [low, shown.probability.mean, high]
+    return {
+        "type": "scatter",
+        "name": shown.label,
+        "x": histogram.position(values).tolist(),
+        "y": [base - 0.1] * 3,
+        "customdata": values,
+        "line": {"color": INTERVAL},
+        "marker": {"size": [0, 7, 0], "opacity": 1, "line": {"width": 0}},
+        "hovertemplate": "%{customdata:.2%}<extra></extra>",
+    }

@@ -2,27 +2,45 @@
 
 import streamlit as st
 
+from posterior_pole.clinic.cases import Case, Pending, Standing
+from posterior_pole.clinic.visits import Visit
 from posterior_pole.dashboard.text import literal
 from posterior_pole.referral.decision import Decision, Verdict
 
-LOOKS = {
-    Decision.URGENT: ("red", ":material/emergency:", st.error),
-    Decision.REFER: ("orange", ":material/outbound:", st.warning),
-    Decision.UNGRADABLE: ("violet", ":material/blur_on:", st.warning),
-    Decision.UNCERTAIN: ("blue", ":material/help:", st.info),
-    Decision.NOT_FUNDUS: ("gray", ":material/hide_image:", st.info),
-    Decision.ERROR: ("gray", ":material/broken_image:", st.error),
-    Decision.ROUTINE: ("green", ":material/check_circle:", st.success),
+LOOKS: dict[Standing, tuple[str, str]] = {
+    Decision.URGENT: ("red", ":material/emergency:"),
+    Decision.REFER: ("orange", ":material/outbound:"),
+    Decision.UNGRADABLE: ("violet", ":material/blur_on:"),
+    Decision.UNCERTAIN: ("blue", ":material/help:"),
+    Decision.NOT_FUNDUS: ("gray", ":material/hide_image:"),
+    Decision.ERROR: ("gray", ":material/broken_image:"),
+    Decision.ROUTINE: ("green", ":material/check_circle:"),
+    Pending.BLIND: ("yellow", ":material/visibility_off:"),
+    Pending.WAITING: ("gray", ":material/hourglass_top:"),
+    Pending.INCOMPLETE: ("gray", ":material/incomplete_circle:"),
 }
+_ALERTS = {"red": st.error, "orange": st.warning, "violet": st.warning, "green": st.success}
 
 
-def badge(decision: Decision, label: str) -> str:
-    colour, icon, _ = LOOKS[decision]
-    return f":{colour}-badge[{icon} {label}]"
+def badge(standing: Standing, label: str | None = None) -> str:
+    colour, icon = LOOKS[standing]
+    return f":{colour}-badge[{icon} {label or standing.label}]"
 
 
-def banner(verdict: Verdict) -> None:
-    _, icon, show = LOOKS[verdict.decision]
+def case_label(case: Case) -> str:
+    colour, icon = LOOKS[case.standing]
+    return f"{case.side.removesuffix(' eye')}: :{colour}[{icon} {case.label}]" + (
+        " · signed" if case.signed else ""
+    )
+
+
+def visit_line(visit: Visit) -> str:
+    recall = f"recall in {literal(visit.recall)}" if visit.recall else ""
+    return f"{badge(visit.standing, visit.label)} {'; '.join(filter(None, [visit.caveat, recall]))}"
+
+
+def banner(verdict: Verdict, more: str = "") -> None:
+    colour, icon = LOOKS[verdict.decision]
     # A decoder's complaint may quote the file.
     reason = literal(verdict.reason) if verdict.decision is Decision.ERROR else verdict.reason
-    show(f"**{verdict.label}:** {reason}", icon=icon)
+    _ALERTS.get(colour, st.info)(f"**{verdict.label}:** {reason} {more}", icon=icon)

@@ -1,47 +1,46 @@
 """The web server around the dashboard."""
 
 import threading
+import warnings
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import streamlit as st
-from starlette.datastructures import Headers
 from starlette.middleware import Middleware
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp
 
+from posterior_pole.dashboard.guards import OwnPagesOnly
+from posterior_pole.dashboard.routes import ROUTES
+from posterior_pole.dashboard.services import running, services
+from posterior_pole.errors import StoreError
 
-class SameOrigin:
-    """Refuse requests from other sites' pages.
-
-    Streamlit would refuse them too, but only after asking the internet for this machine's address.
-    """
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = Headers(raw=scope.get("headers", []))
-        if "origin" not in headers or urlsplit(headers["origin"]).netloc == headers.get("host"):
-            await self._app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-        else:
-            await PlainTextResponse("Requests from other sites are refused.", 403)(scope, receive, send)
+warnings.filterwarnings("ignore", module="pydicom")  # Its warnings quote tags, such as a patient's name.
 
 
 @asynccontextmanager
-async def open_browser(_: st.App) -> AsyncIterator[None]:
+async def lifespan(_: st.App) -> AsyncIterator[None]:
+    with running:
+        with suppress(StoreError):  # The page says what is wrong.
+            services()
+        _open_browser()
+        yield
+
+
+def _open_browser() -> None:
     """`streamlit run` opens a browser for a plain script, but not for an `st.App`."""
     host = str(st.get_option("browser.serverAddress"))
     url = f"http://{f'[{host}]' if ':' in host else host}:{st.get_option('server.port')}"
     print(f"Posterior Pole is at {url} (Ctrl+C stops it)", flush=True)
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    yield
 
 
-app = st.App(Path(__file__).with_name("app.py"), lifespan=open_browser, middleware=[Middleware(SameOrigin)])
+def _guarded(inner: ASGIApp) -> ASGIApp:
+    return OwnPagesOnly(inner, st.get_option("server.allowedHosts"))
+
+
+app = st.App(
+    Path(__file__).with_name("app.py"), lifespan=lifespan, routes=ROUTES, middleware=[Middleware(_guarded)]
+)

@@ -1,66 +1,64 @@
-"""The photographs of one browser tab, and the model that all tabs share."""
+"""What one browser tab remembers. Everything that matters is in the store."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import NoReturn
 
 import streamlit as st
 
-from posterior_pole.dashboard.text import literal
-from posterior_pole.imaging.reading import Upload
-
-if TYPE_CHECKING:
-    from posterior_pole import Failure, Grader, Result
-
-
-@st.cache_resource(show_spinner="Loading the model")
-def shared_grader() -> "Grader":
-    from posterior_pole import Grader  # Late, so that the first page does not wait for PyTorch.
-
-    import_module("posterior_pole.inference.gradcam")  # Now, so that the first case does not wait for it.
-    return Grader()
+from posterior_pole.clinic.arrivals import latest_change
+from posterior_pole.clinic.worklist import Filter
+from posterior_pole.dashboard.services import store
 
 
 @dataclass
 class Session:
-    uploads: dict[str, Upload] = field(default_factory=dict)
-    outcomes: "dict[str, Result | Failure]" = field(default_factory=dict)
-    batches: int = 0
-
-    def add(self, uploads: list[Upload]) -> None:
-        """The same file twice is kept once; two files that only share a name are both kept."""
-        for upload in uploads:
-            self.uploads[f"{hashlib.sha256(upload.content).hexdigest()} {upload.name}"] = upload
-        self.batches += 1
-
-    def grade_waiting(self) -> Iterator[tuple[int, int]]:
-        """Yield how many are done, of how many. A rerun may cut this short; the next one carries on."""
-        keys = [key for key in self.uploads if key not in self.outcomes]
-        outcomes = shared_grader().grade_all([self.uploads[key] for key in keys])
-        for done, (key, outcome) in enumerate(zip(keys, outcomes, strict=True), 1):
-            self.outcomes[key] = outcome
-            yield done, len(keys)
-
-    def by_need(self) -> list[str]:
-        return sorted(self.outcomes, key=lambda key: self.outcomes[key].verdict.rank)
-
-    def names(self) -> dict[str, str]:
-        """What to call each photograph, as Markdown. Those that share a file name are numbered."""
-        seen: Counter[str] = Counter()
-        names = {}
-        for key, upload in self.uploads.items():
-            seen[upload.name] += 1
-            names[key] = literal(upload.name) + (f" ({seen[upload.name]})" if seen[upload.name] > 1 else "")
-        return names
-
-    def clear(self) -> None:
-        self.uploads.clear()
-        self.outcomes.clear()
+    reviewer: str = ""
+    wanted: Filter = field(default_factory=Filter)
+    """The worklist's filter, which the review follows."""
+    trail: list[int] = field(default_factory=list)
+    """The cases opened, the latest last."""
+    skipped: set[int] = field(default_factory=set)
+    seen_signoff: dict[int, int | None] = field(default_factory=dict)
+    """For the open case, the latest sign-off of which this tab has been told."""
+    correcting: int | None = None
+    target: str = "retinopathy"
+    last_signed: str = ""
+    warning: str = ""
+    """To show above the open case until it is left."""
+    trouble: str = ""
+    """Why the last entry was not signed."""
+    entries: int = 0
+    """How many were answered, which tells the form that it may send again."""
 
 
 def session() -> Session:
     current: Session = st.session_state.setdefault("session", Session())
     return current
+
+
+def open_case(case_id: int | None = None) -> NoReturn:
+    """Or else the most pressing one."""
+    st.switch_page("views/review.py", query_params={"case": str(case_id)} if case_id else None)
+
+
+def open_patient(patient_id: int) -> NoReturn:
+    st.switch_page("views/patient.py", query_params={"patient": str(patient_id)})
+
+
+def asked_for(name: str) -> int | None:
+    """An id in the page's address, where a reload or a restart finds it again."""
+    text = st.query_params.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 16 else None
+
+
+def rerun_when_changed(before: tuple[int, ...], every: float) -> None:
+    """Redraw the page once a file has arrived or been graded. Take `before` ahead of all else."""
+    drawn = iter([False])
+
+    @st.fragment(run_every=every)
+    def watch() -> None:
+        if next(drawn, True) and latest_change(store()) != before:
+            st.rerun()
+
+    with st.container(key="unseen-watch"):
+        watch()

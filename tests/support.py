@@ -64,3 +64,9 @@ def dicom_upload(dataset):
     stream = io.BytesIO()
     dataset.save_as(stream, enforce_file_format=True)
     return Upload("IM0001", stream.getvalue())
+
+
+def dicom_bytes(pixels, **tags):
+    dataset = dicom(pixels)
+    dataset.update({"SpecificCharacterSet": "ISO_IR 192"} | tags)
+    return dicom_upload(dataset).content

@@ -41,6 +41,11 @@ def read_labels(path: Path) -> pd.DataFrame:
     return table.assign(file=pd.Series([path.parent / name for name in table["file"]], table.index, object))
 
 
+def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have any label."""
+    return table[table[list(LABELS)].notna().any(axis=1)]
+
+
 def _cells(path: Path) -> pd.DataFrame:
     """Every cell as text, from the header row on, without empty rows."""
     text = _text(path)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import cohen_kappa_score, log_loss, roc_auc_score
 
-from posterior_pole.terms import REFERABLE_FROM
+from posterior_pole.terms import GRADES, REFERABLE_FROM
 
 CALIBRATION_BINS = 15
 
@@ -14,6 +14,12 @@ def auc(truth: ArrayLike, score: ArrayLike) -> float | None:
     truth, score = np.asarray(truth, float), np.asarray(score)
     known = ~np.isnan(truth)
     return float(roc_auc_score(truth[known], score[known])) if len(set(truth[known])) == 2 else None
+
+
+def quadratic_kappa(truth: ArrayLike, chosen: ArrayLike) -> float | None:
+    if len(np.unique(truth)) < 2:
+        return None
+    return float(cohen_kappa_score(truth, chosen, labels=range(len(GRADES)), weights="quadratic"))
 
 
 def calibration_error(grades: NDArray[np.int_], probabilities: NDArray[np.float64]) -> float:
@@ -29,12 +35,9 @@ def grade_scores(truth: ArrayLike, probabilities: NDArray[np.float64]) -> dict[s
     truth = np.asarray(truth, float)
     grades, probabilities = truth[~np.isnan(truth)].astype(int), probabilities[~np.isnan(truth)]
     scale, chosen = np.arange(probabilities.shape[1]), probabilities.argmax(axis=1)
-    varied = len(set(grades)) > 1
     return {
         "accuracy": float(np.mean(chosen == grades)),
-        "kappa": float(cohen_kappa_score(grades, chosen, labels=scale, weights="quadratic"))
-        if varied
-        else None,
+        "kappa": quadratic_kappa(grades, chosen),
         "referable_auc": auc(grades >= REFERABLE_FROM, probabilities[:, REFERABLE_FROM:].sum(axis=1)),
         "calibration_error": calibration_error(grades, probabilities),
         "log_loss": float(log_loss(grades, probabilities, labels=scale)),

@@ -9,9 +9,12 @@ from posterior_pole.inference.predictor import Predictor
 from posterior_pole.inference.targets import Target
 from posterior_pole.models.pooling import pool
 
+FULL_DEVIATION = 0.25
+"""About that of draws spread evenly from no evidence to the strongest."""
+
 
 def disagreement_map(feature_map: Tensor, predictor: Predictor, target: Target) -> NDArray[np.float32]:
-    """Per cell, the deviation of the draws' HiResCAM maps, over the greatest that it can be, a half.
+    """Per cell, the deviation of the draws' HiResCAM maps, as a share of `FULL_DEVIATION`.
 
     As in `evidence_map`, each draw's map peaks at that draw's probability of the target.
     """
@@ -26,4 +29,5 @@ def disagreement_map(feature_map: Tensor, predictor: Predictor, target: Target) 
         maps = maps - maps.amin(1, keepdim=True)
         maps = maps / maps.amax(1, keepdim=True).clamp(min=1e-30)
         maps = maps * target.probabilities(log_probabilities)[:, None]
-        return 2 * maps.std(0, correction=0).reshape(cells.shape[1:]).detach().float().numpy()
+        deviation = maps.detach().std(0, correction=0).reshape(cells.shape[1:])
+        return np.asarray((deviation / FULL_DEVIATION).clamp(max=1), np.float32)

@@ -101,7 +101,12 @@ class Probability:
         low, high = self.posterior.interval(level)[:, 1]
         return float(low), float(high)
 
-    def __str__(self) -> str:
-        """Such as "87% (71-96%)". The interval is rounded outwards."""
-        low, high = self.interval()
+    def worded(self, level: float = CREDIBLE_LEVEL) -> str:
+        """Such as "87% (71-96%)". The interval is rounded outwards; a single draw has none."""
+        if len(self.draws) == 1:
+            return percent(self.mean)
+        low, high = self.interval(level)
         return f"{percent(self.mean)} ({math.floor(100 * low)}-{math.ceil(100 * high)}%)"
+
+    def __str__(self) -> str:
+        return self.worded()

@@ -48,14 +48,15 @@ class RowWriter:
         stream.flush()
 
     def write(self, outcome: Result | Failure) -> None:
-        self._writer.writerow(map(_cell, as_row(outcome).values()))
+        # Only a file's name can start like a formula. "./" keeps it text, and keeps it the same path.
+        self._writer.writerow(cell(value, "./") for value in as_row(outcome).values())
         self._stream.flush()
 
 
-def _cell(value: str | float | None) -> str | float | None:
+def cell(value: object, guard: str) -> object:
+    """`guard` goes before text that a spreadsheet would take for a formula."""
     if isinstance(value, float):
         return f"{value:.6g}"
-    # Only a file's name can start like a formula. "./" keeps it text, and keeps it the same path.
     if isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS):
-        return f"./{value}"
-    return value
+        return guard + value
+    return int(value) if isinstance(value, bool) else value

@@ -21,6 +21,9 @@ class Decision(StrEnum):
     def label(self) -> str:
         return _LABELS[self]
 
+    def graver_than(self, other: "Decision") -> bool:
+        return list(Decision).index(self) < list(Decision).index(other)
+
 
 _LABELS = {
     Decision.URGENT: "Urgent",
@@ -51,9 +54,12 @@ class Verdict:
     """Orders cases that share a decision: P(severe) + P(referable)."""
 
     @property
+    def jumps_the_queue(self) -> bool:
+        return self.priority and self.decision is not Decision.URGENT
+
+    @property
     def label(self) -> str:
-        jumps_the_queue = self.priority and self.decision is not Decision.URGENT
-        return self.decision.label + (", see first" if jumps_the_queue else "")
+        return self.decision.label + (", see first" if self.jumps_the_queue else "")
 
     @property
     def reason(self) -> str:

@@ -10,8 +10,9 @@ import torch
 
 from posterior_pole.errors import LabelError, UnreadableFileError
 from posterior_pole.evaluation.groups import fundus, healthy
-from posterior_pole.evaluation.labels import read_labels
+from posterior_pole.evaluation.labels import labelled, read_labels
 from posterior_pole.evaluation.metrics import auc, grade_scores
+from posterior_pole.evaluation.splits import with_splits
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.inference.embedding import embed
 from posterior_pole.inference.predictor import Predictor
@@ -54,7 +55,7 @@ def train_from_backbone(
     track: Track = _untracked,
 ) -> tuple[Model, list[UnreadableFileError]]:
     """Build a model and save it as `output`. Pictures that cannot be read are left out, and returned."""
-    table = read_labels(labels)
+    table = with_splits(labelled(read_labels(labels)), settings.seed)
     table = table[table["split"].isin(["train", "val"])]
     _require_enough(labels, table)
     start = Backbone.read(backbone)
@@ -141,6 +142,6 @@ def _require_enough(
             fix = (
                 f"{len(errors)} pictures cannot be read, such as {errors[0]}"
                 if errors
-                else "add more, and mark each row train or val in a `split` column"
+                else "add more, or choose each row's split yourself in a `split` column"
             )
-            raise LabelError(f"{labels}: it has {count} {kind}, and at least {FEWEST} are needed; {fix}")
+            raise LabelError(f"{labels}: it has too few {kind} ({count}, and {FEWEST} are needed); {fix}")

@@ -9,41 +9,88 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from posterior_pole.clinic.deleting import delete_patient
+from posterior_pole.clinic.settings import Settings, save_settings
+from posterior_pole.clinic.store import Store
+
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="session")
-def address(home):
+class Server:
     """The dashboard, started as a user starts it."""
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [Path(sys.executable).with_name("posterior-pole"), "--port", str(port)]
-    desktop = os.environ | {"STREAMLIT_SERVER_HEADLESS": "false", "BROWSER": "true"}  # Which opens nothing.
-    with subprocess.Popen(command, cwd=home, env=desktop) as server:
-        try:
-            for _ in range(600):
-                with socket.socket() as probe:
-                    if server.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            yield f"127.0.0.1:{port}"
-        finally:
-            server.kill()
+
+    def __init__(self, home):
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            self.port = spare.getsockname()[1]
+        self.home, self.address = home, f"127.0.0.1:{self.port}"
+
+    def start(self):
+        command = [Path(sys.executable).with_name("posterior-pole"), "--port", str(self.port)]
+        desktop = os.environ | {
+            "STREAMLIT_SERVER_HEADLESS": "false",
+            "BROWSER": "true",
+        }  # Which opens nothing.
+        with (self.home / "log").open("a") as log:
+            self.process = subprocess.Popen(command, cwd=self.home, env=desktop, stdout=log, stderr=log)
+        for _ in range(600):
+            with socket.socket() as probe:
+                if self.process.poll() is not None or probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    break
+            time.sleep(0.1)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture(scope="session")
+def server(home):
+    server = Server(home)
+    server.start()
+    yield server
+    server.kill()
 
 
 @pytest.fixture
-def page(address):
-    """An open tab. A console error, or a request to another host, fails the test."""
+def store(server):
+    """The server's own, emptied."""
+    store = Store(server.home)
+    with store.reading() as database:
+        patients = database.execute("SELECT id FROM patients").fetchall()
+    for (patient,) in patients:
+        delete_patient(store, patient)
+    with store.writing() as database:
+        database.execute("DELETE FROM arrivals")
+    save_settings(store, Settings())
+    return store
+
+
+@pytest.fixture
+def new_tab(server, store):
+    """A console error, a request to another host or a traceback in the server's log fails the test."""
+    errors, urls = [], []
+    (server.home / "log").write_text("")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium"))
         )
-        tab, errors, urls = browser.new_page(viewport={"width": 1366, "height": 768}), [], []
-        tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        tab.on("pageerror", lambda error: errors.append(str(error)))
-        tab.on("request", lambda request: urls.append(request.url))
-        tab.goto(f"http://{address}")
-        yield tab
+
+        def new_tab(path=""):
+            tab = browser.new_page(viewport={"width": 1366, "height": 768})
+            tab.set_default_timeout(60_000)
+            tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+            tab.on("pageerror", lambda error: errors.append(str(error)))
+            tab.on("request", lambda request: urls.append(request.url))
+            tab.goto(f"http://{server.address}/{path}")
+            return tab
+
+        yield new_tab
         browser.close()
     assert errors == []
-    assert [url for url in urls if not url.startswith((f"http://{address}/", "blob:", "data:"))] == []
+    assert [url for url in urls if not url.startswith((f"http://{server.address}/", "blob:", "data:"))] == []
+    assert "Traceback" not in (server.home / "log").read_text()
+
+
+@pytest.fixture
+def page(new_tab):
+    return new_tab()

@@ -2,9 +2,15 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from posterior_pole import Grader, Photograph
+from posterior_pole import Decision, Grader, Photograph, Upload
 from posterior_pole.cli.main import main
+from posterior_pole.clinic.export import export_csv
+from posterior_pole.clinic.grading import grade_waiting
+from posterior_pole.clinic.intake import receive
+from posterior_pole.clinic.signing import sign
+from posterior_pole.clinic.store import Store
 from posterior_pole.models.bundle import Model
+from posterior_pole.referral.assessment import Assessment
 from posterior_pole.terms import FINDINGS
 from posterior_pole.training import fitting
 from support import diseased, encoded, retina
@@ -65,9 +71,24 @@ def test_a_wrong_call_is_refused_before_any_work(clinic, tmp_path, capsys):
     save_file({"weight": torch.zeros(1)}, clinic / "other.safetensors")
     for output, options, cause in [
         (clinic, {}, "not empty"),
-        (tmp_path, {"labels": "few.csv"}, "0 graded pictures in `train`"),
+        (tmp_path, {"labels": "few.csv"}, "too few graded pictures in `train` (1,"),
         (tmp_path, {"backbone": "0.png"}, "not a safetensors file"),
         (tmp_path, {"backbone": "other.safetensors"}, "give a DenseNet-121 backbone"),
     ]:
         assert train(clinic, output, **options) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_the_dashboards_export_is_a_table_to_train_on(clinic, grader, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "STEPS", 5)
+    store = Store(tmp_path)
+    for number in range(34):
+        receive(store, Upload(f"{number}_L.png", (clinic / f"{number}.png").read_bytes()), "one")
+    receive(store, Upload("unsigned.png", b"never opened"), "one")
+    grade_waiting(store, grader)
+    for number in range(34):
+        said = Assessment(Decision.REFER, 2) if number % 2 else Assessment(Decision.ROUTINE, 0)
+        sign(store, number + 1, said, "Me")
+    (tmp_path / "cases.csv").write_bytes(export_csv(store))
+    assert train(clinic, tmp_path / "ours", labels=tmp_path / "cases.csv") == 0
+    assert Model.load(tmp_path / "ours").card.pictures == {"train": {"all": 23}, "val": {"all": 11}}

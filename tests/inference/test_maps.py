@@ -88,7 +88,7 @@ def test_disagreement_is_the_spread_of_the_packages_map_of_each_draw(grader, sic
         cells = sick.embedding.feature_map[None].float().requires_grad_()
         shape = HiResCAM(network, [network.tap])(cells, [ClassifierOutputTarget(0)])[0]
         maps.append(shape * network(cells).sigmoid().item())
-    expected = 2 * np.std(maps, axis=0)
+    expected = np.minimum(1, np.std(maps, axis=0) / 0.25)
     assert expected.max() > 0.005
     np.testing.assert_allclose(few.disagreement(sick, "severe").cells, expected, atol=1e-4)
 

@@ -1,0 +1,180 @@
+"""The dashboard's figures in docs/speed.md, timed in Chromium, each as a ratio to its target.
+
+python benchmarks/review.py FOLDER
+
+FOLDER holds camera-size photographs, of which 200 different crops are made.
+"""
+
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+from report import print_table
+
+from posterior_pole import find_photographs
+from posterior_pole.clinic.queue import waiting
+from posterior_pole.clinic.store import Store
+
+FILES, BACKLOG = 200, 20_000
+
+# From a key or a click to the frame in which the page is complete, by the browser's own clock.
+STOPWATCH = """([event, condition]) => {
+    const done = new Function("before", `return ${condition}`);
+    const before = { shown: document.body.dataset.shown, bars: JSON.stringify(bars()) };
+    window.elapsed = new Promise((resolve) => addEventListener(event, () => {
+        const start = performance.now();
+        const stop = () => resolve((performance.now() - start) / 1000);
+        const look = () => (done(before) ? stop() : requestAnimationFrame(look));
+        look();
+    }, { once: true, capture: true }));
+}"""
+PLOT = "document.querySelector('.st-key-answer .js-plotly-plot')"
+BARS = f"window.bars = () => {PLOT}?._fullData?.map((trace) => trace.x)"
+CASE = "document.body.dataset.shown && document.body.dataset.shown !== before.shown"
+CASE += " && bars() && JSON.stringify(bars()) !== before.bars"
+ROWS = "document.querySelectorAll('[class*=st-key-visit-] [class*=st-key-patient-] button').length >= 10"
+
+
+def make_morning(source: Path, folder: Path) -> None:
+    for number, file in zip(range(FILES), cycle(find_photographs([source])), strict=False):
+        with Image.open(file) as image:
+            crop = image.crop((8 * (number // 10), 8 * (number % 10), image.width, image.height))
+            crop.save(folder / f"{1000 + number // 2}_{'RL'[number % 2]}.jpg", quality=95)
+
+
+def add_backlog(store: Store) -> None:
+    """Unsigned routine cases, which is the most that the worklist has to sort. Their files do not exist."""
+    with store.writing() as database:
+        database.executescript(
+            f"""
+            CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS
+                (SELECT 10000 UNION ALL SELECT i + 1 FROM n LIMIT {BACKLOG - FILES}) SELECT i FROM n;
+            INSERT INTO patients
+                SELECT i / 2, 'P' || i, 'p' || i, 'p' || i, 'Name', '', 0.5, NULL FROM n WHERE i % 2;
+            INSERT INTO cases (id, patient_id, name, digest, file, eye, taken, dated, origin, reading_id)
+                SELECT i, i / 2, i || '.jpg', hex(randomblob(32)), '', iif(i % 2, 'left', 'right'),
+                       date('2024-01-01', (i / 40) || ' days'), 1, '', i FROM n;
+            INSERT INTO readings SELECT i, i, '', '', 'routine', 0, abs(random() % 1000) / 1e6, 0, '' FROM n;
+            INSERT INTO arrivals (batch, at, name, fate, remark, case_id)
+                SELECT i / {FILES}, '2024-01-01T09:00:00+00:00', i || '.jpg', 'stored', '', i FROM n;
+            """
+        )
+
+
+@contextmanager
+def dashboard(home: Path) -> Iterator[Page]:
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = [Path(sys.executable).with_name("posterior-pole"), "--port", str(port)]
+    settings = os.environ | {"POSTERIOR_POLE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    with subprocess.Popen(command, env=settings) as server, sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page.add_init_script(BARS)
+            time.sleep(20)  # The model loads while a clinician finds the folder.
+            page.goto(f"http://127.0.0.1:{port}")
+            yield page
+        finally:
+            server.terminate()
+
+
+def timed(page: Page, event: str, condition: str, act) -> float:
+    page.evaluate(STOPWATCH, [event, condition])
+    act()
+    return page.evaluate("window.elapsed")
+
+
+def sign_some(page: Page, count: int) -> list[float]:
+    times = []
+    for _ in range(count):
+        page.keyboard.press("3")
+        page.wait_for_timeout(1000)  # A very quick look.
+        times.append(timed(page, "keydown", CASE, lambda: page.keyboard.press("s")))
+    return times
+
+
+def go(page: Page, name: str, condition: str) -> float:
+    page.wait_for_timeout(1000)
+    return timed(
+        page, "click", condition, page.get_by_test_id("stSidebar").get_by_role("link", name=name).click
+    )
+
+
+def row(work: str, target: float | None, times: list[float]) -> dict[str, object]:
+    median = statistics.median(times)
+    figures = {"runs": len(times), "median": f"{median:.2f} s", "slowest": f"{max(times):.2f} s"}
+    return {
+        "work": work,
+        **figures,
+        "target": target and f"{target} s",
+        "of target": target and f"{median / target:.0%}",
+    }
+
+
+def download(page: Page, button: str) -> list[float]:
+    page.get_by_role("button", name=button).wait_for()
+    start = time.perf_counter()
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).click()
+    started.value.path()
+    return [time.perf_counter() - start]
+
+
+def main(source: Path, scratch: Path) -> None:
+    (scratch / "morning").mkdir()
+    make_morning(source, scratch / "morning")
+    size = sum(file.stat().st_size for file in (scratch / "morning").iterdir())
+    print(f"{size / 1e6:.0f} MB in {FILES} files")
+    with dashboard(scratch) as page:
+        store = Store(scratch)
+        page.get_by_text("Choose a folder").wait_for()
+
+        def drop_and_start() -> None:
+            page.locator("#folder").set_input_files(scratch / "morning")
+            page.get_by_role("button", name="Start reviewing").click()
+
+        start = time.perf_counter()
+        rows = [
+            row("From choosing the folder to the first case", 3, [timed(page, "input", CASE, drop_and_start)])
+        ]
+        page.get_by_label("type your name").fill("Benchmark")
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Severe").wait_for()
+        busy = []
+        while waiting(store, 1):
+            busy += sign_some(page, 1)
+        rows.append(
+            row("From choosing the folder to the last one graded", None, [time.perf_counter() - start])
+        )
+        rows.append(row("Next case, while the rest are graded", 0.5, busy))
+        rows.append(row("Next case", 0.5, sign_some(page, 20)))
+
+        add_backlog(store)
+        rows.append(row(f"Next case, among {BACKLOG:,}", 0.5, sign_some(page, 20)))
+        page.get_by_role("button", name="Patient and PDF").click()
+        rows.append(row("A patient's PDF", None, download(page, "PDF report")))
+        lists, records = [], []
+        for _ in range(7):
+            lists.append(go(page, "Worklist", ROWS))
+            records.append(go(page, "Records", "document.body.innerText.includes('Signed so far')"))
+        rows.append(row(f"Worklist of {BACKLOG:,}", 1, lists))
+        rows.append(row(f"Records of {BACKLOG:,}", None, records))
+        rows.append(row(f"CSV of {BACKLOG:,}", None, download(page, "All cases")))
+    print_table("Dashboard", rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))

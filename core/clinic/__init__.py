@@ -1,0 +1,1 @@
+"""A clinic's cases: intake, the worklist, sign-off and records."""

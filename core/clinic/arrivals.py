@@ -1,0 +1,99 @@
+"""What became of each file that was sent."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from posterior_pole.clinic.cases import Case, select_cases
+from posterior_pole.clinic.store import Store
+
+
+class Fate(StrEnum):
+    STORED = "stored"
+    REPEAT = "repeat"
+    MIX_UP = "mix-up"
+    REFUSED = "refused"
+    PASSED_OVER = "passed over"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    name: str
+    fate: Fate
+    """`REFUSED` also for a file that was stored and then could not be read."""
+    remark: str
+    case: Case | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    key: str
+    at: datetime
+    files: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Of the uploads in which a photograph still waits to be graded."""
+
+    done: int
+    total: int
+
+
+def batches(store: Store, limit: int = 30) -> list[Batch]:
+    """The latest first."""
+    with store.reading() as database:
+        rows = database.execute(
+            "SELECT batch, at, files FROM arrivals JOIN (SELECT min(id) AS id, count(*) AS files FROM "
+            "arrivals GROUP BY batch ORDER BY 1 DESC LIMIT ?) USING (id) ORDER BY id DESC",
+            [limit],
+        )
+        return [Batch(row["batch"], datetime.fromisoformat(row["at"]), row["files"]) for row in rows]
+
+
+def arrivals(store: Store, batch: str) -> list[Arrival]:
+    with store.reading() as database:
+        among = "c.id IN (SELECT case_id FROM arrivals WHERE batch = ?)"
+        cases = {case.id: case for case in select_cases(database, among, [batch])}
+        rows = database.execute(
+            "SELECT a.*, r.verdict FROM arrivals a LEFT JOIN cases c ON c.id = a.case_id"
+            " LEFT JOIN readings r ON r.id = c.reading_id AND r.decision = 'error' WHERE batch = ? ORDER BY "
+            "a.id",
+            [batch],
+        ).fetchall()
+    return [
+        Arrival(row["name"], Fate.REFUSED, json.loads(row["verdict"])["reasons"][0], cases[row["case_id"]])
+        if row["verdict"]
+        else Arrival(row["name"], Fate(row["fate"]), row["remark"], cases.get(row["case_id"]))
+        for row in rows
+    ]
+
+
+def other_names(store: Store, case: Case) -> list[str]:
+    """The files that gave this photograph to another patient or eye, while that is unsettled."""
+    with store.reading() as database:
+        query = "SELECT name FROM arrivals WHERE case_id = ? AND fate = 'mix-up' AND NOT settled"
+        return [row["name"] for row in database.execute(query, [case.id])]
+
+
+def progress(store: Store) -> Progress:
+    with store.reading() as database:
+        return Progress(
+            *database.execute(
+                "SELECT count(reading_id), count(*) FROM cases WHERE id IN (SELECT case_id FROM arrivals"
+                " WHERE batch IN (SELECT batch FROM arrivals WHERE case_id IN"
+                " (SELECT id FROM cases WHERE reading_id IS NULL)))"
+            ).fetchone()
+        )
+
+
+def latest_change(store: Store) -> tuple[int, ...]:
+    """Differs once a file has arrived or been graded."""
+    with store.reading() as database:
+        return tuple(
+            database.execute(
+                "SELECT (SELECT max(id) FROM arrivals), (SELECT max(id) FROM readings),"
+                " (SELECT count(*) FROM cases WHERE reading_id IS NULL)"
+            ).fetchone()
+        )

@@ -1,0 +1,132 @@
+"""Take a file in: store it as a case, or note why it makes none."""
+
+import hashlib
+from datetime import date
+from pathlib import PurePosixPath
+
+from posterior_pole.clinic.arrivals import Fate
+from posterior_pole.clinic.file_names import from_name
+from posterior_pole.clinic.identity import Eye, Identity
+from posterior_pole.clinic.matching import patient_for
+from posterior_pole.clinic.originals import file_for
+from posterior_pole.clinic.store import Database, Store, now
+from posterior_pole.clinic.tags import identify
+from posterior_pole.imaging.folders import is_litter
+from posterior_pole.imaging.pixels import RefusalError, require_size
+from posterior_pole.imaging.reading import Upload
+
+
+def receive(store: Store, upload: Upload, batch: str) -> Fate:
+    """When this returns, the original is on the disk and waits to be graded.
+
+    The upload's name may start with its folders. `batch` is the same for files that were sent together.
+    """
+    if fate := turn_away(store, upload.name, len(upload.content), batch):
+        return fate
+    identity, digest = identify(upload), hashlib.sha256(upload.content).hexdigest()
+    origin = _origin(batch, upload.name)
+    with store.plain_errors(), store.originals.staged(upload.content) as keep, store.writing() as database:
+        if earlier := database.execute("SELECT id, file FROM cases WHERE digest = ?", [digest]).fetchone():
+            keep(earlier["file"])  # Which mends an original that was lost or damaged.
+            _read_again_if_failed(database, earlier["id"])
+            case, fate = earlier["id"], _repeat(database, earlier["id"], identity, upload.name, origin)
+        else:
+            file, patient = (
+                file_for(digest, upload.name),
+                patient_for(database, identity, upload.name, origin),
+            )
+            keep(file)
+            added = database.execute(
+                "INSERT INTO cases (patient_id, name, digest, file, eye, taken, dated, origin, slot)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [patient, upload.name, digest, file, identity.eye, *_dating(identity), origin, identity.slot],
+            )
+            case, fate = added.lastrowid, Fate.STORED
+        _log(database, batch, upload.name, identity, fate, identity.remark, case)
+    return fate
+
+
+def turn_away(store: Store, name: str, size: int, batch: str) -> Fate | None:
+    """Note a file that its name or size rules out. None if its content is wanted."""
+    path = PurePosixPath(name)
+    inner = set(path.parent.parts[1:]) - {".."}  # The outermost folder is the one that the user chose.
+    if is_litter(path.name, True) or any(is_litter(folder, False) for folder in inner):
+        fate, remark = Fate.PASSED_OVER, "it is a document or a system file"
+    else:
+        try:
+            require_size(size)
+        except RefusalError as refusal:
+            fate, remark = Fate.REFUSED, str(refusal)
+        else:
+            return None
+    with store.writing() as database:
+        _log(database, batch, name, from_name(name), fate, remark, None)
+    return fate
+
+
+def fold(database: Database, copy: int, earlier: int) -> None:
+    """Make one case of two files that turn out to hold the same pixels."""
+    case = database.execute(
+        "SELECT c.*, p.code, p.key, p.stem, p.name AS patient_name, p.born FROM cases c"
+        " JOIN patients p ON p.id = c.patient_id WHERE c.id = ?",
+        [copy],
+    ).fetchone()
+    code = case["code"] if case["key"] == case["stem"] else case["stem"]
+    taken = date.fromisoformat(case["taken"]) if case["dated"] else None
+    eye = Eye(case["eye"]) if case["eye"] else None
+    identity = Identity(code, eye, taken, case["patient_name"], case["born"], case["slot"])
+    arrivals = database.execute("UPDATE arrivals SET case_id = NULL WHERE case_id = ? RETURNING id", [copy])
+    moved = [row["id"] for row in arrivals]
+    database.execute("DELETE FROM cases WHERE id = ?", [copy])
+    fate = _repeat(database, earlier, identity, case["name"], case["origin"])
+    database.executemany(
+        "UPDATE arrivals SET case_id = ?, fate = iif(fate = 'mix-up', fate, ?) WHERE id = ?",
+        [(earlier, fate, arrival) for arrival in moved],
+    )
+
+
+def _repeat(database: Database, case_id: int, identity: Identity, name: str, origin: str) -> Fate:
+    """A second copy may say what the first did not; if it says otherwise, it is a mix-up."""
+    case = database.execute(
+        "SELECT c.*, p.stem FROM cases c JOIN patients p ON p.id = c.patient_id WHERE c.id = ?", [case_id]
+    ).fetchone()
+    said = "SELECT 1 FROM arrivals WHERE case_id = ? AND stem IS ? AND eye IS ?"
+    if database.execute(said, [case_id, identity.stem, identity.eye]).fetchone():
+        return Fate.REPEAT  # Even if the details were corrected since.
+    if any(len(pair - {None}) > 1 for pair in ({case["stem"], identity.stem}, {case["eye"], identity.eye})):
+        return Fate.MIX_UP
+    if identity.code and not case["stem"]:
+        database.execute(
+            "UPDATE cases SET patient_id = ?, origin = ?, slot = ? WHERE id = ?",
+            [patient_for(database, identity, name, origin), origin, identity.slot, case_id],
+        )
+    database.execute("UPDATE cases SET eye = ? WHERE id = ? AND eye IS NULL", [identity.eye, case_id])
+    if identity.taken and not case["dated"]:
+        database.execute("UPDATE cases SET taken = ?, dated = ? WHERE id = ?", [*_dating(identity), case_id])
+    return Fate.REPEAT
+
+
+def _read_again_if_failed(database: Database, case_id: int) -> None:
+    database.execute(
+        "UPDATE cases SET reading_id = NULL WHERE id = ? AND signoff_id IS NULL"
+        " AND (SELECT decision FROM readings WHERE id = reading_id) = 'error'",
+        [case_id],
+    )
+
+
+def _origin(batch: str, name: str) -> str:
+    return f"{batch}/{PurePosixPath(name).parent}"
+
+
+def _dating(identity: Identity) -> tuple[str, bool]:
+    return (identity.taken or date.today()).isoformat(), identity.taken is not None
+
+
+def _log(
+    database: Database, batch: str, name: str, identity: Identity, fate: Fate, remark: str, case: int | None
+) -> None:
+    database.execute(
+        "INSERT INTO arrivals (batch, at, name, stem, eye, fate, remark, case_id) VALUES (?, ?, ?, ?, ?, ?, "
+        "?, ?)",
+        [batch, now(), name, identity.stem, identity.eye, fate, remark, case],
+    )

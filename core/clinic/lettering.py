@@ -1,0 +1,43 @@
+"""Text for the PDF: in a font that has Latin, Greek and Cyrillic, and never blank where it has no letter."""
+
+import unicodedata
+from functools import cache
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import matplotlib
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+
+REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
+FOOTNOTE = "[U+…] stands for a letter that this report cannot print, by its Unicode number."
+
+
+@cache
+def _printable() -> frozenset[int]:
+    fonts = [
+        TTFont(name, Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf"))
+        for name in (REGULAR, BOLD)
+    ]
+    for font in fonts:
+        pdfmetrics.registerFont(font)
+    pdfmetrics.registerFontFamily(REGULAR, normal=REGULAR, bold=BOLD)
+    return frozenset(fonts[0].face.charToGlyph).intersection(fonts[1].face.charToGlyph)
+
+
+class Lettering:
+    """Makes users' text safe for a paragraph, and remembers whether it had to spell a letter out."""
+
+    def __init__(self) -> None:
+        self._printable = _printable()
+        self.spelt_out = False
+
+    def __call__(self, text: str) -> str:
+        return escape("".join(map(self._letter, unicodedata.normalize("NFC", " ".join(text.split())))))
+
+    def _letter(self, letter: str) -> str:
+        # The font has Arabic and Hebrew, but they would be set backwards.
+        if ord(letter) in self._printable and unicodedata.bidirectional(letter) not in ("R", "AL"):
+            return letter
+        self.spelt_out = True
+        return f"[U+{ord(letter):04X}]"

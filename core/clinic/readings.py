@@ -1,0 +1,161 @@
+"""Keep what a model said of a case, with the model and thresholds that made it, and read it back."""
+
+import json
+import tempfile
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import safetensors.numpy
+import safetensors.torch
+from pydantic import TypeAdapter
+
+from posterior_pole.clinic.cases import Case
+from posterior_pole.clinic.intake import fold
+from posterior_pole.clinic.proposal import propose, suggested_grade
+from posterior_pole.clinic.queue import add_reading, is_waiting
+from posterior_pole.clinic.store import Store
+from posterior_pole.imaging.flaws import Flaws
+from posterior_pole.imaging.framing import Placement
+from posterior_pole.inference.assessor import Assessor
+from posterior_pole.inference.embedding import Embedding
+from posterior_pole.inference.posterior import Posterior, Probability
+from posterior_pole.inference.result import Failure, Result
+from posterior_pole.inference.rows import as_row
+from posterior_pole.models.bundle import Model
+from posterior_pole.models.heads import GRADE
+from posterior_pole.options import DEFAULT_DRAWS, Method
+from posterior_pole.referral.assessment import Assessment
+from posterior_pole.referral.decision import Decision, Verdict
+from posterior_pole.referral.evidence import Evidence
+from posterior_pole.referral.policy import Policy
+from posterior_pole.terms import FINDINGS
+
+_VERDICT, _PLACEMENT = TypeAdapter(Verdict), TypeAdapter(Placement)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A stored result. Its numbers are read as they were written, never worked out again."""
+
+    result: Result
+    method: Method
+    policy: Policy
+    model_folder: Path
+
+    def assessor(self, method: Method | None = None) -> Assessor:
+        """The model that made this reading, for maps and for its other methods."""
+        draws = len(self.result.retinopathy.draws)
+        policy = self.policy if method in (None, self.method) else None
+        return _assessor(
+            self.model_folder, method or self.method, draws if draws > 1 else DEFAULT_DRAWS, policy
+        )
+
+    def by(self, method: Method) -> Result:
+        return self.result if method is self.method else self.assessor(method).regrade(self.result)
+
+
+@lru_cache(maxsize=6)
+def _assessor(folder: Path, method: Method, draws: int, policy: Policy | None) -> Assessor:
+    return _loaded(folder, draws).using(method, policy)
+
+
+@lru_cache(maxsize=2)
+def _loaded(folder: Path, draws: int) -> Assessor:
+    return Assessor(folder, draws=draws)
+
+
+def keep_model(store: Store, model: Model) -> str:
+    """Copy the model into the store, once, so that its cases open after an upgrade or a retraining."""
+    name = f"{model.version}/{model.name}"
+    folder = store.folder / "models" / name
+    if not folder.exists():
+        with store.plain_errors():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                model.save(Path(scratch, "model"))
+                try:
+                    Path(scratch, "model").rename(folder)
+                except OSError:
+                    if not folder.exists():  # Otherwise another process has just kept it.
+                        raise
+    return name
+
+
+def save_reading(store: Store, case_id: int, outcome: Result | Failure, by: Assessor) -> None:
+    """Nothing happens if the case was deleted or graded meanwhile."""
+    model_folder = keep_model(store, by.model)
+    with store.writing() as database:
+        if not is_waiting(database, case_id):
+            return
+        if isinstance(outcome, Failure):
+            add_reading(database, case_id, outcome.model, outcome.verdict)
+            return
+        embedding = outcome.embedding
+        # Two blank frames are alike without being one photograph.
+        fingerprint = None if embedding.flaws.blank else embedding.fingerprint
+        earlier = database.execute("SELECT id FROM cases WHERE fingerprint = ?", [fingerprint]).fetchone()
+        if earlier:
+            fold(database, case_id, earlier["id"])
+        else:
+            grade = suggested_grade(outcome, by.policy)
+            reading = add_reading(database, case_id, outcome.model, outcome.verdict, grade)
+            database.execute("UPDATE cases SET fingerprint = ? WHERE id = ?", [fingerprint, case_id])
+            draws = {GRADE: outcome.retinopathy.draws} | {
+                name: one.draws.copy() for name, one in outcome.findings.items()
+            }
+            database.execute(
+                "INSERT INTO posteriors VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [
+                    *(reading, model_folder, by.method, _json(by.policy), _json(outcome.evidence)),
+                    *(json.dumps(as_row(outcome) | {"file": None}), safetensors.numpy.save(draws)),
+                ],
+            )
+            feature_map = safetensors.torch.save({"map": embedding.feature_map.contiguous()})
+            database.execute(
+                "INSERT INTO features VALUES (?, ?, ?, ?)",
+                [reading, _json(embedding.placement), _json(embedding.flaws), feature_map],
+            )
+    if earlier:
+        store.sweep()
+
+
+def load_reading(store: Store, case: Case) -> Reading | Failure | None:
+    """None while the case is blind or waits to be graded."""
+    if not isinstance(case.model_says, Decision):
+        return None
+    with store.reading() as database:
+        row = database.execute(
+            "SELECT * FROM cases c JOIN readings r ON r.id = c.reading_id"
+            " LEFT JOIN posteriors p ON p.reading_id = r.id LEFT JOIN features f ON f.reading_id = r.id"
+            " WHERE c.id = ?",
+            [case.id],
+        ).fetchone()
+    if row is None:
+        return None
+    verdict = _VERDICT.validate_json(row["verdict"])
+    if verdict.decision is Decision.ERROR:
+        return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
+    draws = safetensors.numpy.load(row["draws"])
+    embedding = Embedding(
+        case.name,
+        safetensors.torch.load(row["feature_map"])["map"],
+        _PLACEMENT.validate_json(row["placement"]),
+        Flaws(**json.loads(row["flaws"])),
+        row["fingerprint"] or "",
+    )
+    findings = {name: Probability(draws[name]) for name in FINDINGS}
+    evidence = Evidence(**json.loads(row["evidence"]))
+    result = Result(case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, evidence, embedding)
+    folder = store.folder / "models" / row["model_folder"]
+    return Reading(result, Method(row["method"]), Policy(**json.loads(row["policy"])), folder)
+
+
+def proposal_of(reading: Reading | Failure | None) -> Assessment | None:
+    if isinstance(reading, Reading):
+        return propose(reading.result, reading.policy)
+    return Assessment(Decision.UNGRADABLE, None) if reading else None
+
+
+def _json(value: Policy | Evidence | Placement | Flaws) -> str:
+    return json.dumps(asdict(value))

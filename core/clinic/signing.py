@@ -1,0 +1,114 @@
+"""Sign a case. A correction is a further record; none is ever changed."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+
+from posterior_pole.clinic.cases import Pending, require_case
+from posterior_pole.clinic.settings import settings_in
+from posterior_pole.clinic.store import Database, Store, now
+from posterior_pole.errors import AlreadySignedError, EntryError
+from posterior_pole.referral.assessment import Assessment
+from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.recall import recall_grade
+
+LONGEST_NAME, LONGEST_NOTE = 80, 1000
+
+
+@dataclass(frozen=True)
+class SignOff:
+    id: int
+    case_id: int
+    at: datetime
+    reviewer: str
+    blind: bool
+    """The model's answer was hidden, and had never been shown."""
+    assessment: Assessment
+    recall: str | None
+    note: str
+
+    @property
+    def signature(self) -> str:
+        return f"{self.reviewer}, {self.at:%Y-%m-%d %H:%M}{', blind' if self.blind else ''}"
+
+
+def sign(
+    store: Store,
+    case_id: int,
+    assessment: Assessment,
+    reviewer: str,
+    note: str = "",
+    corrects: int | None = None,
+) -> SignOff:
+    """`corrects` is the id of the latest sign-off that the reviewer has seen, if there is one."""
+    reviewer, note = require_reviewer(reviewer), note.strip()
+    assessment.require_sound()
+    if len(note) > LONGEST_NOTE:
+        raise EntryError(f"The note has {len(note)} characters; keep it to {LONGEST_NOTE}.")
+    if assessment.lenient and not note:
+        raise EntryError("This outcome is milder than the findings call for. Say why in the note.")
+    with store.writing() as database:
+        case = require_case(database, case_id)
+        if case.standing is Pending.WAITING:
+            raise EntryError("This photograph is still being graded. Sign it in a moment.")
+        if case.signoff_id != corrects:
+            raise AlreadySignedError("This case was signed elsewhere meanwhile, so your entry was not saved.")
+        if case.model_says is Decision.ERROR and assessment.grade is not None:
+            raise EntryError("This file cannot be read, so it cannot be graded.")
+        step = recall_grade(assessment.outcome, assessment.grade)
+        row = database.execute(
+            "INSERT INTO signoffs (case_id, reading_id, at, reviewer, blind, outcome, grade, maculopathy, "
+            "cataract, recall, note) SELECT id, reading_id, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM cases WHERE id = "
+            "? RETURNING *",
+            [
+                *(now(), reviewer, case.blind and not case.shown),
+                *(assessment.outcome, assessment.grade, assessment.maculopathy, assessment.cataract),
+                *(None if step is None else settings_in(database).recall[step], note, case_id),
+            ],
+        ).fetchone()
+        database.execute("UPDATE cases SET signoff_id = ? WHERE id = ?", [row["id"], case_id])
+    return _signoff(row)
+
+
+def require_reviewer(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise EntryError(f"Give your name, in at most {LONGEST_NAME} characters.")
+    return name
+
+
+def signoffs(store: Store, case_id: int) -> list[SignOff]:
+    """The first first; the last is in force."""
+    with store.reading() as database:
+        return list(
+            map(_signoff, database.execute("SELECT * FROM signoffs WHERE case_id = ? ORDER BY id", [case_id]))
+        )
+
+
+def all_signoffs(database: Database) -> dict[int, list[SignOff]]:
+    by_case: dict[int, list[SignOff]] = {}
+    for row in database.execute("SELECT * FROM signoffs ORDER BY id"):
+        by_case.setdefault(row["case_id"], []).append(_signoff(row))
+    return by_case
+
+
+def recent_reviewers(store: Store) -> list[str]:
+    with store.reading() as database:
+        rows = database.execute("SELECT reviewer FROM signoffs ORDER BY id DESC LIMIT 1000")
+        return list(dict.fromkeys(row["reviewer"] for row in rows))[:4]
+
+
+def _signoff(row: sqlite3.Row) -> SignOff:
+    findings = (None if row[name] is None else bool(row[name]) for name in ("maculopathy", "cataract"))
+    assessment = Assessment(Decision(row["outcome"]), row["grade"], *findings)
+    at = datetime.fromisoformat(row["at"])
+    return SignOff(
+        row["id"],
+        row["case_id"],
+        at,
+        row["reviewer"],
+        bool(row["blind"]),
+        assessment,
+        row["recall"],
+        row["note"],
+    )

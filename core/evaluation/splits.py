@@ -1,0 +1,22 @@
+"""Split a label table by patient."""
+
+import numpy as np
+import pandas as pd
+
+VAL_EVERY = 3
+
+
+def patients(table: pd.DataFrame) -> "pd.Series[int]":
+    """A number per patient. A picture with no patient is one of its own."""
+    alone = pd.Series(np.arange(len(table)), table.index).where(table["patient"] == "", -1)
+    return table.groupby(["source", "patient", alone], sort=False).ngroup()
+
+
+def with_splits(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """If no row has a split, a third of the patients go to `val`, evenly from each worst grade."""
+    if (table["split"] != "").any():
+        return table
+    patient = patients(table)
+    worst = table["dr_grade"].fillna(-1).groupby(patient).max()
+    in_val = worst.sample(frac=1, random_state=seed).sort_values(kind="stable").index[1::VAL_EVERY]
+    return table.assign(split=np.where(patient.isin(in_val), "val", "train"))

@@ -1,0 +1,155 @@
+"""The model's answer for one case: the decision, and then as much of the posterior as is asked for."""
+
+import streamlit as st
+
+from posterior_pole.clinic.cases import Case
+from posterior_pole.clinic.findings import Prompt, also_look_for, classes, prompts
+from posterior_pole.clinic.readings import Reading
+from posterior_pole.clinic.visits import Visit
+from posterior_pole.dashboard.charts import posterior_histograms
+from posterior_pole.dashboard.decisions import badge, banner
+from posterior_pole.dashboard.text import literal, table
+from posterior_pole.errors import ModelError
+from posterior_pole.inference.posterior import CREDIBLE_LEVEL
+from posterior_pole.options import MapMethod, Method
+from posterior_pole.referral.decision import Decision
+from posterior_pole.terms import GRADES
+
+SIDE_BY_SIDE = "Side by side"
+LEVELS = (0.5, 0.8, 0.9, 0.95, 0.975, 0.99)
+MAP_METHODS: dict[MapMethod, str] = {"hirescam": "HiResCAM", "gradcam": "Grad-CAM"}
+
+
+def chosen_method() -> Method | None:
+    """None for the one that made the decision."""
+    return next((method for method in Method if method.label == st.session_state.get("method")), None)
+
+
+def chosen_map_method() -> MapMethod:
+    method: MapMethod = st.session_state.get("map", "hirescam")
+    return method
+
+
+def side_by_side_chosen() -> bool:
+    return st.session_state.get("method") == SIDE_BY_SIDE
+
+
+def decision(case: Case, visit: Visit, reading: Reading) -> None:
+    suggested = visit.recall if visit.standing is case.standing and not case.signed else None
+    recall = f"Suggested recall: **{literal(suggested)}**." if suggested else ""
+    banner(reading.result.verdict, f"{also_look_for(_prompts(reading))} {recall}")
+
+
+def switch(reading: Reading) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.segmented_control(
+            "Method",
+            [*(method.label for method in Method), SIDE_BY_SIDE],
+            default=reading.method.label,
+            required=True,
+            key="method",
+            label_visibility="collapsed",
+            size="small",
+            persist_state="session",
+        )
+        with st.popover(
+            f"{_level() * 100:g}%", size="small", help="The credible interval, and the kind of map"
+        ):
+            st.segmented_control(
+                "Credible interval",
+                LEVELS,
+                default=CREDIBLE_LEVEL,
+                required=True,
+                format_func=lambda level: f"{level * 100:g}%",
+                key="level",
+                persist_state="session",
+            )
+            st.segmented_control(
+                "Kind of Grad-CAM",
+                MAP_METHODS,
+                default="hirescam",
+                required=True,
+                format_func=MAP_METHODS.__getitem__,
+                key="map",
+                persist_state="session",
+            )
+
+
+def posteriors(reading: Reading) -> None:
+    method = chosen_method() or reading.method
+    if method is not reading.method:
+        verdict = reading.by(method).verdict
+        st.markdown(f"For comparison, {method.label} would say {badge(verdict.decision, verdict.label)}")
+    _histograms(reading, method, "posteriors")
+    st.caption(
+        f"Log-odds scale. Red tick: threshold. Yellow: mean and {_level() * 100:g}% credible interval, "
+        "the model's own spread and no promise about the patient."
+    )
+
+
+def side_by_side(reading: Reading) -> None:
+    for method, column in zip(Method, st.columns(len(Method)), strict=True):
+        with column:
+            result = reading.by(method)
+            st.markdown(f"**{method.label}** {badge(result.decision, result.verdict.label)}")
+            _histograms(reading, method, f"posteriors-{method}", narrow=True)
+            grade = result.retinopathy
+            st.caption(f"Aleatoric {grade.aleatoric:.2f}, epistemic {grade.epistemic:.2f}")
+
+
+def uncertainty(reading: Reading) -> None:
+    result = reading.by(chosen_method() or reading.method)
+    grade = result.retinopathy
+    if result.grade is not None:
+        st.markdown(
+            f"The most probable grade is **{result.grade}, {GRADES[result.grade].lower()}**. "
+            "The decision follows the thresholds, so it can be graver."
+        )
+    st.markdown(
+        f"**Aleatoric {grade.aleatoric:.2f}.** The doubt that the photograph itself leaves, such as an eye "
+        "between two grades; more training would not remove it.\n\n"
+        f"**Epistemic {grade.epistemic:.2f}.** The doubt that comes from the model's draws disagreeing, "
+        "as on an eye unlike those that it learnt from.\n\n"
+        f"Together they are the grade's entropy, **{grade.entropy:.2f}**: "
+        "0 is one sure grade, and 1 is all five alike."
+    )
+
+
+def other_findings(reading: Reading) -> None:
+    rows = [[one.label, one.probability.worded(_level()), "**Look**" * one.look] for one in _prompts(reading)]
+    st.markdown(table(["Finding", "Probability", "Prompt"], rows))
+    st.caption(
+        "Prompts to look, for the findings that the model card shows to be good enough. "
+        "A low probability does not rule one out."
+    )
+
+
+def has_posteriors(reading: Reading) -> bool:
+    return reading.result.decision is not Decision.NOT_FUNDUS
+
+
+def _prompts(reading: Reading) -> list[Prompt]:
+    try:
+        card = reading.assessor().model.card.methods[reading.method]
+    except ModelError:  # The viewer names the fault.
+        return []
+    return prompts(reading.result, reading.policy, card) if has_posteriors(reading) else []
+
+
+def _histograms(reading: Reading, method: Method, key: str, narrow: bool = False) -> None:
+    result = reading.by(method)
+    shown = classes(result, reading.policy if method is reading.method else reading.assessor(method).policy)
+    if not result.verdict.gradable:
+        st.markdown("**No grade is given.** On a poor picture the model is too sure of no retinopathy.")
+        if not st.toggle("Show the grades anyway", key=f"{key}-anyway-{result.embedding.fingerprint}"):
+            shown = shown[-1:]
+    st.plotly_chart(
+        posterior_histograms(shown, _level(), narrow),
+        config={"displayModeBar": False},
+        key=key,
+        alt="; ".join(f"{one.label}: {one.probability.worded(_level())}" for one in shown),
+    )
+
+
+def _level() -> float:
+    return float(st.session_state.get("level", CREDIBLE_LEVEL))

@@ -1,0 +1,105 @@
+// Sends one file at a time, and the server stores each before it answers. Streamlit's own uploader
+// would hold them all in memory until the last arrives, and lose them when the page changes.
+
+// On the window, so that sending goes on while the clinician is on another page.
+const sending = (window.posteriorPoleSending ??= {
+  queue: Promise.resolve(),
+  done: 0,
+  total: 0,
+  failures: [],
+  draw() {},
+});
+
+window.onbeforeunload = (event) => {
+  if (sending.done < sending.total) event.preventDefault();
+};
+
+async function post(batch, name, file, data) {
+  const response = await fetch(data.url, {
+    method: "POST",
+    headers: { "X-Batch": batch, "X-Name": encodeURIComponent(name.toWellFormed()), "X-Size": file.size },
+    body: file.size > data.largest ? null : file,
+  }).catch(() => {
+    throw new Error("it could not be read, or Posterior Pole has stopped");
+  });
+  if (!response.ok) throw new Error(await response.text());
+}
+
+function send(files, data) {
+  if (sending.done === sending.total) Object.assign(sending, { done: 0, total: 0, failures: [] });
+  sending.total += files.length;
+  const batch = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+  files.sort(([one], [other]) => one.localeCompare(other, undefined, { numeric: true }));
+  for (const [name, open] of files) {
+    sending.queue = sending.queue.then(async () => {
+      try {
+        await post(batch, name, await open(), data);
+      } catch (error) {
+        sending.failures.push(`${name}: ${error.message}`);
+      }
+      sending.done += 1;
+      sending.draw();
+    });
+  }
+  sending.draw();
+}
+
+// Pairs of a name and a way to open the file. What cannot be listed comes out as a failure.
+async function walk(entry) {
+  const name = entry.fullPath.slice(1);
+  if (entry.isFile) return [[name, () => new Promise((...settle) => entry.file(...settle))]];
+  const [reader, found] = [entry.createReader(), []];
+  try {
+    for (;;) {
+      const some = await new Promise((...settle) => reader.readEntries(...settle)); // At most 100 a call.
+      if (!some.length) return found;
+      found.push(...(await Promise.all(some.map(walk))).flat());
+    }
+  } catch (error) {
+    return [...found, [name, () => Promise.reject(error)]];
+  }
+}
+
+const pair = (file) => [file.webkitRelativePath || file.name, () => file];
+
+export default function ({ parentElement, data }) {
+  const $ = (selector) => parentElement.querySelector(selector);
+  const zone = $("#zone");
+  zone.classList.toggle("roomy", data.roomy);
+
+  for (const kind of ["files", "folder"]) {
+    const input = $(`#${kind}`);
+    $(`#choose-${kind}`).onclick = () => input.click();
+    input.onchange = () => {
+      send([...input.files].map(pair), data);
+      input.value = "";
+    };
+  }
+
+  // The whole window takes a drop: a near miss would otherwise leave the page for the picture.
+  window.ondragover = (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  };
+  window.ondragleave = () => zone.classList.remove("over");
+  window.ondrop = async (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    const lists = items.map((item) => {
+      const entry = item.webkitGetAsEntry();
+      return entry ? walk(entry) : [pair(item.getAsFile())];
+    });
+    send((await Promise.all(lists)).flat(), data);
+  };
+
+  sending.draw = () => {
+    $("#sending").hidden = sending.done === sending.total;
+    Object.assign($("progress"), { max: sending.total || 1, value: sending.done });
+    $("#sending span").textContent = `Stored ${sending.done} of ${sending.total}. Keep this tab open.`;
+    $("#failures").hidden = !sending.failures.length;
+    const item = (textContent) => Object.assign(document.createElement("li"), { textContent });
+    $("ul").replaceChildren(...sending.failures.map(item));
+  };
+  sending.draw();
+}

@@ -1,0 +1,113 @@
+"""Whose photograph it is: corrections, the doubts that call for them, and its history."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+
+import streamlit as st
+
+from posterior_pole.clinic.amending import amend_case, amendments, settle_namesake
+from posterior_pole.clinic.arrivals import other_names
+from posterior_pole.clinic.cases import Case, Patient
+from posterior_pole.clinic.deleting import delete_case
+from posterior_pole.clinic.identity import EARLIEST, Eye
+from posterior_pole.clinic.signing import LONGEST_NAME, SignOff
+from posterior_pole.clinic.visits import visits_of
+from posterior_pole.dashboard.decisions import badge
+from posterior_pole.dashboard.services import store
+from posterior_pole.dashboard.session import session
+from posterior_pole.dashboard.text import literal
+from posterior_pole.errors import EntryError
+
+EYES = {"Right": Eye.RIGHT, "Left": Eye.LEFT, "Not known": None}
+
+
+def title(patient: Patient, otherwise: str = "Patient not identified") -> str:
+    return " ".join(map(literal, filter(None, [patient.code or otherwise, patient.name])))
+
+
+def file_name(patient: Patient, ending: str) -> str:
+    return re.sub(r"[^\w-]+", "_", f"report-{patient.code or 'unnamed'}-") + ending
+
+
+def details_form(case: Case) -> None:
+    with st.form(f"details-{case.id}-{case.patient}-{case.eye}-{case.taken}", border=False):
+        st.caption(f"Uploaded as {literal(case.name)}")
+        code = st.text_input(
+            "Patient ID",
+            case.patient.code,
+            LONGEST_NAME,
+            help="An ID that is already on record gives this photograph to that patient.",
+            autocomplete="off",
+        )
+        with st.container(horizontal=True):
+            side = next(words for words, eye in EYES.items() if eye is case.eye)
+            side = st.segmented_control("Eye", EYES, default=side, required=True)
+            taken = st.date_input(
+                "Date", case.taken, EARLIEST, max(date.today(), case.taken), format="YYYY-MM-DD"
+            )
+        if st.form_submit_button("Save details", type="primary"):
+            attempt(lambda: amend_case(store(), case.id, code, EYES[side], taken, session().reviewer))
+    if not case.signed:
+        with st.popover("Remove this photograph", type="tertiary", key=f"remove-{case.id}"):
+            if st.button("Remove it for good", key=f"remove-now-{case.id}"):
+                attempt(lambda: delete_case(store(), case.id))
+
+
+def attempt(change: Callable[[], object]) -> None:
+    try:
+        change()
+    except EntryError as error:
+        st.error(literal(str(error)))
+    else:
+        st.rerun()
+
+
+def mix_up(case: Case) -> None:
+    if case.mixed_up:
+        names = ", ".join(map(literal, other_names(store(), case)))
+        st.error(
+            f"**Possible mix-up:** the same photograph came as {literal(case.name)} and as {names}. "
+            "Find out whose it is, and save that under Details.",
+            icon=":material/swap_horiz:",
+        )
+
+
+def namesake(patient: Patient) -> int | None:
+    """Ask whether this is the patient whose ID they share. Once answered, returns the id that they have."""
+    visits = visits_of(store(), patient.namesake_id) if patient.namesake_id else []
+    if not visits:
+        return None
+    with st.container(horizontal=True, vertical_alignment="center", key=f"namesake-{patient.id}"):
+        st.markdown(
+            f":material/group: Is {title(patient)} the same person as {title(visits[0].patient)}, seen on "
+            f"{visits[0].taken}? They are kept apart until you say.",
+            width="stretch",
+        )
+        for words, same in (("Same person", True), ("Different people", False)):
+            if st.button(words, f"namesake-{patient.id}-{same}", size="small"):
+                try:
+                    return settle_namesake(store(), patient.id, same, session().reviewer)
+                except EntryError as error:
+                    st.error(literal(str(error)))
+    return None
+
+
+def history(case: Case, signed: list[SignOff], model: str | None) -> None:
+    events = [
+        (
+            one.at,
+            f"{'Corrected' if index else 'Signed'} {'blind' if one.blind else 'sighted'} by "
+            f"{literal(one.reviewer)}: {badge(one.assessment.outcome)} {one.assessment}. "
+            f"{literal(one.note) if one.note else ''}",
+        )
+        for index, one in enumerate(signed)
+    ]
+    events += [
+        (one.at, literal(f"The {one.change}{f' by {one.reviewer}' if one.reviewer else ''}."))
+        for one in amendments(store(), case.id)
+    ]
+    events.sort(key=lambda event: event[0])
+    st.markdown("\n".join(f"- {at:%Y-%m-%d %H:%M} {words}" for at, words in events) or "Not signed yet.")
+    if model:
+        st.caption(f"Graded by {literal(model)}.")

@@ -1,0 +1,128 @@
+"""What became of the files of one upload."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from posterior_pole.clinic.amending import amend_case, settle_namesake
+from posterior_pole.clinic.arrivals import Arrival, Fate
+from posterior_pole.clinic.cases import Case, Patient, Pending
+from posterior_pole.clinic.identity import EARLIEST, Eye
+from posterior_pole.clinic.worklist import Filter
+from posterior_pole.dashboard.details import attempt, namesake
+from posterior_pole.dashboard.services import store
+from posterior_pole.dashboard.session import open_case, session
+from posterior_pole.dashboard.text import counted
+from posterior_pole.errors import EntryError
+
+MOST_ASKED = 5
+
+
+def receipt(arrivals: Sequence[Arrival], heading: DeltaGenerator) -> None:
+    by_fate = {fate: [one for one in arrivals if one.fate is fate] for fate in Fate}
+    stored = [one for one in by_fate[Fate.STORED] if one.case]
+    cases = [one.case for one in stored if one.case]
+    waiting = sum(case.standing is Pending.WAITING for case in cases)
+    with heading:
+        state = f", {waiting} still being graded" if waiting else ""
+        st.subheader(
+            f"{counted(len(cases), 'new case')} from {counted(len(arrivals), 'file')}{state}", anchor=False
+        )
+        ready = any(not one.case.signed for one in arrivals if one.case)
+        if st.button("Start reviewing", type="primary", icon=":material/play_arrow:", disabled=not ready):
+            session().wanted = Filter()
+            open_case()
+
+    with st.container():
+        mixed = [one for one in by_fate[Fate.MIX_UP] if one.case and one.case.mixed_up]
+        repeated = by_fate[Fate.REPEAT] + [one for one in by_fate[Fate.MIX_UP] if one not in mixed]
+        _list(":red[:material/broken_image: {} could not be read]", by_fate[Fate.REFUSED], expanded=True)
+        _list(
+            ":red[:material/swap_horiz: Possible mix-up: {} under another patient or eye]",
+            mixed,
+            expanded=True,
+        )
+        _list(
+            ":orange[:material/edit: {} in need of a correction]", [one for one in stored if one.remark], True
+        )
+        _list(":material/content_copy: {} already here, so no second case was made", repeated)
+        _list(":material/block: {} passed over", by_fate[Fate.PASSED_OVER])
+        _namesakes(
+            list({case.patient.id: case.patient for case in cases if case.patient.namesake_id}.values())
+        )
+    if cases:
+        _table(cases)
+
+
+def _list(title: str, arrivals: Sequence[Arrival], expanded: bool = False) -> None:
+    def why(one: Arrival) -> str:
+        if one.case and one.fate in (Fate.REPEAT, Fate.MIX_UP):
+            return f"the same photograph as {one.case.name}"
+        return one.remark
+
+    if arrivals:
+        with st.expander(title.format(counted(len(arrivals), "file")), expanded):
+            lines = "\n".join(f"{' '.join(one.name.splitlines())}: {why(one)}" for one in arrivals)
+            st.container(height=200 if len(arrivals) > 8 else "content", border=False).text(lines)
+
+
+def _namesakes(patients: list[Patient]) -> None:
+    if not patients:
+        return
+    with st.expander(
+        f":orange[:material/group: {counted(len(patients), 'patient')} with an ID already on record]", True
+    ):
+        for patient in patients[:MOST_ASKED]:
+            if namesake(patient):
+                st.rerun()
+        if len(patients) > 1 and st.button(f"All {len(patients)} are returning patients"):
+            for patient in patients:
+                with suppress(EntryError):  # One whose name differs stays in the list.
+                    settle_namesake(store(), patient.id, True, session().reviewer)
+            st.rerun()
+
+
+def _table(cases: list[Case]) -> None:
+    before = pd.DataFrame(
+        [(case.name, case.patient.code, case.eye and case.eye.value, case.taken) for case in cases],
+        columns=["File", "Patient ID", "Eye", "Date"],
+    ).astype({"Eye": "string"})
+    before["Note"] = ["" if case.dated else "Dated by its upload" for case in cases]
+    with st.form("details", border=False):
+        after = st.data_editor(
+            before,
+            hide_index=True,
+            disabled=["File", "Note"],
+            column_config={
+                "Eye": st.column_config.SelectboxColumn(options=[eye.value for eye in Eye]),
+                "Date": st.column_config.DateColumn(
+                    min_value=EARLIEST, max_value=date.today(), required=True
+                ),
+            },
+            placeholder="Not known",
+            key=f"details-{hash(tuple((case.id, *_details(case)) for case in cases))}",
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            saved = st.form_submit_button("Save corrections")
+            st.caption("Double-click a cell to correct it. Photographs with one ID are one patient's.")
+        if saved:
+            attempt(lambda: _save(cases, after))
+
+
+def _details(case: Case) -> tuple[str, Eye | None, date]:
+    return case.patient.code, case.eye, case.taken
+
+
+def _save(cases: list[Case], table: pd.DataFrame) -> None:
+    rows = table[["Patient ID", "Eye", "Date"]].fillna({"Patient ID": "", "Eye": ""}).itertuples(index=False)
+    for case, (code, side, taken) in zip(cases, rows, strict=True):
+        eye = Eye(side) if side else None
+        if (code, eye, taken) != _details(case):
+            try:
+                amend_case(store(), case.id, code, eye, taken, session().reviewer)
+            except EntryError as error:
+                raise EntryError(f"{case.name}: {error}") from None

@@ -1,0 +1,44 @@
+"""What all tabs share: the store, the grader in the background, and the slow imports."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib import import_module
+
+from posterior_pole.clinic.background import Background
+from posterior_pole.clinic.store import Store
+
+SLOW = ("dashboard.viewer", "dashboard.answer", "inference.gradcam", "clinic.report", "clinic.agreement")
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    background: Background
+    imported: Future[None]
+    """Pages that need PyTorch wait for this first: two threads importing at once can break each other."""
+
+
+running = ExitStack()
+_turn = threading.Lock()
+_started: list[Services] = []
+
+
+def services() -> Services:
+    """Started at the first call that finds the store sound, and stopped when `running` is closed."""
+    with _turn:
+        if not _started:
+            store = Store()
+            background = running.enter_context(Background(store))
+            _started.append(Services(store, background, ThreadPoolExecutor(1).submit(_import_slow)))
+        return _started[0]
+
+
+def store() -> Store:
+    return services().store
+
+
+def _import_slow() -> None:
+    for name in SLOW:
+        import_module(f"posterior_pole.{name}")

@@ -1,0 +1,44 @@
+"""What stands beside every page: the way to the others, grading's progress, and who is signing."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from posterior_pole.clinic.arrivals import progress
+from posterior_pole.clinic.settings import settings
+from posterior_pole.dashboard.services import services, store
+from posterior_pole.dashboard.session import session
+from posterior_pole.dashboard.text import literal
+from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.terms import NOTICE
+
+
+def sidebar(pages: Mapping[st.Page, str]) -> None:
+    st.subheader("Posterior Pole", anchor=False)
+    with st.container(gap="xsmall"):
+        for page, icon in pages.items():
+            st.page_link(page, icon=icon, width="stretch")
+    _grading()
+    with st.container():
+        if share := settings(store()).blind_share:
+            st.badge(f"Blind: {share:.0%} of patients", icon=":material/visibility_off:", color="yellow")
+        if session().reviewer:
+            st.markdown(f"Signing as **{literal(session().reviewer)}**")
+            st.button("Change reviewer", on_click=setattr, args=(session(), "reviewer", ""), size="small")
+        if session().last_signed:
+            st.caption(session().last_signed)
+    st.caption(NOTICE)
+
+
+@st.fragment(run_every=1)
+def _grading() -> None:
+    try:
+        background, state = services().background, progress(store())
+    except PosteriorPoleError as error:
+        st.error(literal(str(error)))
+        return
+    if background.problem:
+        st.error(literal(background.problem), title="Grading has stopped")
+    elif state.total:
+        words = f"Graded {state.done} of {state.total}" if background.ready else "Loading the model"
+        st.progress(state.done / state.total, words)

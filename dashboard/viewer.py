@@ -1,0 +1,82 @@
+"""The photograph and its maps."""
+
+import base64
+from dataclasses import astuple
+
+import cv2
+import streamlit as st
+
+from posterior_pole.clinic.cases import Case
+from posterior_pole.clinic.readings import Reading
+from posterior_pole.dashboard.components import component
+from posterior_pole.dashboard.pictures import PREVIEW_SIDE, preview
+from posterior_pole.dashboard.routes import PHOTOGRAPHS
+from posterior_pole.dashboard.services import store
+from posterior_pole.dashboard.session import session
+from posterior_pole.dashboard.text import literal
+from posterior_pole.errors import ModelError, UnreadableFileError
+from posterior_pole.imaging.heatmap import Heatmap
+from posterior_pole.inference.targets import TARGETS
+from posterior_pole.options import MapMethod, Method
+
+LAYER_SIDE = 128
+CHOICES = [(name, target.label) for name, target in TARGETS.items() if name != "not_fundus"]
+
+
+def viewer(case: Case, reading: Reading | None, method: Method | None, map_method: MapMethod) -> str | None:
+    """Returns the photograph's address, if it can be shown."""
+    try:
+        picture = preview(store().originals.path(case.file))
+    except UnreadableFileError as error:
+        st.error(f"The stored photograph cannot be shown: {literal(error.cause)}. Upload it again.")
+        return None
+    try:
+        maps = _maps(reading, method, map_method) if reading else {}
+    except ModelError as error:
+        st.error(f"No map can be drawn. {literal(str(error))}")
+        maps = {}
+    url = f"{PHOTOGRAPHS}/{case.digest}"
+    data = {
+        "url": url,
+        "alt": f"{case.who}, {case.side.lower()}",
+        "width": picture.width,
+        "height": picture.height,
+        "reduced": max(picture.width, picture.height) > PREVIEW_SIDE / 2,
+        "field": astuple(picture.retina),
+        "maps": maps,
+        "target": session().target,
+        "targets": CHOICES,
+    }
+    component("viewer")(key="viewer", data=data, on_target_change=_choose_target)
+    return url
+
+
+def _choose_target() -> None:
+    if (target := st.session_state["viewer"].target) in TARGETS:
+        session().target = target
+
+
+def _maps(reading: Reading, method: Method | None, map_method: MapMethod) -> dict[str, dict[str, str]]:
+    assessor, target = reading.assessor(method), session().target
+    label, single = TARGETS[target].label, assessor.method is Method.DETERMINISTIC
+    return {
+        "evidence": _layer(
+            assessor.explain(reading.result, target, map_method),
+            f"Map of evidence: {label}",
+            "Cyan: what the model relied on. It fades with the probability, and outlines no lesion.",
+        ),
+        "disagreement": _layer(
+            assessor.disagreement(reading.result, target),
+            f"Map of disagreement: {label}",
+            "One draw cannot disagree." if single else "Violet: where the draws disagree about the evidence.",
+        ),
+    }
+
+
+def _layer(heatmap: Heatmap, alt: str, legend: str) -> dict[str, str]:
+    _, png = cv2.imencode(".png", cv2.cvtColor(heatmap.layer(LAYER_SIDE), cv2.COLOR_RGBA2BGRA))
+    return {
+        "picture": f"data:image/png;base64,{base64.b64encode(png.tobytes()).decode()}",
+        "alt": alt,
+        "legend": legend,
+    }

@@ -1,0 +1,131 @@
+"""One case: the photograph beside the model's answer, over the sign-off."""
+
+import streamlit as st
+
+from posterior_pole.clinic.arrivals import latest_change, progress
+from posterior_pole.clinic.cases import Pending, mark_shown
+from posterior_pole.clinic.signing import signoffs
+from posterior_pole.clinic.visits import visits_of
+from posterior_pole.clinic.worklist import has_cases, worklist
+from posterior_pole.dashboard import details
+from posterior_pole.dashboard.decisions import banner, case_label, visit_line
+from posterior_pole.dashboard.empty import RECORDS, UPLOAD, WORKLIST, nothing_here
+from posterior_pole.dashboard.moving import current_case, go_back, go_on, go_to, prepare_next
+from posterior_pole.dashboard.services import services, store
+from posterior_pole.dashboard.session import open_patient, rerun_when_changed, session
+from posterior_pole.dashboard.signoff import signoff_bar
+from posterior_pole.dashboard.text import literal
+
+MOST_FELLOWS = 3
+
+tab, change, case = session(), latest_change(store()), current_case()
+if case is None or case.standing is Pending.WAITING:
+    rerun_when_changed(change, every=0.3)
+    if case or progress(store()).total:
+        nothing_here("Grading", "The case opens here as soon as it is ready.", WORKLIST)
+    if worklist(store()).visits:
+        nothing_here("Every case is signed", "A possible mix-up is still open in the worklist.", WORKLIST)
+    if has_cases(store()):
+        nothing_here(
+            "Every case is signed", "Each patient's PDF is in the worklist.", WORKLIST, RECORDS, UPLOAD
+        )
+    nothing_here("Nothing to review yet", "Upload photographs, and the most pressing one opens here.", UPLOAD)
+
+if not services().imported.done():
+    with st.spinner("Loading the model"):
+        services().imported.result()
+
+from posterior_pole.clinic.readings import Reading, load_reading, proposal_of  # noqa: E402  These need PyTorch.
+from posterior_pole.dashboard import answer  # noqa: E402
+from posterior_pole.dashboard.viewer import viewer  # noqa: E402
+
+signed, visits, stored = (
+    signoffs(store(), case.id),
+    visits_of(store(), case.patient.id),
+    load_reading(store(), case),
+)
+reading = stored if isinstance(stored, Reading) and answer.has_posteriors(stored) else None
+this_visit = next((visit for visit in visits if case in visit.cases), None)
+if this_visit is None:  # Another tab has just changed it.
+    st.rerun()
+mark_shown(store(), (one for visit in visits for one in visit.cases))
+if signed and signed[-1].id != tab.seen_signoff[case.id]:
+    tab.seen_signoff[case.id] = signed[-1].id
+    tab.warning = (
+        f"**Signed elsewhere while you had it open,** by {literal(signed[-1].signature)}. "
+        "Nothing that you entered was saved; choose Correct to add your own."
+    )
+
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="case-head"):
+    st.subheader(f"{details.title(case.patient, case.name)} · {case.side}", anchor=False, width="content")
+    st.caption(f"{'' if case.dated else 'uploaded '}{case.taken}", width="stretch")
+    fellows = [one for one in this_visit.cases if one.id != case.id]
+    for index, one in enumerate(fellows[:MOST_FELLOWS]):
+        shortcut = None if index else "F"
+        st.button(
+            case_label(one),
+            f"fellow-{one.id}",
+            on_click=go_to,
+            args=(one.id,),
+            shortcut=shortcut,
+            size="small",
+        )
+    if st.button("Patient and PDF", size="small"):
+        open_patient(case.patient.id)
+    st.button(
+        "Back", f"back-{case.id}", on_click=go_back, disabled=len(tab.trail) < 2, shortcut="B", size="small"
+    )
+    st.button("Next", f"next-{case.id}", on_click=go_on, args=(case,), shortcut="N", size="small")
+
+comparing = reading is not None and answer.side_by_side_chosen()
+left, right = st.columns((11, 9), gap="small")
+with left, st.container(key="comparing" if comparing else "viewing"):
+    url = None
+    if case.has_picture:
+        url = viewer(case, reading, answer.chosen_method(), answer.chosen_map_method())
+    else:
+        st.container(border=True).markdown(
+            "There is no picture to show. Sign it as ungradable, or remove it."
+        )
+
+with right, st.container(gap="xsmall", key="answer"):
+    with st.container(gap="xsmall"):
+        if tab.warning:
+            st.warning(tab.warning, icon=":material/warning:")
+        details.mix_up(case)
+        if details.namesake(case.patient):
+            st.rerun()
+        if isinstance(stored, Reading):
+            answer.decision(case, this_visit, stored)
+        elif stored:
+            banner(stored.verdict)
+        else:
+            seen = " It was shown earlier, so this sign-off will count as sighted." * case.shown
+            st.info(
+                f"**Blind:** the model's answer is hidden until you sign.{seen}",
+                icon=":material/visibility_off:",
+            )
+        if this_visit.standing is not case.standing:
+            st.markdown(f"The visit as a whole: {visit_line(this_visit)}")
+    names = ["Posterior", "Uncertainty", "Other findings"] if reading else []
+    panels = dict(zip([*names, "Details", "History"], st.tabs([*names, "Details", "History"]), strict=True))
+    if reading:
+        with panels["Posterior"], st.container(gap="xsmall"):
+            answer.switch(reading)
+            if not comparing:
+                answer.posteriors(reading)
+        with panels["Uncertainty"]:
+            answer.uncertainty(reading)
+        with panels["Other findings"]:
+            answer.other_findings(reading)
+    with panels["Details"]:
+        details.details_form(case)
+    with panels["History"]:
+        details.history(case, signed, stored.result.model if isinstance(stored, Reading) else None)
+        st.markdown("**Visits**  \n" + "  \n".join(f"{visit.taken} {visit_line(visit)}" for visit in visits))
+
+if reading and comparing:
+    answer.side_by_side(reading)
+with st.bottom, st.container(gap="xsmall", key="signoff"):
+    signoff_bar(case, proposal_of(stored), signed[-1] if signed else None, url)
+prepare_next(case)

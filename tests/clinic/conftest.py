@@ -1,0 +1,56 @@
+import itertools
+
+import pytest
+
+from posterior_pole import Upload
+from posterior_pole.clinic.cases import find_case, select_cases
+from posterior_pole.clinic.grading import grade_waiting
+from posterior_pole.clinic.intake import receive
+from posterior_pole.clinic.queue import add_reading
+from posterior_pole.clinic.store import Store
+from posterior_pole.referral.decision import Decision, Verdict
+from support import encoded
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path)
+
+
+@pytest.fixture
+def cases(store):
+    def every():
+        with store.reading() as database:
+            return select_cases(database)
+
+    return every
+
+
+@pytest.fixture
+def add(store, cases):
+    """A case with a given decision, and no picture: for tests of lists and records."""
+    numbers = itertools.count()
+
+    def add(name, decision=None, batch="one", need=0.0, grade=None, priority=False):
+        receive(store, Upload(name, b"%d" % next(numbers)), batch)
+        case = cases()[-1]
+        if decision:
+            verdict = Verdict(Decision(decision), ("why",), True, priority or decision == "urgent", need)
+            with store.writing() as database:
+                add_reading(database, case.id, "model", verdict, grade)
+        return find_case(store, case.id)
+
+    return add
+
+
+@pytest.fixture
+def graded(store, cases, grader):
+    """Pictures through intake and the real model."""
+
+    def graded(pictures, batch="one"):
+        for name, picture in pictures.items():
+            receive(store, Upload(name, picture if isinstance(picture, bytes) else encoded(picture)), batch)
+        grade_waiting(store, grader)
+        return cases()
+
+    return graded

@@ -1,0 +1,133 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import pytest
+
+from posterior_pole import Upload
+from posterior_pole.clinic.amending import amend_case, amend_patient, amendments, settle_namesake
+from posterior_pole.clinic.arrivals import Progress, arrivals, progress
+from posterior_pole.clinic.intake import receive, turn_away
+from posterior_pole.clinic.queue import waiting
+from posterior_pole.errors import EntryError
+from support import dicom_bytes, diseased, encoded, retina
+
+
+def people(cases):
+    found = {}
+    for case in cases():
+        found.setdefault(case.patient.id, []).append(case.name)
+    return sorted(found.values())
+
+
+def test_the_original_is_stored_at_once_under_no_name_of_the_users(store, cases):
+    receive(store, Upload("../../12_left.JPG", b"bytes"), "one")
+    (file,) = waiting(store).values()
+    assert file.read_bytes() == b"bytes"
+    assert file.resolve().is_relative_to(store.folder)
+    assert "left" not in str(file.relative_to(store.folder))
+    assert progress(store) == Progress(0, 1)
+
+
+def test_both_eyes_and_dated_visits_are_one_patients(add, cases):
+    for batch, name in enumerate(["ab1_left.jpg", "AB1_OD.jpg", "ab1_L_2024-05-06.jpg"]):
+        add(name, batch=str(batch))
+    assert len(people(cases)) == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["IMG_0001.jpg", "IMG_0001_L.jpg", "left.jpg", "1_left.jpg", "smith_left.jpg"]
+)
+@pytest.mark.parametrize("where", [("", "one"), ("", "two"), ("other/", "one")])
+def test_files_that_share_a_name_are_never_one_person(add, name, where):
+    assert add(name).patient.id != add(where[0] + name, batch=where[1]).patient.id
+
+
+def test_a_surname_joins_eyes_only_within_one_upload(add, cases):
+    add("smith_left.jpg"), add("smith_right.jpg"), add("jones_left.jpg"), add("jones_right.jpg", batch="two")
+    assert people(cases) == [["jones_left.jpg"], ["jones_right.jpg"], ["smith_left.jpg", "smith_right.jpg"]]
+
+
+@pytest.mark.parametrize("order", [("right", "left"), ("left", "right")])
+def test_a_namesakes_eyes_stay_together_whichever_comes_first(add, cases, order):
+    add("a/1_left.jpg")
+    for eye in order:
+        add(f"b/1_{eye}.jpg")
+    assert people(cases) == [["a/1_left.jpg"], [f"b/1_{eye}.jpg" for eye in order]]
+    assert (cases()[1].patient.code, cases()[1].patient.namesake_id) == ("1 (2)", cases()[0].patient.id)
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_a_person_says_whether_namesakes_are_one(store, add, cases, same):
+    add("1_left.jpg")
+    settle_namesake(store, add("1_left.jpg", batch="two").patient.id, same)
+    assert [case.patient.code for case in cases()] == ["1", "1" if same else "1 (2)"]
+    assert not any(case.patient.namesake_id for case in cases())
+
+
+def test_dicom_files_are_one_patients_unless_name_or_birthday_differ(store, cases):
+    patients = [("Li^An", "19600101"), ("an li", ""), ("Li^An", "19710101"), ("Wu^Bo", "19600101")]
+    for batch, (name, born) in enumerate(patients):
+        content = dicom_bytes(retina(64), PatientID="5", PatientName=name, PatientBirthDate=born)
+        receive(store, Upload("IM0001", content), str(batch))
+    assert [case.patient.code for case in cases()] == ["5", "5", "5 (2)", "5 (3)"]
+
+
+@pytest.mark.parametrize(
+    ("second", "fate"),
+    [("1_left.jpg", "repeat"), ("IMG_7.jpg", "repeat"), ("2_left.jpg", "mix-up"), ("1_right.jpg", "mix-up")],
+)
+def test_the_same_photograph_is_one_case(store, cases, second, fate):
+    receive(store, Upload("1_left.jpg", b"same"), "one")
+    assert receive(store, Upload(second, b"same"), "two") == fate
+    (case,) = cases()
+    assert (case.patient.code, case.eye, case.mixed_up) == ("1", "left", fate == "mix-up")
+
+
+def test_a_renamed_copy_tells_whose_it_is(store, cases):
+    for name in ("IMG_7.jpg", "1_left_2024-05-06.jpg"):
+        receive(store, Upload(name, b"same"), "one")
+    assert [(one.patient.code, one.eye, one.taken) for one in cases()] == [("1", "left", date(2024, 5, 6))]
+
+
+def test_the_same_pixels_under_other_tags_are_a_mix_up(store, graded):
+    files = {f"IM{code}": dicom_bytes(retina(), PatientID=code) for code in "12"}
+    (case,) = graded(files | {"copy.tif": encoded(retina(), "TIFF")})
+    assert (case.patient.code, case.mixed_up) == ("1", True)
+    assert [one.fate for one in arrivals(store, "one")] == ["stored", "mix-up", "repeat"]
+    assert len([file for file in store.originals.folder.rglob("*") if file.is_file()]) == 1
+
+
+def test_a_correction_settles_a_mix_up_is_recorded_and_survives_another_upload(store, cases):
+    uploads = [Upload(name, b"same") for name in ("1_left.jpg", "2_left.jpg")]
+    for upload in uploads:
+        receive(store, upload, "one")
+    amend_case(store, 1, "2", "right", date(2024, 5, 6), "Me")
+    assert [receive(store, upload, "two") for upload in uploads] == ["repeat"] * 2
+    assert [(one.patient.code, one.eye, one.mixed_up) for one in cases()] == [("2", "right", False)]
+    assert amendments(store, 1)[0].change == "patient changed from 1 to 2"
+
+
+def test_patients_of_different_names_are_not_joined_by_a_typing_slip(store, add):
+    one, other = add("1_left.jpg").patient.id, add("2_left.jpg").patient.id
+    amend_patient(store, one, "1", "An Li")
+    with pytest.raises(EntryError, match="Patient 1 is An Li"):
+        amend_patient(store, other, "1", "Bo Wu")
+
+
+def test_each_failure_is_listed_with_its_cause_and_the_rest_go_on(store, graded):
+    turn_away(store, "film.mov", 10**10, "one")
+    graded(
+        {"a.png": b"", "b.png": encoded(retina())[:900], "d/.git/c": b"1", "Thumbs.db": b"2", "e": diseased()}
+    )
+    found = arrivals(store, "one")
+    assert [one.fate for one in found] == [*["refused"] * 3, *["passed over"] * 2, "stored"]
+    for one, cause in zip(found, ["larger than 500 MB", "empty", "cut short"], strict=False):
+        assert cause in one.remark
+    assert found[-1].case.standing in ("refer", "urgent")
+
+
+def test_uploads_at_once_lose_and_double_nothing(store, cases):
+    uploads = [Upload(f"{number // 2}_{'LR'[number % 2]}.jpg", b"%d" % number) for number in range(30)]
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(lambda upload: receive(store, upload, "one"), uploads * 2))
+    assert sorted(map(len, people(cases))) == [2] * 15

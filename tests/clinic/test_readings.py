@@ -1,0 +1,82 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from posterior_pole import Grader, Photograph, Posterior, Upload
+from posterior_pole.clinic.findings import good_enough, prompts
+from posterior_pole.clinic.grading import grade_waiting
+from posterior_pole.clinic.intake import receive
+from posterior_pole.clinic.proposal import propose
+from posterior_pole.clinic.readings import load_reading
+from posterior_pole.clinic.settings import Settings, save_settings
+from posterior_pole.inference import histogram
+from posterior_pole.inference.posterior import Probability
+from posterior_pole.inference.predictor import Prediction
+from posterior_pole.models.card import HeadCard
+from posterior_pole.referral.assessment import usual_outcome
+from posterior_pole.terms import FINDINGS
+from support import diseased, encoded, retina
+
+
+@pytest.fixture(scope="module")
+def well(grader):
+    return grader.grade(Photograph(retina()))
+
+
+def test_a_case_keeps_its_answer_thresholds_and_maps_when_the_model_is_gone(store, cases, grader, tmp_path):
+    grader.model.save(tmp_path / "ours")
+    own = Grader(tmp_path / "ours", method="mfvi", draws=40, policy=replace(grader.policy, urgent=0.001))
+    upload = Upload("1_L.png", encoded(diseased()))
+    receive(store, upload, "one")
+    grade_waiting(store, own)
+    shutil.rmtree(tmp_path / "ours")
+    grade_waiting(store, grader)
+
+    reading, expected = load_reading(store, cases()[0]), own.grade(upload)
+    assert (reading.result.model, reading.result.verdict) == (own.name, expected.verdict)
+    assert reading.policy == own.policy
+    np.testing.assert_array_equal(reading.result.retinopathy.draws, expected.retinopathy.draws)
+    np.testing.assert_array_equal(reading.result.cataract.draws, expected.cataract.draws)
+    np.testing.assert_allclose(reading.assessor().explain(reading.result).cells, own.explain(expected).cells)
+
+
+def test_a_blind_case_gives_no_reading(store, graded):
+    save_settings(store, Settings(blind_share=1))
+    assert load_reading(store, graded({"1_L.png": retina()})[0]) is None
+
+
+@given(
+    logits=st.lists(st.floats(-8, 8), min_size=5, max_size=5),
+    findings=st.fixed_dictionaries(dict.fromkeys(FINDINGS, st.sampled_from([0.0] * 6 + [0.1, 0.9]))),
+)
+def test_what_a_clinician_can_agree_to_is_a_sound_sign_off_of_that_decision(grader, well, logits, findings):
+    posterior = Posterior(np.exp([logits]) / np.exp(logits).sum())
+    findings = {name: Probability(np.array([value])) for name, value in findings.items()}
+    evidence = Prediction(posterior, findings, 1.0).evidence(well.embedding.flaws)
+    result = replace(well, retinopathy=posterior, evidence=evidence, verdict=grader.policy.decide(evidence))
+    proposal = propose(result, grader.policy)
+    assert (proposal is None) == (result.decision == "uncertain")
+    if proposal:
+        proposal.require_sound()
+        assert proposal.outcome == result.decision
+        usual = usual_outcome(proposal.grade, proposal.maculopathy, proposal.cataract)
+        assert result.decision in (usual, "not_fundus")
+
+
+def test_only_findings_that_the_card_vouches_for_are_prompted(grader, well):
+    found = prompts(well, grader.policy, grader.model.card.methods[grader.method])
+    assert [one.label for one in found] == [FINDINGS[name] for name in ("dme", "glaucoma", "amd", "myopia")]
+    assert not any(one.look for one in found)
+    scores = [(0.92, 20), (0.92, 2000), (1.0, 3), (None, 0)]
+    cards = [HeadCard({}, {"auc": auc, "positives": positives}) for auc, positives in scores]
+    assert list(map(good_enough, cards)) == [False, True, False, False]
+
+
+def test_a_near_certain_class_still_spreads_over_bins(well):
+    assert well.retinopathy.mean[4] < 0.01
+    assert np.count_nonzero(histogram.counts(well.retinopathy[4])) > 5
+    assert histogram.counts(Probability(np.array([0, 1e-9, 0.5, 1.0]))).sum() == 4

@@ -1,0 +1,127 @@
+import csv
+import io
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pypdfium2
+import pytest
+
+from posterior_pole import Decision, Upload, read
+from posterior_pole.clinic.amending import amend_patient
+from posterior_pole.clinic.deleting import delete_patient
+from posterior_pole.clinic.export import export_csv
+from posterior_pole.clinic.intake import receive
+from posterior_pole.clinic.report import report
+from posterior_pole.clinic.settings import Settings, save_settings
+from posterior_pole.clinic.signing import sign
+from posterior_pole.clinic.store import FORMAT, Store
+from posterior_pole.errors import StoreError
+from posterior_pole.evaluation.labels import labelled, read_labels
+from posterior_pole.referral.assessment import Assessment
+from support import diseased, retina
+
+SICK = Assessment(Decision.REFER, 2, True, None)
+
+
+def pdf_text(store, case):
+    (page,) = pypdfium2.PdfDocument(report(store, case.patient.id))
+    return " ".join(page.get_textpage().get_text_range().split())
+
+
+def test_the_report_has_both_eyes_their_maps_and_the_sign_off_on_one_page(store, graded):
+    left, *_ = graded({"7_L.png": diseased(), "7_R.png": retina(), "7_R_2024-05-06.png": retina(600)})
+    amend_patient(store, left.patient.id, "7", "Zoë Παππάς-Иванова")
+    sign(store, left.id, SICK, "Łukasz", "<b>dots</b> & blots " + "word " * 190)
+    text = pdf_text(store, left)
+    for words in (
+        "Zoë Παππάς-Иванова",
+        "Refer: recall in 3-6 months",
+        "Signed by Łukasz",
+        "<b>dots</b> & blots",
+    ):
+        assert words in text
+    for words in ("Provisional", "Not signed", "2024-05-06: not cleared", "screening/mc-dropout@"):
+        assert words in text
+    assert text.count("Proliferative") == 2
+    (page,) = pypdfium2.PdfDocument(report(store, left.patient.id))
+    assert len(list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))) == 4
+
+
+def test_a_letter_that_cannot_be_printed_is_spelt_out(store, graded):
+    (case,) = graded({"7_L.png": b"no picture"})
+    amend_patient(store, case.patient.id, "7", "张 ש")
+    text = pdf_text(store, case)
+    for words in ("[U+5F20] [U+05E9]", "cannot print", "Left eye only", "not a picture in a known format"):
+        assert words in text
+
+
+def test_no_export_gives_a_blind_case_away(store, graded):
+    save_settings(store, Settings(blind_share=1))
+    (case,) = graded({"7_L.png": diseased()})
+    assert "hidden until the case is signed" in pdf_text(store, case)
+    assert "Referable (2-4)" not in pdf_text(store, case)
+    (row,) = csv.DictReader(io.StringIO(export_csv(store).decode("utf-8-sig")))
+    assert not any(value for name, value in row.items() if name.startswith("model"))
+    assert sign(store, case.id, SICK, "Me").blind
+
+
+def test_the_csv_is_a_label_table_of_what_was_signed(store, graded, tmp_path):
+    sick, poor, broken, _ = graded({"7_L": diseased(), "7_R": retina(300), "8_L": b"?", "IMG_1": retina()})
+    sign(store, sick.id, SICK, "@Zoë", '=SUM(1),\n"two"')
+    for case in (poor, broken):
+        sign(store, case.id, Assessment(Decision.UNGRADABLE, None), "Me")
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere" / "cases.csv").write_bytes(export_csv(store))
+
+    table = read_labels(tmp_path / "elsewhere" / "cases.csv")
+    assert len(table) == 4
+    table = labelled(table)
+    labels = table[["dr_grade", "dme", "cataract", "ungradable"]].to_numpy()
+    np.testing.assert_array_equal(labels, [[2, 1, np.nan, 0], [np.nan, np.nan, np.nan, 1]])
+    first = table.iloc[0]
+    np.testing.assert_array_equal(read(first["file"]).pixels, diseased())
+    assert (first["patient"], first["reviewer"], first["note"]) == ("7", "'@Zoë", '\'=SUM(1),\n"two"')
+    assert float(first["model_p_referable"]) > 0.5
+
+
+def test_deleting_a_patient_leaves_no_trace_and_spares_the_others(store, graded, cases):
+    gone, kept = graded(
+        {"X4242_L.png": diseased(), "8_L.png": retina(), "X4242_R.png": b"", "X4242.xml": b"<"}
+    )
+    receive(store, Upload("X4242_R.png", store.originals.path(kept.file).read_bytes()), "two")
+    amend_patient(store, gone.patient.id, "X4242", "Quirinus")
+    sign(store, gone.id, SICK, "Me", "xylophone")
+    with store.reading() as database:
+        features = database.execute("SELECT feature_map FROM features WHERE reading_id = 1").fetchone()[0]
+
+    delete_patient(store, gone.patient.id)
+    files = [file for file in store.folder.rglob("*") if file.is_file() and "models" not in file.parts]
+    everything = b"".join(file.read_bytes() for file in files).lower()
+    for trace in (
+        b"x4242",
+        b"quirinus",
+        b"xylophone",
+        gone.digest.encode(),
+        features[200_000:200_400].lower(),
+    ):
+        assert trace not in everything
+    assert [file for file in files if file.suffix == ".png"] == [store.originals.path(kept.file)]
+    assert [(case.name, case.mixed_up) for case in cases()] == [("8_L.png", True)]
+
+
+def test_a_newer_store_is_refused_untouched(tmp_path):
+    path = Store(tmp_path).path
+    with closing(sqlite3.connect(path)) as database:
+        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match="newer release"):
+        Store(tmp_path)
+    assert path.read_bytes() == before
+
+
+def test_a_damaged_store_is_named(tmp_path):
+    (tmp_path / "clinic").mkdir()
+    (tmp_path / "clinic" / "cases.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.raises(StoreError, match=r"cases\.sqlite: it is damaged"):
+        Store(tmp_path)

@@ -1,0 +1,106 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from posterior_pole import Decision
+from posterior_pole.clinic.agreement import Share, summarise
+from posterior_pole.clinic.cases import find_case, mark_shown
+from posterior_pole.clinic.deleting import delete_case
+from posterior_pole.clinic.settings import Settings, save_settings
+from posterior_pole.clinic.signing import sign, signoffs
+from posterior_pole.clinic.store import Store
+from posterior_pole.errors import AlreadySignedError, EntryError
+from posterior_pole.referral.assessment import Assessment, usual_outcome
+
+
+def graded_as(grade):
+    return Assessment(usual_outcome(grade, False, False), grade, False, False)
+
+
+def test_a_correction_adds_a_record_and_the_last_decides(store, add):
+    case = add("1_L", "routine")
+    first = sign(store, case.id, graded_as(0), "One")
+    second = sign(store, case.id, graded_as(4), "Two", "new vessels", first.id)
+    assert signoffs(store, case.id) == [first, second]
+    case = find_case(store, case.id)
+    assert (case.standing, case.model_says, case.recall) == ("urgent", "routine", "under 1 month")
+
+
+def test_the_store_itself_refuses_to_change_a_signed_case(store, add):
+    case = add("1_L", "routine")
+    sign(store, case.id, graded_as(0), "Me")
+    for change in ("signoffs SET grade = 1", "readings SET need = 1", "cases SET reading_id = NULL"):
+        with pytest.raises(sqlite3.IntegrityError), store.writing() as database:
+            database.execute(f"UPDATE {change}")
+    with pytest.raises(EntryError, match="stays on record"):
+        delete_case(store, case.id)
+
+
+def test_of_many_who_sign_at_once_one_succeeds_and_the_rest_are_told(store, add):
+    case = add("1_L", "routine")
+    with ThreadPoolExecutor(5) as threads:
+        tries = [
+            threads.submit(sign, Store(store.folder.parent), case.id, graded_as(n), "Me") for n in range(5)
+        ]
+    assert sum(isinstance(one.exception(), AlreadySignedError) for one in tries) == 4
+    assert len(signoffs(store, case.id)) == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "reviewer", "complaint"),
+    [
+        (graded_as(0), " ", "your name"),
+        (Assessment(Decision.ROUTINE, None), "Me", "cannot clear"),
+        (Assessment("routine", None), "Me", "cannot clear"),
+        (Assessment(Decision.UNGRADABLE, 2), "Me", "does not fit"),
+        (Assessment(Decision.UNCERTAIN, 0), "Me", "choose one of"),
+        (Assessment(Decision.URGENT, 5), "Me", "from 0 to 4"),
+        (Assessment(Decision.ROUTINE, 2), "Me", "Say why"),
+        (Assessment(Decision.REFER, 4), "Me", "Say why"),
+        (Assessment(Decision.ROUTINE, 0, maculopathy=True), "Me", "Say why"),
+    ],
+)
+def test_a_sign_off_that_contradicts_itself_is_refused(store, add, said, reviewer, complaint):
+    with pytest.raises(EntryError, match=complaint):
+        sign(store, add("1_L", "routine").id, said, reviewer)
+
+
+def test_a_new_interval_changes_open_cases_only(store, add, cases):
+    sign(store, add("1_L", "routine").id, graded_as(0), "Me"), add("2_L", "routine")
+    save_settings(store, Settings(recall=tuple("abcde")))
+    assert [case.recall for case in cases()] == ["1-2 years", "a"]
+
+
+def test_a_sign_off_is_blind_only_if_the_answer_was_never_shown(store, add, cases):
+    seen, unseen = add("1_L", "routine"), add("2_L", "urgent")
+    mark_shown(store, [seen])
+    save_settings(store, Settings(blind_share=1))
+    mark_shown(store, cases())
+    signed = [sign(store, case.id, graded_as(0), "Me") for case in (seen, unseen)]
+    assert [one.blind for one in signed] == [False, True]
+    assert find_case(store, unseen.id).model_says == "urgent"
+    assert not sign(store, unseen.id, graded_as(4), "Me", corrects=signed[1].id).blind
+
+
+def test_agreement_keeps_blind_and_sighted_apart(store, add):
+    sighted = [("routine", 0, 0), ("routine", 1, 2), ("refer", 2, 2), ("urgent", 3, 4), ("uncertain", 0, 1)]
+    for code, (decision, model, clinician) in enumerate(sighted):
+        sign(store, add(f"{code}_L", decision, grade=model).id, graded_as(clinician), "Me")
+    add("8_L", "routine")
+    save_settings(store, Settings(blind_share=1))
+    blind = sign(store, add("9_L", "urgent", grade=4).id, graded_as(0), "Me")
+    sign(store, blind.case_id, graded_as(4), "Me", corrects=blind.id)
+    assert summarise(store).signed["blind"] == Share(0, 1)
+    save_settings(store, Settings())
+
+    summary = summarise(store)
+    assert (summary.blind.cases, summary.blind.same_outcome) == (1, Share(0, 1))
+    found = summary.sighted
+    assert (found.same_outcome, found.same_grade, found.missed) == (Share(3, 4), Share(2, 5), Share(1, 3))
+    _, model, clinician = zip(*sighted, strict=True)
+    assert found.kappa == pytest.approx(
+        cohen_kappa_score(model, clinician, labels=range(5), weights="quadratic")
+    )
+    assert summary.signed["routine"] == Share(2, 3)

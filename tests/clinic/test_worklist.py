@@ -1,0 +1,113 @@
+import itertools
+from datetime import date
+
+import pytest
+
+from posterior_pole import Decision, Upload
+from posterior_pole.clinic.amending import amend_patient
+from posterior_pole.clinic.intake import receive
+from posterior_pole.clinic.settings import Settings, save_settings
+from posterior_pole.clinic.signing import sign
+from posterior_pole.clinic.worklist import Filter, Status, next_case, worklist
+from posterior_pole.referral.assessment import Assessment
+
+WELL = Assessment(Decision.ROUTINE, 0)
+BY_NEED = ["urgent", "refer", "ungradable", "uncertain", "not_fundus", "error", "routine"]
+
+
+def codes(store, **wanted):
+    return [visit.patient.code for visit in worklist(store, Filter(**wanted)).visits]
+
+
+def test_the_worse_eye_decides(store, add):
+    pairs = list(itertools.product(BY_NEED, repeat=2))
+    for code, (left, right) in enumerate(pairs):
+        add(f"{code}_L", left), add(f"{code}_R", right)
+    listed = worklist(store)
+    for visit in listed.visits:
+        assert visit.standing == min(pairs[int(visit.patient.code)], key=BY_NEED.index)
+    assert listed.counts == dict(zip(BY_NEED, [13, 11, 9, 7, 5, 3, 1], strict=True))
+    assert [visit.standing for visit in listed.visits] == [
+        one for one in BY_NEED for _ in range(listed.counts[one])
+    ]
+
+
+@pytest.mark.parametrize("names", [["1_L"], ["1_L", "1_L2"], ["IMG_1"], ["1_L", "1_R_2024-05-06"]])
+def test_nobody_is_cleared_on_one_eye(store, add, names):
+    for name in names:
+        add(name, "routine", grade=0)
+    assert {(visit.label, visit.recall) for visit in worklist(store).visits} == {("Not cleared", None)}
+
+
+def test_nobody_is_cleared_while_an_eye_waits_or_is_mixed_up(store, add):
+    add("1_L", "routine"), add("2_L", "routine"), add("2_R", "routine"), add("1_R")
+    receive(store, Upload("3_L", b"1"), "one")
+    assert [(one.label, one.caveat) for one in worklist(store).visits] == [
+        ("Being graded", ""),
+        ("Not cleared", "possible mix-up"),
+    ]
+
+
+def test_urgent_comes_first_then_need_and_a_patients_visits_stay_together(store, add):
+    add("1_L", "refer", need=0.4), add("2_L", "refer", need=0.9), add("3_L", "uncertain", priority=True)
+    add("4_L", "urgent"), add("4_L_2024-05-06", "routine")
+    assert codes(store) == ["4", "4", "3", "2", "1"]
+
+
+def test_filters_keep_whole_visits(store, add):
+    add("10_L_2024-05-06", "urgent"), add("10_R_2024-05-06", "routine"), add("IMG_77.jpg", "refer")
+    case = add("20_L_2025-01-01", "routine")
+    sign(store, case.id, WELL, "Me")
+    amend_patient(store, case.patient.id, "20", "Zoë Иванова")
+    assert codes(store) == ["10", ""]
+    assert codes(store, status=Status.SIGNED) == ["20"]
+    assert codes(store, status=Status.ALL, since=date(2024, 5, 7), until=date(2025, 1, 1)) == ["20"]
+    assert codes(store, status=Status.ALL, search="ИВАН zoe") == ["20"]
+    assert codes(store, search="img_77") == [""]
+    assert codes(store, search="%") == codes(store, standings=[Decision.ROUTINE]) == []
+    assert [visit.standing for visit in worklist(store, Filter(search="10_R")).visits] == ["urgent"]
+
+
+@pytest.mark.parametrize(
+    ("decision", "grade", "recall"),
+    [
+        ("routine", 1, "6-12 months"),
+        ("refer", 0, "3-6 months"),
+        ("urgent", 2, "under 3 months"),
+        ("urgent", 4, "under 1 month"),
+        ("uncertain", 0, None),
+        ("ungradable", None, None),
+    ],
+)
+def test_recall_never_contradicts_the_decision(store, add, decision, grade, recall):
+    add("1_L", decision, grade=grade), add("1_R", "routine", grade=0)
+    assert worklist(store).visits[0].recall == recall
+
+
+def test_the_fellow_eye_is_next_and_skipped_cases_come_round(store, add):
+    mild, worst, fellow = add("1_L", "refer"), add("2_L", "urgent"), add("2_R", "routine")
+    add("3_L")
+    assert next_case(store) == worst
+    assert next_case(store, worst) == fellow
+    assert next_case(store, fellow, {worst.id}) == mild
+    assert next_case(store, mild, {worst.id, fellow.id}) == worst
+    assert next_case(store, wanted=Filter(search="1_L")) == mild
+
+
+def test_a_blind_list_is_the_same_whatever_the_model_said(store, add):
+    for code, decision in enumerate(["routine", "urgent", "not_fundus", "refer"]):
+        add(f"{code}_L", decision, need=code, grade=code)
+    save_settings(store, Settings(blind_share=1))
+    listed = worklist(store)
+    assert (codes(store), listed.counts) == (list("0123"), {"blind": 4})
+    assert len({visit.cases[0][-6:] for visit in listed.visits}) == 1
+    assert codes(store, standings=[Decision.URGENT]) == []
+
+
+def test_a_blind_share_takes_whole_patients(store, add, monkeypatch):
+    monkeypatch.setattr("random.random", iter([0.1, 0.9, 0.24, 0.26]).__next__)
+    for code, eye in itertools.product(range(4), "LR"):
+        add(f"{code}_{eye}", "routine")
+    save_settings(store, Settings(blind_share=0.25))
+    blind = {visit.patient.code: [case.blind for case in visit.cases] for visit in worklist(store).visits}
+    assert blind == {"0": [True] * 2, "1": [False] * 2, "2": [True] * 2, "3": [False] * 2}

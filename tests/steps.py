@@ -1,0 +1,46 @@
+"""What a clinician does in the browser."""
+
+from playwright.sync_api import expect
+
+from support import encoded
+
+
+def drop(page, files):
+    """Returns once all are stored and graded."""
+    payload = [
+        {"name": name, "mimeType": "image/png", "buffer": one if isinstance(one, bytes) else encoded(one)}
+        for name, one in files.items()
+    ]
+    page.locator("#files").set_input_files(payload)
+    page.get_by_role("heading").filter(has_text=f"from {len(files)} file").filter(
+        has_not_text="still"
+    ).wait_for()
+
+
+def go(page, name):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+def give_name(page, name="Tester"):
+    page.get_by_label("type your name").fill(name)
+    page.keyboard.press("Enter")
+    button(page, "Proliferative").wait_for()
+
+
+def at_case(page, title):
+    """Wait until that case is on the screen, photograph and all."""
+    expect(page.locator(".st-key-case-head h3")).to_have_text(title)
+    if page.locator("#photograph").count():
+        expect(page.locator("#photograph")).to_be_visible()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-stale=true]")).to_have_count(0)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.path()
