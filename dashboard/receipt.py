@@ -54,7 +54,7 @@ def receipt(arrivals: Sequence[Arrival], heading: DeltaGenerator) -> None:
         _namesakes(
             list({case.patient.id: case.patient for case in cases if case.patient.namesake_id}.values())
         )
-    if cases:
+    if cases and not waiting:  # A table that is still growing would lose what is typed into it.
         _table(cases)
 
 

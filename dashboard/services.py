@@ -1,5 +1,6 @@
 """What all tabs share: the store, the grader in the background, and the slow imports."""
 
+import gc
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -42,3 +43,4 @@ def store() -> Store:
 def _import_slow() -> None:
     for name in SLOW:
         import_module(f"posterior_pole.{name}")
+    gc.freeze()  # Or each full collection walks all that they brought, and holds a click up for half a second.

@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
         # Otherwise a web page could reach the dashboard by pointing its own name at this machine.
         options += [f"--server.allowedHosts={name}" for name in ("localhost", host)]
     else:
-        complain(f"anyone who can reach {host} can use the dashboard, without a password or encryption")
+        complain(f"anyone who can reach {host} can read and change every case, without a password")
     # Without an address to print, Streamlit asks the internet for one.
     options.append(f"--browser.serverAddress={'localhost' if host in ('0.0.0.0', '::') else host}")
     server = files("posterior_pole.dashboard") / "server.py"
