@@ -43,4 +43,4 @@ def store() -> Store:
 def _import_slow() -> None:
     for name in SLOW:
         import_module(f"posterior_pole.{name}")
-    gc.freeze()  # Or each full collection walks all that they brought, and holds a click up for half a second.
+    gc.freeze()  # Or each full collection walks what they brought, and holds a click up for half a second.
