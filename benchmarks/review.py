@@ -5,21 +5,15 @@ python benchmarks/review.py FOLDER
 FOLDER holds camera-size photographs, of which 200 different crops are made.
 """
 
-import os
-import shutil
-import socket
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
+from browser import dashboard, go, row, timed
 from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 from report import print_table
 
 from posterior_pole import find_photographs
@@ -28,19 +22,6 @@ from posterior_pole.clinic.store import Store
 
 FILES, BACKLOG = 200, 20_000
 
-# From a key or a click to the frame in which the page is complete, by the browser's own clock.
-STOPWATCH = """([event, condition]) => {
-    const done = new Function("before", `return ${condition}`);
-    const before = { shown: document.body.dataset.shown, bars: JSON.stringify(bars()) };
-    window.elapsed = new Promise((resolve) => addEventListener(event, () => {
-        const start = performance.now();
-        const stop = () => resolve((performance.now() - start) / 1000);
-        const look = () => (done(before) ? stop() : requestAnimationFrame(look));
-        look();
-    }, { once: true, capture: true }));
-}"""
-PLOT = "document.querySelector('.st-key-answer .js-plotly-plot')"
-BARS = f"window.bars = () => {PLOT}?._fullData?.map((trace) => trace.x)"
 CASE = "document.body.dataset.shown && document.body.dataset.shown !== before.shown"
 CASE += " && bars() && JSON.stringify(bars()) !== before.bars"
 ROWS = "document.querySelectorAll('[class*=st-key-visit-] [class*=st-key-patient-] button').length >= 10"
@@ -65,35 +46,12 @@ def add_backlog(store: Store) -> None:
             INSERT INTO cases (id, patient_id, name, digest, file, eye, taken, dated, origin, reading_id)
                 SELECT i, i / 2, i || '.jpg', hex(randomblob(32)), '', iif(i % 2, 'left', 'right'),
                        date('2024-01-01', (i / 40) || ' days'), 1, '', i FROM n;
-            INSERT INTO readings SELECT i, i, '', '', 'routine', 0, abs(random() % 1000) / 1e6, 0, '' FROM n;
-            INSERT INTO arrivals (batch, at, name, fate, remark, case_id)
-                SELECT i / {FILES}, '2024-01-01T09:00:00+00:00', i || '.jpg', 'stored', '', i FROM n;
+            INSERT INTO readings
+                SELECT i, i, '', '', 'routine', 0, abs(random() % 1000) / 1e6, 0, '', NULL, NULL FROM n;
+            INSERT INTO arrivals (batch, name, fate, remark, case_id)
+                SELECT i / {FILES}, i || '.jpg', 'stored', '', i FROM n;
             """
         )
-
-
-@contextmanager
-def dashboard(home: Path) -> Iterator[Page]:
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [Path(sys.executable).with_name("posterior-pole"), "--port", str(port)]
-    settings = os.environ | {"POSTERIOR_POLE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
-    with subprocess.Popen(command, env=settings) as server, sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
-            page.add_init_script(BARS)
-            time.sleep(20)  # The model loads while a clinician finds the folder.
-            page.goto(f"http://127.0.0.1:{port}")
-            yield page
-        finally:
-            server.terminate()
-
-
-def timed(page: Page, event: str, condition: str, act) -> float:
-    page.evaluate(STOPWATCH, [event, condition])
-    act()
-    return page.evaluate("window.elapsed")
 
 
 def sign_some(page: Page, count: int) -> list[float]:
@@ -103,24 +61,6 @@ def sign_some(page: Page, count: int) -> list[float]:
         page.wait_for_timeout(1000)  # A very quick look.
         times.append(timed(page, "keydown", CASE, lambda: page.keyboard.press("s")))
     return times
-
-
-def go(page: Page, name: str, condition: str) -> float:
-    page.wait_for_timeout(1000)
-    return timed(
-        page, "click", condition, page.get_by_test_id("stSidebar").get_by_role("link", name=name).click
-    )
-
-
-def row(work: str, target: float | None, times: list[float]) -> dict[str, object]:
-    median = statistics.median(times)
-    figures = {"runs": len(times), "median": f"{median:.2f} s", "slowest": f"{max(times):.2f} s"}
-    return {
-        "work": work,
-        **figures,
-        "target": target and f"{target} s",
-        "of target": target and f"{median / target:.0%}",
-    }
 
 
 def download(page: Page, button: str) -> list[float]:

@@ -35,3 +35,7 @@ class EntryError(PosteriorPoleError):
 
 class AlreadySignedError(EntryError):
     """Somebody has signed the case since it was opened."""
+
+
+class TooFewError(PosteriorPoleError):
+    """The cases at hand cannot answer the question. The message says what would."""

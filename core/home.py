@@ -6,10 +6,13 @@ from pathlib import Path
 import platformdirs
 
 
+def home_path() -> Path:
+    """`POSTERIOR_POLE_HOME`, or the platform's usual place."""
+    return Path(os.environ.get("POSTERIOR_POLE_HOME") or platformdirs.user_data_dir("posterior-pole", False))
+
+
 def home() -> Path:
-    """`POSTERIOR_POLE_HOME` or the platform's usual place, created private to its owner."""
-    folder = Path(
-        os.environ.get("POSTERIOR_POLE_HOME") or platformdirs.user_data_dir("posterior-pole", False)
-    )
+    """Created private to its owner."""
+    folder = home_path()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

@@ -11,13 +11,12 @@ from posterior_pole.dashboard.decisions import badge, banner
 from posterior_pole.dashboard.text import literal, table
 from posterior_pole.errors import ModelError
 from posterior_pole.inference.posterior import CREDIBLE_LEVEL
-from posterior_pole.options import MapMethod, Method
+from posterior_pole.options import MAP_METHODS, MapMethod, Method
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import GRADES
 
 SIDE_BY_SIDE = "Side by side"
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.975, 0.99)
-MAP_METHODS: dict[MapMethod, str] = {"hirescam": "HiResCAM", "gradcam": "Grad-CAM"}
 
 
 def chosen_method() -> Method | None:
@@ -37,7 +36,7 @@ def side_by_side_chosen() -> bool:
 def decision(case: Case, visit: Visit, reading: Reading) -> None:
     suggested = visit.recall if visit.standing is case.standing and not case.signed else None
     recall = f"Suggested recall: **{literal(suggested)}**." if suggested else ""
-    banner(reading.result.verdict, f"{also_look_for(_prompts(reading))} {recall}")
+    banner(reading.result.verdict, f"{also_look_for(_prompts(reading))} {recall}", case.signed)
 
 
 def switch(reading: Reading) -> None:
@@ -143,10 +142,12 @@ def _histograms(reading: Reading, method: Method, key: str, narrow: bool = False
         st.markdown("**No grade is given.** On a poor picture the model is too sure of no retinopathy.")
         if not st.toggle("Show the grades anyway", key=f"{key}-anyway-{result.embedding.fingerprint}"):
             shown = shown[-1:]
-    st.plotly_chart(
+    tall = len(shown) > 1 and not narrow  # It then grows with the window.
+    st.container(key="all-classes" if tall else None).plotly_chart(
         posterior_histograms(shown, _level(), narrow),
         config={"displayModeBar": False},
         key=key,
+        height="stretch" if tall else "content",
         alt="; ".join(f"{one.label}: {one.probability.worded(_level())}" for one in shown),
     )
 

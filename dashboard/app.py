@@ -16,9 +16,12 @@ pages = {
     st.Page("views/worklist.py", title="Worklist"): ":material/list_alt:",
     st.Page("views/review.py", title="Review"): ":material/visibility:",
     st.Page("views/records.py", title="Records"): ":material/monitoring:",
+    st.Page("views/thresholds.py", title="Thresholds"): ":material/tune:",
+    st.Page("views/evidence.py", title="Evidence"): ":material/science:",
     st.Page("views/settings.py", title="Settings"): ":material/settings:",
 }
-page = st.navigation([*pages, st.Page("views/patient.py", title="Patient")], position="hidden")
+unlisted = st.Page("views/patient.py", title="Patient"), st.Page("views/tables.py", title="Label tables")
+page = st.navigation([*pages, *unlisted], position="hidden")
 try:
     with st.sidebar:
         sidebar(pages)

@@ -41,10 +41,7 @@ def posterior_histograms(classes: Sequence[Shown], level: float, narrow: bool = 
         "fixedrange": True,
         "automargin": False,
     }
-    ticks = {
-        value: words for value, words in histogram.TICKS.items() if not narrow or value in (0.01, 0.5, 0.99)
-    }
-    ticks = ticks if narrow else {value: words for value, words in ticks.items() if value not in (0.1, 0.9)}
+    ticks = dict(list(histogram.TICKS.items())[:: 2 if narrow else 1])
     layout = {
         "xaxis": {
             "range": (-histogram.REACH - 0.3, histogram.REACH + 0.3),

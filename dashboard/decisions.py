@@ -39,8 +39,16 @@ def visit_line(visit: Visit) -> str:
     return f"{badge(visit.standing, visit.label)} {'; '.join(filter(None, [visit.caveat, recall]))}"
 
 
-def banner(verdict: Verdict, more: str = "") -> None:
-    colour, icon = LOOKS[verdict.decision]
+def alert(decision: Decision, words: str) -> None:
+    colour, icon = LOOKS[decision]
+    _ALERTS.get(colour, st.info)(words, icon=icon)
+
+
+def banner(verdict: Verdict, more: str = "", quiet: bool = False) -> None:
+    """`quiet` once a sign-off has taken its place."""
     # A decoder's complaint may quote the file.
     reason = literal(verdict.reason) if verdict.decision is Decision.ERROR else verdict.reason
-    _ALERTS.get(colour, st.info)(f"**{verdict.label}:** {reason} {more}", icon=icon)
+    if quiet:
+        st.caption(f"The model said **{verdict.label}:** {reason} {more}")
+    else:
+        alert(verdict.decision, f"**{verdict.label}:** {reason} {more}")

@@ -10,7 +10,6 @@ from posterior_pole.clinic.amending import amend_case, amendments, settle_namesa
 from posterior_pole.clinic.arrivals import other_names
 from posterior_pole.clinic.cases import Case, Patient
 from posterior_pole.clinic.deleting import delete_case
-from posterior_pole.clinic.identity import EARLIEST, Eye
 from posterior_pole.clinic.signing import LONGEST_NAME, SignOff
 from posterior_pole.clinic.visits import visits_of
 from posterior_pole.dashboard.decisions import badge
@@ -18,12 +17,17 @@ from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import literal
 from posterior_pole.errors import EntryError
+from posterior_pole.imaging.identity import EARLIEST, Eye
 
 EYES = {"Right": Eye.RIGHT, "Left": Eye.LEFT, "Not known": None}
 
 
 def title(patient: Patient, otherwise: str = "Patient not identified") -> str:
     return " ".join(map(literal, filter(None, [patient.code or otherwise, patient.name])))
+
+
+def _in_full(patient: Patient) -> str:
+    return title(patient) + (f" (born {literal(patient.birthday)})" if patient.born else "")
 
 
 def file_name(patient: Patient, ending: str) -> str:
@@ -46,8 +50,12 @@ def details_form(case: Case) -> None:
             taken = st.date_input(
                 "Date", case.taken, EARLIEST, max(date.today(), case.taken), format="YYYY-MM-DD"
             )
+        in_doubt = bool(case.mixed_up or case.patient.name or case.patient.born)
+        sure = in_doubt and st.checkbox("I have checked whose eye this is, and when it was taken")
         if st.form_submit_button("Save details", type="primary"):
-            attempt(lambda: amend_case(store(), case.id, code, EYES[side], taken, session().reviewer))
+            attempt(
+                lambda: amend_case(store(), case.id, code, EYES[side], taken, session().reviewer, sure=sure)
+            )
     if not case.signed:
         with st.popover("Remove this photograph", type="tertiary", key=f"remove-{case.id}"):
             if st.button("Remove it for good", key=f"remove-now-{case.id}"):
@@ -68,7 +76,7 @@ def mix_up(case: Case) -> None:
         names = ", ".join(map(literal, other_names(store(), case)))
         st.error(
             f"**Possible mix-up:** the same photograph came as {literal(case.name)} and as {names}. "
-            "Find out whose it is, and save that under Details.",
+            "Find out whose it is, and confirm that under Details.",
             icon=":material/swap_horiz:",
         )
 
@@ -80,12 +88,13 @@ def namesake(patient: Patient) -> int | None:
         return None
     with st.container(horizontal=True, vertical_alignment="center", key=f"namesake-{patient.id}"):
         st.markdown(
-            f":material/group: Is {title(patient)} the same person as {title(visits[0].patient)}, seen on "
-            f"{visits[0].taken}? They are kept apart until you say.",
+            f":material/group: Is {_in_full(patient)} the same person as "
+            f"{_in_full(visits[0].patient)}, seen on {visits[0].taken}? They are kept apart until you say.",
             width="stretch",
         )
+        answers = st.container(horizontal=True, width="content", wrap=False)
         for words, same in (("Same person", True), ("Different people", False)):
-            if st.button(words, f"namesake-{patient.id}-{same}", size="small"):
+            if answers.button(words, f"namesake-{patient.id}-{same}", size="small"):
                 try:
                     return settle_namesake(store(), patient.id, same, session().reviewer)
                 except EntryError as error:

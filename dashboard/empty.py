@@ -7,6 +7,7 @@ import streamlit as st
 UPLOAD = ("views/upload.py", "Upload photographs", ":material/upload:")
 WORKLIST = ("views/worklist.py", "Open the worklist", ":material/list_alt:")
 REVIEW = ("views/review.py", "Start reviewing", ":material/visibility:")
+TABLES = ("views/tables.py", "Upload a label table", ":material/table_view:")
 RECORDS = ("views/records.py", "Export the records", ":material/monitoring:")
 
 

@@ -26,8 +26,7 @@ def current_case() -> Case | None:
     if asked != case.id:
         st.query_params["case"] = str(case.id)
     if case.id not in tab.seen_signoff:
-        tab.seen_signoff, tab.correcting = {case.id: case.signoff_id}, None
-        tab.warning = tab.trouble = ""
+        tab.open(case.id, case.signoff_id)
     if tab.trail[-1:] != [case.id]:
         tab.trail.append(case.id)
     return case

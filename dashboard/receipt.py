@@ -1,23 +1,22 @@
 """What became of the files of one upload."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date
 
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from posterior_pole.clinic.amending import amend_case, settle_namesake
+from posterior_pole.clinic.amending import amend_case, join_returning
 from posterior_pole.clinic.arrivals import Arrival, Fate
 from posterior_pole.clinic.cases import Case, Patient, Pending
-from posterior_pole.clinic.identity import EARLIEST, Eye
 from posterior_pole.clinic.worklist import Filter
-from posterior_pole.dashboard.details import attempt, namesake
+from posterior_pole.dashboard.details import namesake
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import open_case, session
-from posterior_pole.dashboard.text import counted
+from posterior_pole.dashboard.text import counted, literal
 from posterior_pole.errors import EntryError
+from posterior_pole.imaging.identity import EARLIEST, Eye
 
 MOST_ASKED = 5
 
@@ -42,7 +41,7 @@ def receipt(arrivals: Sequence[Arrival], heading: DeltaGenerator) -> None:
         repeated = by_fate[Fate.REPEAT] + [one for one in by_fate[Fate.MIX_UP] if one not in mixed]
         _list(":red[:material/broken_image: {} could not be read]", by_fate[Fate.REFUSED], expanded=True)
         _list(
-            ":red[:material/swap_horiz: Possible mix-up: {} under another patient or eye]",
+            ":red[:material/swap_horiz: Possible mix-up: {} under another patient, eye or date]",
             mixed,
             expanded=True,
         )
@@ -80,9 +79,7 @@ def _namesakes(patients: list[Patient]) -> None:
             if namesake(patient):
                 st.rerun()
         if len(patients) > 1 and st.button(f"All {len(patients)} are returning patients"):
-            for patient in patients:
-                with suppress(EntryError):  # One whose name differs stays in the list.
-                    settle_namesake(store(), patient.id, True, session().reviewer)
+            join_returning(store(), patients, session().reviewer)
             st.rerun()
 
 
@@ -91,38 +88,43 @@ def _table(cases: list[Case]) -> None:
         [(case.name, case.patient.code, case.eye and case.eye.value, case.taken) for case in cases],
         columns=["File", "Patient ID", "Eye", "Date"],
     ).astype({"Eye": "string"})
-    before["Note"] = ["" if case.dated else "Dated by its upload" for case in cases]
-    with st.form("details", border=False):
-        after = st.data_editor(
-            before,
-            hide_index=True,
-            disabled=["File", "Note"],
-            column_config={
-                "Eye": st.column_config.SelectboxColumn(options=[eye.value for eye in Eye]),
-                "Date": st.column_config.DateColumn(
-                    min_value=EARLIEST, max_value=date.today(), required=True
-                ),
-            },
-            placeholder="Not known",
-            key=f"details-{hash(tuple((case.id, *_details(case)) for case in cases))}",
-        )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            saved = st.form_submit_button("Save corrections")
-            st.caption("Double-click a cell to correct it. Photographs with one ID are one patient's.")
-        if saved:
-            attempt(lambda: _save(cases, after))
+    before["Note"] = [
+        "Possible mix-up" if case.mixed_up else "" if case.dated else "Dated by its upload" for case in cases
+    ]
+    key = f"details-{hash(tuple(case.id for case in cases))}"
+    st.caption("Double-click a cell to correct it; it is saved at once. One ID is one patient.")
+    with st.container():
+        for trouble in st.session_state.pop("unsaved", []):
+            st.error(literal(trouble))
+    st.data_editor(
+        before,
+        hide_index=True,
+        disabled=["File", "Note"],
+        column_config={
+            "Eye": st.column_config.SelectboxColumn(options=[eye.value for eye in Eye]),
+            "Date": st.column_config.DateColumn(min_value=EARLIEST, max_value=date.today(), required=True),
+        },
+        placeholder="Not known",
+        key=key,
+        on_change=_save,
+        args=(cases, key),
+    )
 
 
-def _details(case: Case) -> tuple[str, Eye | None, date]:
-    return case.patient.code, case.eye, case.taken
-
-
-def _save(cases: list[Case], table: pd.DataFrame) -> None:
-    rows = table[["Patient ID", "Eye", "Date"]].fillna({"Patient ID": "", "Eye": ""}).itertuples(index=False)
-    for case, (code, side, taken) in zip(cases, rows, strict=True):
-        eye = Eye(side) if side else None
-        if (code, eye, taken) != _details(case):
-            try:
-                amend_case(store(), case.id, code, eye, taken, session().reviewer)
-            except EntryError as error:
-                raise EntryError(f"{case.name}: {error}") from None
+def _save(cases: list[Case], key: str) -> None:
+    for row, edits in st.session_state[key]["edited_rows"].items():
+        case = cases[row]
+        before = {"Patient ID": case.patient.code, "Eye": case.eye, "Date": case.taken.isoformat()}
+        code, eye, taken = (before | edits).values()
+        try:
+            if before | edits != before:
+                amend_case(
+                    store(),
+                    case.id,
+                    code or "",
+                    eye and Eye(eye),
+                    date.fromisoformat(taken[:10]),
+                    session().reviewer,
+                )
+        except EntryError as error:
+            st.session_state.setdefault("unsaved", []).append(f"{case.name} was not changed. {error}")

@@ -2,15 +2,26 @@
 
 import gc
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
 
+import streamlit as st
+
 from posterior_pole.clinic.background import Background
 from posterior_pole.clinic.store import Store
 
-SLOW = ("dashboard.viewer", "dashboard.answer", "inference.gradcam", "clinic.report", "clinic.agreement")
+SLOW = (
+    "dashboard.viewer",
+    "dashboard.answer",
+    "inference.gradcam",
+    "clinic.report",
+    "clinic.export",
+    "dashboard.labelled",
+    "dashboard.finder",
+    "exhibits.curves",
+)
 
 
 @dataclass(frozen=True)
@@ -18,7 +29,6 @@ class Services:
     store: Store
     background: Background
     imported: Future[None]
-    """Pages that need PyTorch wait for this first: two threads importing at once can break each other."""
 
 
 running = ExitStack()
@@ -38,6 +48,14 @@ def services() -> Services:
 
 def store() -> Store:
     return services().store
+
+
+def wait_for_imports() -> None:
+    """Call this before importing what needs PyTorch: two threads importing at once can break each other."""
+    if not services().imported.done():
+        with st.spinner("Loading the model"):
+            wait([services().imported])
+    services().imported.result()
 
 
 def _import_slow() -> None:

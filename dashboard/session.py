@@ -21,7 +21,8 @@ class Session:
     seen_signoff: dict[int, int | None] = field(default_factory=dict)
     """For the open case, the latest sign-off of which this tab has been told."""
     correcting: int | None = None
-    target: str = "retinopathy"
+    target: str | None = None
+    """Of the open case's maps, if not its main reason."""
     last_signed: str = ""
     warning: str = ""
     """To show above the open case until it is left."""
@@ -29,6 +30,15 @@ class Session:
     """Why the last entry was not signed."""
     entries: int = 0
     """How many were answered, which tells the form that it may send again."""
+    accepted: str = ""
+    """The last draft that was signed, which the browser may forget."""
+    overtaken: tuple[int | None] | None = None
+    """The sign-off on which this tab's draft was begun, if another tab has signed since."""
+
+    def open(self, case_id: int, signoff_id: int | None) -> None:
+        self.seen_signoff = {case_id: signoff_id}
+        self.correcting = self.overtaken = self.target = None
+        self.warning = self.trouble = ""
 
 
 def session() -> Session:

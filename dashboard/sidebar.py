@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from posterior_pole.clinic.arrivals import progress
+from posterior_pole.clinic.arrivals import Batch, batches, progress
 from posterior_pole.clinic.settings import settings
 from posterior_pole.dashboard.services import services, store
 from posterior_pole.dashboard.session import session
@@ -30,10 +30,23 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
     st.caption(NOTICE)
 
 
+def sending(batch: Batch) -> None:
+    if batch.arriving:
+        st.progress(
+            batch.received / batch.expected, f"Stored {batch.received} of {batch.expected}; keep the tab open"
+        )
+    elif batch.missing:
+        st.error(
+            f"{batch.missing} of {batch.expected} files never arrived. Drop them all again; none is doubled."
+        )
+
+
 @st.fragment(run_every=1)
 def _grading() -> None:
     try:
         background, state = services().background, progress(store())
+        for batch in batches(store(), 1):
+            sending(batch)
     except PosteriorPoleError as error:
         st.error(literal(str(error)))
         return

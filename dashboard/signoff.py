@@ -7,15 +7,22 @@ from dataclasses import asdict
 import streamlit as st
 
 from posterior_pole.clinic.cases import Case, find_case
-from posterior_pole.clinic.signing import LONGEST_NAME, LONGEST_NOTE, SignOff, recent_reviewers, sign
+from posterior_pole.clinic.signing import (
+    LONGEST_NAME,
+    LONGEST_NOTE,
+    SignOff,
+    overlooked,
+    recent_reviewers,
+    sign,
+)
 from posterior_pole.dashboard.components import component
 from posterior_pole.dashboard.decisions import badge
-from posterior_pole.dashboard.moving import go_on
+from posterior_pole.dashboard.moving import go_on, go_to
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import literal
 from posterior_pole.errors import AlreadySignedError, PosteriorPoleError
-from posterior_pole.referral.assessment import GRADELESS, OUTCOMES, Assessment, usual_outcome
+from posterior_pole.referral.assessment import GRADELESS, OUTCOMES, REFERRALS, Assessment, usual_outcome
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import GRADES
 
@@ -35,6 +42,7 @@ FORM = {
         for findings in itertools.product([*range(len(GRADES)), None], (False, True), (False, True))
     },
     "gradeless": GRADELESS,
+    "referrals": REFERRALS,
     "longestNote": LONGEST_NOTE,
 }
 
@@ -55,7 +63,9 @@ def signoff_bar(
         start = last.assessment if last else proposal
         data = FORM | {
             "case": {"case": case.id, "corrects": case.signoff_id},
-            "draft": f"{case.id} {case.signoff_id} {case.model_says}",
+            "draft": f"{case.id} {case.signoff_id}",
+            "resume": tab.overtaken and f"{case.id} {tab.overtaken[0]}",
+            "accepted": tab.accepted,
             "start": (asdict(start) if start else {}) | {"note": last.note if last else ""},
             "proposal": asdict(proposal) if proposal and not last else None,
             "photograph": photograph,
@@ -108,11 +118,15 @@ def _sign() -> None:
             "" if isinstance(error, AlreadySignedError) else str(error)
         )  # The page tells who signed.
         return
-    tab.seen_signoff, tab.correcting, tab.warning, tab.trouble = {signed.case_id: signed.id}, None, "", ""
-    if before and (case := find_case(store(), signed.case_id)):
-        tab.last_signed = f"Signed {literal(case.who)}, {case.side.lower()}: {said.outcome.label}."
-        tab.last_signed += f" The model said: {case.model_says.label}." * before.blind
-        if before.blind and said.overlooks(case.model_says):
-            tab.warning = f"Saved. The model says **{case.model_says.label}**: look again before you go on."
+    tab.accepted = f"{entry['case']} {entry['corrects']}"
+    if before:
+        tab.last_signed = f"Signed {literal(before.who)}, {before.side.lower()}: {said.outcome.label}."
+        tab.open(before.id, signed.id)
+        if before.blind and (doubted := overlooked(store(), before)):
+            tab.open(doubted.id, doubted.signoff_id)
+            tab.warning = (
+                f"Saved. The model says **{doubted.model_says.label}**: look again before you go on."
+            )
+            go_to(doubted.id)
         elif not before.signed:
-            go_on(case)
+            go_on(before)

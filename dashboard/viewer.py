@@ -7,6 +7,7 @@ import cv2
 import streamlit as st
 
 from posterior_pole.clinic.cases import Case
+from posterior_pole.clinic.findings import main_target
 from posterior_pole.clinic.readings import Reading
 from posterior_pole.dashboard.components import component
 from posterior_pole.dashboard.pictures import PREVIEW_SIDE, preview
@@ -30,8 +31,9 @@ def viewer(case: Case, reading: Reading | None, method: Method | None, map_metho
     except UnreadableFileError as error:
         st.error(f"The stored photograph cannot be shown: {literal(error.cause)}. Upload it again.")
         return None
+    target = session().target or (main_target(reading.result, reading.policy) if reading else "")
     try:
-        maps = _maps(reading, method, map_method) if reading else {}
+        maps = _maps(reading, target, method, map_method) if reading else {}
     except ModelError as error:
         st.error(f"No map can be drawn. {literal(str(error))}")
         maps = {}
@@ -44,7 +46,7 @@ def viewer(case: Case, reading: Reading | None, method: Method | None, map_metho
         "reduced": max(picture.width, picture.height) > PREVIEW_SIDE / 2,
         "field": astuple(picture.retina),
         "maps": maps,
-        "target": session().target,
+        "target": target,
         "targets": CHOICES,
     }
     component("viewer")(key="viewer", data=data, on_target_change=_choose_target)
@@ -56,8 +58,10 @@ def _choose_target() -> None:
         session().target = target
 
 
-def _maps(reading: Reading, method: Method | None, map_method: MapMethod) -> dict[str, dict[str, str]]:
-    assessor, target = reading.assessor(method), session().target
+def _maps(
+    reading: Reading, target: str, method: Method | None, map_method: MapMethod
+) -> dict[str, dict[str, str]]:
+    assessor = reading.assessor(method)
     label, single = TARGETS[target].label, assessor.method is Method.DETERMINISTIC
     return {
         "evidence": _layer(

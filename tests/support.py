@@ -5,12 +5,15 @@ from functools import cache
 
 import cv2
 import numpy as np
+import pandas as pd
 import pydicom
 import skimage.data
 from PIL import Image
 from pydicom.uid import ExplicitVRLittleEndian, OphthalmicPhotography8BitImageStorage, generate_uid
 
 from posterior_pole import Upload
+from posterior_pole.inference.scores import FLAWS, deciding_scores, spreads
+from posterior_pole.terms import FINDINGS
 
 
 @cache
@@ -70,3 +73,22 @@ def dicom_bytes(pixels, **tags):
     dataset = dicom(pixels)
     dataset.update({"SpecificCharacterSet": "ISO_IR 192"} | tags)
     return dicom_upload(dataset).content
+
+
+def scored_table(patients, seed=0, eyes=2, skill=2.5):
+    """A made-up scored table, in which a patient's eyes are alike."""
+    random, patient = np.random.default_rng(seed), np.repeat(np.arange(patients), eyes)
+    grade = random.choice(5, patients, p=[0.45, 0.1, 0.25, 0.1, 0.1])[patient]
+    guess = grade + (random.normal(size=patients)[patient] + random.normal(0, 0.5, len(patient))) * 2 / skill
+    logits = -((np.arange(5) - guess[:, None, None]) ** 2) + random.normal(0, 0.5, (len(patient), 8, 5))
+    draws = np.exp(logits) / np.exp(logits).sum(axis=2, keepdims=True)
+    findings = dict.fromkeys(FINDINGS, np.zeros((len(patient), 8)))
+    scores = deciding_scores(draws, findings, np.zeros(len(patient))) | spreads(draws, findings["cataract"])
+    labels = {
+        "split": "",
+        "source": "",
+        "patient": patient,
+        "visit": patient,
+        "dr_grade": grade.astype(float),
+    }
+    return pd.DataFrame(labels | dict.fromkeys(FINDINGS, np.nan) | scores | dict.fromkeys(FLAWS, False))

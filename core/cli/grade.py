@@ -8,6 +8,8 @@ from pathlib import Path
 
 from posterior_pole.cli.summary import Line, print_summary
 from posterior_pole.cli.terminal import complain, track
+from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.thresholds import standing, versions
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.folders import find_photographs
 from posterior_pole.inference.grader import Grader
@@ -24,6 +26,10 @@ def run(arguments: argparse.Namespace) -> int:
             f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
         )
     grader = Grader(arguments.model, method=arguments.method, draws=arguments.draws, device=arguments.device)
+    if not arguments.default_thresholds and (store := Store.existing()):
+        for version in standing(versions(store, grader))[:1]:
+            grader = grader.using(grader.method, version.policy, version.called)
+            complain(f"using {version.called}, as applied in the dashboard on {version.at:%Y-%m-%d}")
     lines, errors = [], []
     with _rows(arguments.output) if arguments.output else contextlib.nullcontext() as rows:
         for outcome in track(grader.grade_all(files), total=len(files), description="Grading"):

@@ -12,6 +12,7 @@ from posterior_pole.options import (
     DEFAULT_DRAWS,
     DEFAULT_MODEL,
     MAX_DRAWS,
+    NOISY_PICTURES,
     Device,
     Estimator,
     Method,
@@ -62,17 +63,50 @@ def _parser() -> argparse.ArgumentParser:
         "paths", nargs="+", type=Path, metavar="PATH", help="a photograph, or a folder to search"
     )
     grade.add_argument("--output", type=Path, metavar="FILE.csv", help="write a row per file")
-    grade.add_argument("--model", default=DEFAULT_MODEL, metavar="NAME|FOLDER", help="default: %(default)s")
     grade.add_argument(
         "--method", choices=[method.value for method in Method], help="default: the model's best"
     )
     grade.add_argument(
-        "--draws",
-        type=_whole_number(2, MAX_DRAWS),
-        default=DEFAULT_DRAWS,
-        metavar="N",
-        help="default: %(default)s",
+        "--default-thresholds", action="store_true", help="ignore those applied in the dashboard"
     )
+
+    evaluate = commands.add_parser(
+        "evaluate", help="score a model against labels, as JSON and an HTML report"
+    )
+    evaluate.add_argument(
+        "labels", type=Path, metavar="LABELS", help="a CSV file, a workbook, or a folder per class"
+    )
+    evaluate.add_argument(
+        "--split", type=str.lower, metavar="NAME", help="one split, or all; default: all but train"
+    )
+    evaluate.add_argument(
+        "--output", type=Path, default=Path("evidence"), metavar="FOLDER", help="default: %(default)s"
+    )
+    evaluate.add_argument(
+        "--noise",
+        type=_whole_number(0, 10**6),
+        default=NOISY_PICTURES,
+        metavar="N",
+        help="how many pictures to add noise to; default: %(default)s",
+    )
+    evaluate.add_argument(
+        "--lesions", type=Path, metavar="FOLDER", help="pictures with masks, to score the maps on"
+    )
+    evaluate.add_argument(
+        "--keep", action="store_true", help="store the predictions in the model's folder, for the dashboard"
+    )
+
+    for command in (grade, evaluate):
+        command.add_argument(
+            "--model", default=DEFAULT_MODEL, metavar="NAME|FOLDER", help="default: %(default)s"
+        )
+        command.add_argument(
+            "--draws",
+            type=_whole_number(2, MAX_DRAWS),
+            default=DEFAULT_DRAWS,
+            metavar="N",
+            help="default: %(default)s",
+        )
 
     train = commands.add_parser("train", help="build a model from a label table")
     train.add_argument("labels", type=Path, metavar="LABELS.csv")
@@ -85,7 +119,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_choice(train, "--estimator", Estimator, "of the variational heads' gradients")
     train.add_argument("--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
 
-    for command in (grade, train):
+    for command in (evaluate, train):
+        command.add_argument(
+            "--pictures", type=Path, metavar="FOLDER", help="where they are; default: beside the table"
+        )
+    for command in (grade, evaluate, train):
         _add_choice(command, "--device", Device, "where the trunk runs")
     return parser
 

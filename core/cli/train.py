@@ -15,7 +15,13 @@ from posterior_pole.training.selection import Settings
 def run(arguments: argparse.Namespace) -> int:
     settings = Settings(arguments.cataract_prior, arguments.estimator, arguments.seed)
     model, errors = train_from_backbone(
-        arguments.labels, arguments.from_backbone, arguments.output, settings, arguments.device, track
+        arguments.labels,
+        arguments.from_backbone,
+        arguments.output,
+        settings,
+        arguments.device,
+        track,
+        arguments.pictures,
     )
     scores = {method: card.heads[GRADE].validation for method, card in model.card.methods.items()}
     names = [name.replace("_", " ") for name in scores[model.card.default_method]]

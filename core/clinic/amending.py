@@ -1,14 +1,15 @@
 """Correct whose eye a photograph shows, and when. Each change is recorded with its case."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from posterior_pole.clinic.cases import Case, require_case, select_cases
-from posterior_pole.clinic.identity import EARLIEST, Eye, Identity, key, plausible
-from posterior_pole.clinic.matching import add_patient, same_name, with_code
+from posterior_pole.clinic.cases import Case, Patient, require_case, select_cases
+from posterior_pole.clinic.matching import add_patient, may_be, same_name, with_code
 from posterior_pole.clinic.signing import LONGEST_NAME
 from posterior_pole.clinic.store import Database, Store, now
 from posterior_pole.errors import EntryError
+from posterior_pole.imaging.identity import EARLIEST, Eye, Identity, key, plausible
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,19 @@ class Amendment:
 
 
 def amend_case(
-    store: Store, case_id: int, code: str, eye: Eye | None, taken: date, reviewer: str = ""
+    store: Store,
+    case_id: int,
+    code: str,
+    eye: Eye | None,
+    taken: date,
+    reviewer: str = "",
+    *,
+    sure: bool = False,
 ) -> None:
-    """Give the photograph to the patient with this code, who is added if new. It settles a mix-up."""
+    """Give the photograph to the patient with this code, who is added if new.
+
+    Only a reviewer who is `sure` settles a mix-up, or moves it to a patient of another name or birthday.
+    """
     code = _tidy(code)
     if not plausible(taken):
         raise EntryError(f"The date is {taken}; give one after {EARLIEST} that is not in the future.")
@@ -30,16 +41,24 @@ def amend_case(
         patient = case.patient.id
         if key(code) != key(case.patient.code):
             known = with_code(database, code)
+            if known and not (sure or may_be(known, case.patient.name, case.patient.born)):
+                raise EntryError(
+                    f"Patient {code} has another name or birthday. If it is theirs, confirm that in Details."
+                )
             patient = known["id"] if known else add_patient(database, Identity(code))
+            _record(database, case, reviewer, "name", case.patient.name, known["name"] if known else "")
             _record(database, case, reviewer, "patient", case.patient.code, code)
         _record(database, case, reviewer, "eye", case.eye, eye)
         _record(database, case, reviewer, "date", case.taken, taken)
-        _record(database, case, reviewer, "mix-up", "open" if case.mixed_up else "settled", "settled")
+        if sure and case.mixed_up:
+            _record(database, case, reviewer, "mix-up", "open", "settled")
         database.execute(
             "UPDATE cases SET patient_id = ?, eye = ?, taken = ?, dated = ? WHERE id = ?",
             [patient, eye, taken.isoformat(), case.dated or taken != case.taken, case_id],
         )
-        database.execute("UPDATE arrivals SET settled = 1, remark = '' WHERE case_id = ?", [case_id])
+        database.execute(
+            "UPDATE arrivals SET settled = settled OR ?, remark = '' WHERE case_id = ?", [sure, case_id]
+        )
 
 
 def amend_patient(store: Store, patient_id: int, code: str, name: str, reviewer: str = "") -> int:
@@ -90,6 +109,15 @@ def settle_namesake(store: Store, patient_id: int, same: bool, reviewer: str = "
         if same and pair
         else patient_id
     )
+
+
+def join_returning(store: Store, patients: Iterable[Patient], reviewer: str = "") -> None:
+    """Join each with its namesake, but for those whose name or birthday differs."""
+    for patient in patients:
+        with store.reading() as database:
+            other = database.execute("SELECT * FROM patients WHERE id = ?", [patient.namesake_id]).fetchone()
+        if other and may_be(other, patient.name, patient.born):
+            settle_namesake(store, patient.id, True, reviewer)
 
 
 def amendments(store: Store, case_id: int) -> list[Amendment]:

@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from posterior_pole.clinic.cases import Case, select_cases
 from posterior_pole.clinic.store import Store
+
+STALLED = timedelta(seconds=15)
 
 
 class Fate(StrEnum):
@@ -30,7 +32,17 @@ class Arrival:
 class Batch:
     key: str
     at: datetime
-    files: int
+    latest: datetime
+    expected: int
+    received: int
+
+    @property
+    def missing(self) -> int:
+        return max(0, self.expected - self.received)
+
+    @property
+    def arriving(self) -> bool:
+        return self.missing > 0 and datetime.now().astimezone() - self.latest < STALLED
 
 
 @dataclass(frozen=True)
@@ -45,11 +57,14 @@ def batches(store: Store, limit: int = 30) -> list[Batch]:
     """The latest first."""
     with store.reading() as database:
         rows = database.execute(
-            "SELECT batch, at, files FROM arrivals JOIN (SELECT min(id) AS id, count(*) AS files FROM "
-            "arrivals GROUP BY batch ORDER BY 1 DESC LIMIT ?) USING (id) ORDER BY id DESC",
+            "SELECT key, at, latest, expected, received FROM batches WHERE received < expected"
+            " OR EXISTS (SELECT 1 FROM arrivals WHERE batch = key) ORDER BY id DESC LIMIT ?",
             [limit],
         )
-        return [Batch(row["batch"], datetime.fromisoformat(row["at"]), row["files"]) for row in rows]
+        return [
+            Batch(key, datetime.fromisoformat(at), datetime.fromisoformat(latest), *counts)
+            for key, at, latest, *counts in rows
+        ]
 
 
 def arrivals(store: Store, batch: str) -> list[Arrival]:

@@ -1,16 +1,17 @@
 """A case is one photograph. Here it is read as a list needs it, without its posteriors."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from posterior_pole.clinic.identity import Eye
 from posterior_pole.clinic.settings import settings_in
 from posterior_pole.clinic.store import Database, Store
 from posterior_pole.errors import EntryError
+from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.recall import recall_grade
 
@@ -24,7 +25,7 @@ class Pending(StrEnum):
 
     @property
     def label(self) -> str:
-        return {"blind": "Blind", "waiting": "Being graded", "incomplete": "Not cleared"}[self]
+        return {"blind": "Answer hidden", "waiting": "Being graded", "incomplete": "Not cleared"}[self]
 
 
 Standing = Decision | Pending
@@ -40,7 +41,12 @@ class Patient(NamedTuple):
     id: int
     code: str
     name: str
+    born: str
     namesake_id: int | None
+
+    @property
+    def birthday(self) -> str:
+        return re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", self.born)
 
 
 class Case(NamedTuple):  # A worklist makes tens of thousands, which frozen dataclasses are too slow for.
@@ -71,7 +77,7 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, which frozen data
 
     @property
     def blind(self) -> bool:
-        return self.standing is Pending.BLIND
+        return self.model_says is Pending.BLIND
 
     @property
     def reviewable(self) -> bool:
@@ -96,9 +102,12 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, which frozen data
 
 
 MIXED_UP = "SELECT case_id FROM arrivals WHERE fate = 'mix-up' AND NOT settled"
+# A signed case stays blind until its whole visit is signed, since one answer hints at the next.
+_BLIND = """p.lot < ? AND EXISTS (SELECT 1 FROM cases o LEFT JOIN readings e ON e.id = o.reading_id
+    WHERE o.patient_id = p.id AND o.taken = c.taken AND o.signoff_id IS NULL AND e.decision IS NOT 'error')"""
 _CASES = f"""
-    SELECT c.id, p.id, p.code, p.name, p.namesake_id, p.lot, c.name, c.digest, c.file, c.eye, c.taken,
-           c.dated, c.id IN ({MIXED_UP}), c.shown, c.signoff_id,
+    SELECT p.id, p.code, p.name, p.born, p.namesake_id, c.id, c.name, c.digest, c.file, c.eye, c.taken,
+           c.dated, c.id IN ({MIXED_UP}), c.shown, c.signoff_id, iif({_BLIND}, 1, 0),
            r.decision, r.priority, r.need, r.grade, s.outcome, s.grade, s.recall
     FROM cases c JOIN patients p ON p.id = c.patient_id
     LEFT JOIN readings r ON r.id = c.reading_id LEFT JOIN signoffs s ON s.id = c.signoff_id
@@ -110,24 +119,23 @@ _EYES = {eye.value: eye for eye in Eye}
 def select_cases(database: Database, condition: str = "1", values: Sequence[object] = ()) -> list[Case]:
     """In order of arrival. The condition may name the case `c` and the patient `p`."""
     chosen, cases = settings_in(database), []
-    for row in database.execute(f"{_CASES} WHERE {condition} ORDER BY c.id", values):
-        id, patient_id, code, patient_name, namesake_id, lot, name, digest, file, eye, taken, dated = row[:12]
-        mixed_up, shown, signoff_id, decision, priority, need, grade, outcome, signed_grade, recall = row[12:]
+    for row in database.execute(f"{_CASES} WHERE {condition} ORDER BY c.id", [chosen.blind_share, *values]):
+        id, name, digest, file, eye, taken, dated, mixed_up, shown, signoff_id, blind = row[5:16]
+        decision, priority, need, grade, outcome, signed_grade, recall = row[16:]
         model_says: Standing = _DECISIONS.get(decision, Pending.WAITING)
+        if blind and model_says not in (Pending.WAITING, Decision.ERROR):
+            model_says, priority, need = Pending.BLIND, 0, 0
         standing, step = model_says, None
         if outcome:
             standing = _DECISIONS[outcome]
             priority, step = standing is Decision.URGENT, recall_grade(standing, signed_grade)
-        elif lot < chosen.blind_share and model_says not in (Pending.WAITING, Decision.ERROR):
-            model_says = standing = Pending.BLIND
-            priority = need = 0
         elif isinstance(model_says, Decision):
             step = recall_grade(model_says, grade)
             recall = None if step is None else chosen.recall[step]
         cases.append(
             Case(
                 id,
-                Patient(patient_id, code, patient_name, namesake_id),
+                Patient(*row[:5]),
                 name,
                 digest,
                 file,

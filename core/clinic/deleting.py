@@ -15,9 +15,10 @@ def delete_patient(store: Store, patient_id: int) -> None:
         if stem and not database.execute("SELECT 1 FROM patients WHERE stem = ?", [stem]).fetchone():
             # Files that named the patient and made no case of theirs. An open mix-up keeps its flag.
             mention = re.compile(rf"(?<![^\W_]){re.escape(plain(stem))}(?![^\W_])")
-            loose = database.execute("SELECT id, name FROM arrivals WHERE case_id IS NULL").fetchall()
+            loose = database.execute("SELECT id, name FROM arrivals WHERE fate = 'passed over'").fetchall()
             named = [(row["id"],) for row in loose if mention.search(plain(row["name"]))]
             database.executemany("DELETE FROM arrivals WHERE id = ?", named)
+            database.execute("DELETE FROM arrivals WHERE stem = ? AND case_id IS NULL", [stem])
             database.execute(
                 "UPDATE arrivals SET name = 'a deleted file', stem = NULL WHERE stem = ?", [stem]
             )

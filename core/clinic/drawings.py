@@ -37,7 +37,7 @@ def histograms(classes: Sequence[Shown], width: float) -> Drawing:
     def write(x: float, y: float, text: str, anchor: Literal["start", "middle", "end"] = "start") -> None:
         drawing.add(String(x, y, text, fontName=REGULAR, fontSize=6.5, fillColor=INK, textAnchor=anchor))
 
-    for probability, label in list(histogram.TICKS.items())[1::2]:
+    for probability, label in list(histogram.TICKS.items())[::2]:
         drawing.add(
             Line(
                 at(probability), AXIS - 2, at(probability), drawing.height, strokeColor=FAINT, strokeWidth=0.3

@@ -5,8 +5,9 @@ import io
 import json
 
 from posterior_pole.clinic.cases import Case, mark_shown, select_cases
-from posterior_pole.clinic.signing import SignOff, all_signoffs
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.readings import VERDICT_JSON
+from posterior_pole.clinic.signing import SignOff, all_signoffs, labels_of
+from posterior_pole.clinic.store import Database, Store
 from posterior_pole.clinic.visits import Visit, gather
 from posterior_pole.inference import rows
 from posterior_pole.referral.decision import Decision
@@ -47,17 +48,25 @@ def export_csv(store: Store, signed_only: bool = False) -> bytes:
             if case.signed:
                 row |= _signed(case, signed[case.id])
             if isinstance(case.model_says, Decision):
-                answer = database.execute(
-                    "SELECT model, policy, summary FROM cases c JOIN readings r ON r.id = c.reading_id"
-                    " LEFT JOIN posteriors p ON p.reading_id = r.id WHERE c.id = ?",
-                    [case.id],
-                ).fetchone()
-                summary = json.loads(answer["summary"] or "{}") | {"decision": case.model_says}
-                row |= {f"model_{name}": summary.get(name) for name in ANSWER}
-                row |= {"model": answer["model"], "thresholds": answer["policy"]}
+                row |= _answer(database, case)
             writer.writerow({name: rows.cell(value, "'") for name, value in row.items()})
     mark_shown(store, (case for _, case in listed))
     return stream.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles accents.
+
+
+def _answer(database: Database, case: Case) -> Row:
+    found = database.execute(
+        "SELECT r.model, policy, verdict, mean, summary FROM cases c JOIN readings r ON r.id = c.reading_id"
+        " LEFT JOIN posteriors p ON p.id = r.posterior_id WHERE c.id = ?",
+        [case.id],
+    ).fetchone()
+    verdict, mean = VERDICT_JSON.validate_json(found["verdict"]), json.loads(found["mean"] or "[]")
+    answer = json.loads(found["summary"] or "{}") | {"decision": verdict.decision, "reason": verdict.reason}
+    answer |= {"priority": verdict.priority, "grade": mean.index(max(mean)) if verdict.gradable else None}
+    return {f"model_{name}": answer.get(name) for name in ANSWER} | {
+        "model": found["model"],
+        "thresholds": found["policy"],
+    }
 
 
 def _details(case: Case, visit: Visit) -> Row:
@@ -78,9 +87,4 @@ def _signed(case: Case, history: list[SignOff]) -> Row:
     last, said = history[-1], history[-1].assessment
     row: Row = {"outcome": said.outcome, "recall": last.recall, "note": last.note, "reviewer": last.reviewer}
     row |= {"signed_at": last.at.isoformat(), "blind": last.blind, "corrections": len(history) - 1}
-    if case.model_says is Decision.ERROR:
-        return row  # There is no picture to learn from.
-    if said.outcome is Decision.NOT_FUNDUS:
-        return row | {"not_fundus": True}
-    labels = {"dr_grade": said.grade, "dme": said.maculopathy, "cataract": said.cataract}
-    return row | labels | {"ungradable": said.grade is None, "not_fundus": False}
+    return row if case.model_says is Decision.ERROR else row | labels_of(said)  # No picture, so no label.

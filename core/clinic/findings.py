@@ -53,6 +53,16 @@ def prompts(result: Result, policy: Policy, card: MethodCard) -> list[Prompt]:
     ]
 
 
+def main_target(result: Result, policy: Policy) -> str:
+    """What a map should first explain: the main reason for the decision."""
+    signs = policy.signs(result.evidence)
+    if signs.referable or signs.severe:
+        return "retinopathy"
+    reasons = {"cataract": signs.cataract, "ungradable": signs.poor}
+    reasons |= {name: sign for name, sign in signs.possible.items() if name not in reasons}
+    return next((name for name, applies in reasons.items() if applies), "retinopathy")
+
+
 def also_look_for(found: Sequence[Prompt]) -> str:
     """A sentence to follow the decision's reason, or nothing."""
     more = [one.label.lower() for one in found if one.look and not one.in_reason]

@@ -14,6 +14,7 @@ import numpy as np
 from posterior_pole.clinic.queue import waiting
 from posterior_pole.clinic.store import Store
 from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.jobs import give_way
 
 if TYPE_CHECKING:
     from posterior_pole.inference.grader import Grader
@@ -61,8 +62,7 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(5)  # The page in front of the clinician comes first.
+    give_way()
     while True:
         try:
             _serve(sys.argv[1], int(sys.argv[2]))

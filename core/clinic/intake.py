@@ -5,13 +5,13 @@ from datetime import date
 from pathlib import PurePosixPath
 
 from posterior_pole.clinic.arrivals import Fate
-from posterior_pole.clinic.file_names import from_name
-from posterior_pole.clinic.identity import Eye, Identity
 from posterior_pole.clinic.matching import patient_for
 from posterior_pole.clinic.originals import file_for
 from posterior_pole.clinic.store import Database, Store, now
 from posterior_pole.clinic.tags import identify
+from posterior_pole.imaging.file_names import from_name
 from posterior_pole.imaging.folders import is_litter
+from posterior_pole.imaging.identity import Eye, Identity
 from posterior_pole.imaging.pixels import RefusalError, require_size
 from posterior_pole.imaging.reading import Upload
 
@@ -44,6 +44,14 @@ def receive(store: Store, upload: Upload, batch: str) -> Fate:
             case, fate = added.lastrowid, Fate.STORED
         _log(database, batch, upload.name, identity, fate, identity.remark, case)
     return fate
+
+
+def expect(store: Store, batch: str, files: int) -> None:
+    """Say how many files are coming, so that an upload that is cut short does not pass for a whole one."""
+    with store.writing() as database:
+        database.execute(
+            "INSERT OR IGNORE INTO batches VALUES (NULL, ?1, ?2, ?2, ?3, 0)", [batch, now(), files]
+        )
 
 
 def turn_away(store: Store, name: str, size: int, batch: str) -> Fate | None:
@@ -90,10 +98,15 @@ def _repeat(database: Database, case_id: int, identity: Identity, name: str, ori
     case = database.execute(
         "SELECT c.*, p.stem FROM cases c JOIN patients p ON p.id = c.patient_id WHERE c.id = ?", [case_id]
     ).fetchone()
-    said = "SELECT 1 FROM arrivals WHERE case_id = ? AND stem IS ? AND eye IS ?"
-    if database.execute(said, [case_id, identity.stem, identity.eye]).fetchone():
+    if identity.stem and identity.stem == case["stem"]:  # The rest of this folder is the same patient's too.
+        query = "UPDATE cases SET origin = ? WHERE patient_id = ? AND origin = ?"
+        database.execute(query, [origin, case["patient_id"], case["origin"]])
+    claims = [identity.stem, identity.eye, identity.taken and identity.taken.isoformat()]
+    said = "SELECT 1 FROM arrivals WHERE case_id = ? AND stem IS ? AND eye IS ? AND taken IS ?"
+    if database.execute(said, [case_id, *claims]).fetchone():
         return Fate.REPEAT  # Even if the details were corrected since.
-    if any(len(pair - {None}) > 1 for pair in ({case["stem"], identity.stem}, {case["eye"], identity.eye})):
+    known = [case["stem"], case["eye"], case["taken"] if case["dated"] else None]
+    if any(one and other and one != other for one, other in zip(claims, known, strict=True)):
         return Fate.MIX_UP
     if identity.code and not case["stem"]:
         database.execute(
@@ -125,8 +138,14 @@ def _dating(identity: Identity) -> tuple[str, bool]:
 def _log(
     database: Database, batch: str, name: str, identity: Identity, fate: Fate, remark: str, case: int | None
 ) -> None:
+    taken = identity.taken and identity.taken.isoformat()
     database.execute(
-        "INSERT INTO arrivals (batch, at, name, stem, eye, fate, remark, case_id) VALUES (?, ?, ?, ?, ?, ?, "
-        "?, ?)",
-        [batch, now(), name, identity.stem, identity.eye, fate, remark, case],
+        "INSERT INTO batches (key, at, latest) VALUES (?1, ?2, ?2)"
+        " ON CONFLICT DO UPDATE SET received = received + 1, latest = ?2",
+        [batch, now()],
+    )
+    database.execute(
+        "INSERT INTO arrivals (batch, name, stem, eye, taken, fate, remark, case_id) VALUES (?, ?, ?, ?, ?, "
+        "?, ?, ?)",
+        [batch, name, identity.stem, identity.eye, taken, fate, remark, case],
     )

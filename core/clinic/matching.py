@@ -8,8 +8,9 @@ import itertools
 import random
 import sqlite3
 
-from posterior_pole.clinic.identity import Identity, key
 from posterior_pole.clinic.store import Database, plain
+from posterior_pole.imaging.file_names import place_of
+from posterior_pole.imaging.identity import Identity, key
 
 
 def patient_for(database: Database, identity: Identity, name: str, origin: str) -> int:
@@ -17,7 +18,7 @@ def patient_for(database: Database, identity: Identity, name: str, origin: str) 
     namesakes = database.execute(
         "SELECT * FROM patients WHERE stem = ? ORDER BY id", [identity.stem]
     ).fetchall()
-    fitting = [patient for patient in namesakes if _may_be(patient, identity)]
+    fitting = [patient for patient in namesakes if may_be(patient, identity.name, identity.born)]
     beside = [patient for patient in fitting if _has(database, patient, "origin = ?", origin)]
     proven = [patient for patient in fitting if identity.name and patient["name"]]
     # From one upload to the next, a surname or a folder's name is too little to go on.
@@ -25,7 +26,9 @@ def patient_for(database: Database, identity: Identity, name: str, origin: str) 
     candidates = beside or proven or (fitting if numbered else [])
     if len(candidates) == 1:
         (patient,) = candidates
-        if _has(database, patient, "slot = ? AND origin != ?", identity.slot, origin):
+        if _has(database, patient, "slot = ? AND origin != ?", identity.slot, origin) or (
+            identity.slot and _from_elsewhere(database, patient, name, origin)
+        ):
             apart = add_patient(database, identity, patient["id"])
             database.execute(  # Its fellows, which came before the doubt arose.
                 "UPDATE cases SET patient_id = ? WHERE patient_id = ? AND origin = ?",
@@ -68,8 +71,20 @@ def _words(name: str) -> list[str]:
     return sorted(plain(name).replace(",", " ").split())
 
 
-def _may_be(patient: sqlite3.Row, identity: Identity) -> bool:
-    return same_name(patient["name"], identity.name) and len({patient["born"], identity.born} - {""}) < 2
+def may_be(patient: sqlite3.Row, name: str, born: str) -> bool:
+    return same_name(patient["name"], name) and len({patient["born"], born} - {""}) < 2
+
+
+def _from_elsewhere(database: Database, patient: sqlite3.Row, name: str, origin: str) -> bool:
+    """Whether the patient's files came in other folders, each of which may number its patients from 1."""
+    query = "SELECT name FROM cases WHERE patient_id = ? AND slot IS NOT NULL AND origin != ?"
+    places = [place_of(row["name"]) for row in database.execute(query, [patient["id"], origin])]
+    here = place_of(name)
+    # From the inside out, since the user may have chosen an outer folder this time.
+    alike = (
+        all(one == other for one, other in zip(place[::-1], here[::-1], strict=False)) for place in places
+    )
+    return bool(places) and not any(alike)
 
 
 def _has(database: Database, patient: sqlite3.Row, condition: str, *values: str | None) -> bool:

@@ -2,26 +2,28 @@
 
 import numpy as np
 
+from posterior_pole.inference.measures import Floats
 from posterior_pole.inference.result import Result
 from posterior_pole.referral.assessment import Assessment
-from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.decision import Decision, Verdict
+from posterior_pole.referral.evidence import Evidence
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import GRADES, REFERABLE_FROM, SEVERE_FROM
 
 
-def suggested_grade(result: Result, policy: Policy) -> int | None:
+def suggested_grade(verdict: Verdict, mean: Floats, evidence: Evidence, policy: Policy) -> int | None:
     """The most probable of the grades that fit the decision."""
-    if result.grade is None or result.decision is Decision.UNCERTAIN:
-        return result.grade
-    if result.decision is Decision.URGENT:
-        fitting = range(SEVERE_FROM, len(GRADES))
-    elif result.decision is Decision.UNGRADABLE:
+    if not verdict.gradable or verdict.decision is Decision.UNGRADABLE:
         return None
-    elif policy.signs(result.evidence).referable:
+    if verdict.decision is Decision.UNCERTAIN:
+        fitting = range(len(GRADES))
+    elif verdict.decision is Decision.URGENT:
+        fitting = range(SEVERE_FROM, len(GRADES))
+    elif verdict.decision is Decision.REFER and policy.signs(evidence).referable:
         fitting = range(REFERABLE_FROM, SEVERE_FROM)
     else:
         fitting = range(REFERABLE_FROM)
-    return fitting[int(np.argmax(result.retinopathy.mean[list(fitting)]))]
+    return fitting[int(np.argmax(mean[list(fitting)]))]
 
 
 def propose(result: Result, policy: Policy) -> Assessment | None:
@@ -32,7 +34,8 @@ def propose(result: Result, policy: Policy) -> Assessment | None:
         return None
     if result.decision is Decision.UNGRADABLE:
         return Assessment(Decision.UNGRADABLE, None)
-    signs, grade = policy.signs(result.evidence), suggested_grade(result, policy)
+    signs = policy.signs(result.evidence)
+    grade = suggested_grade(result.verdict, result.retinopathy.mean, result.evidence, policy)
     maculopathy = None if grade is None or signs.possible["dme"] else False
     cataract = True if signs.cataract else None if signs.possible["cataract"] else False
     return Assessment(result.decision, grade, maculopathy, cataract)

@@ -1,11 +1,11 @@
 """The cases that wait to be graded. The store itself is the queue, so it outlasts any process."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from posterior_pole.clinic.store import Database, Store, now
 from posterior_pole.referral.decision import Verdict
+from posterior_pole.referral.policy import Policy
 
 
 def waiting(store: Store, limit: int = -1) -> dict[int, Path]:
@@ -24,21 +24,20 @@ def is_waiting(database: Database, case_id: int) -> bool:
 
 
 def add_reading(
-    database: Database, case_id: int, model: str, verdict: Verdict, grade: int | None = None
-) -> int:
+    database: Database,
+    case_id: int,
+    model: str,
+    verdict: Verdict,
+    grade: int | None = None,
+    posterior_id: int | None = None,
+    policy: Policy | None = None,
+) -> None:
     added = database.execute(
-        "INSERT INTO readings (case_id, at, model, decision, priority, need, grade, verdict)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO readings (case_id, at, model, decision, priority, need, grade, verdict, posterior_id, "
+        "policy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            case_id,
-            now(),
-            model,
-            verdict.decision,
-            verdict.priority,
-            verdict.need,
-            grade,
-            json.dumps(asdict(verdict)),
+            *(case_id, now(), model, verdict.decision, verdict.priority, verdict.need, grade),
+            *(json.dumps(vars(verdict)), posterior_id, policy and json.dumps(vars(policy))),
         ],
     )
     database.execute("UPDATE cases SET reading_id = ? WHERE id = ?", [added.lastrowid, case_id])
-    return added.lastrowid or 0

@@ -14,7 +14,8 @@ from posterior_pole.clinic.cases import Case
 from posterior_pole.clinic.intake import fold
 from posterior_pole.clinic.proposal import propose, suggested_grade
 from posterior_pole.clinic.queue import add_reading, is_waiting
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.store import Database, Store
+from posterior_pole.clinic.thresholds import in_force, versions_in
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Placement
 from posterior_pole.inference.assessor import Assessor
@@ -24,6 +25,7 @@ from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.rows import as_row
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.heads import GRADE
+from posterior_pole.models.pooling import pool
 from posterior_pole.options import DEFAULT_DRAWS, Method
 from posterior_pole.referral.assessment import Assessment
 from posterior_pole.referral.decision import Decision, Verdict
@@ -31,7 +33,7 @@ from posterior_pole.referral.evidence import Evidence
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import FINDINGS
 
-_VERDICT, _PLACEMENT = TypeAdapter(Verdict), TypeAdapter(Placement)
+VERDICT_JSON, _PLACEMENT = TypeAdapter(Verdict), TypeAdapter(Placement)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,26 +100,53 @@ def save_reading(store: Store, case_id: int, outcome: Result | Failure, by: Asse
         if earlier:
             fold(database, case_id, earlier["id"])
         else:
-            grade = suggested_grade(outcome, by.policy)
-            reading = add_reading(database, case_id, outcome.model, outcome.verdict, grade)
             database.execute("UPDATE cases SET fingerprint = ? WHERE id = ?", [fingerprint, case_id])
-            draws = {GRADE: outcome.retinopathy.draws} | {
-                name: one.draws.copy() for name, one in outcome.findings.items()
-            }
-            database.execute(
-                "INSERT INTO posteriors VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [
-                    *(reading, model_folder, by.method, _json(by.policy), _json(outcome.evidence)),
-                    *(json.dumps(as_row(outcome) | {"file": None}), safetensors.numpy.save(draws)),
-                ],
-            )
-            feature_map = safetensors.torch.save({"map": embedding.feature_map.contiguous()})
-            database.execute(
-                "INSERT INTO features VALUES (?, ?, ?, ?)",
-                [reading, _json(embedding.placement), _json(embedding.flaws), feature_map],
-            )
+            _add_features(database, case_id, embedding)
+            add_result(database, case_id, outcome, by, model_folder)
     if earlier:
         store.sweep()
+
+
+def _add_features(database: Database, case_id: int, embedding: Embedding) -> None:
+    database.execute(
+        "INSERT INTO features VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            *(case_id, _json(embedding.placement), _json(embedding.flaws), embedding.likeness),
+            pool(embedding.feature_map).numpy().astype("<f4").tobytes(),
+            safetensors.torch.save({"map": embedding.feature_map.contiguous()}),
+        ],
+    )
+
+
+def add_result(database: Database, case_id: int, result: Result, by: Assessor, model_folder: str) -> None:
+    """Under the thresholds in force at this moment, unless the assessor has its own."""
+    name, policy = in_force(versions_in(database, by), by) if by.name == by.key else (by.name, by.policy)
+    verdict, mean = policy.decide(result.evidence), result.retinopathy.mean
+    draws = {GRADE: result.retinopathy.draws} | {
+        key: one.draws.copy() for key, one in result.findings.items()
+    }
+    numbers = {column: value for column, value in as_row(result).items() if isinstance(value, float)}
+    added = database.execute(
+        "INSERT INTO posteriors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            *(case_id, by.key, model_folder, by.method, _json(result.evidence)),
+            *(json.dumps(mean.tolist()), json.dumps(numbers), safetensors.numpy.save(draws)),
+        ],
+    )
+    grade = suggested_grade(verdict, mean, result.evidence, policy)
+    add_reading(database, case_id, name, verdict, grade, added.lastrowid, policy)
+
+
+def load_embedding(database: Database, case_id: int) -> Embedding:
+    row = database.execute(
+        "SELECT * FROM cases JOIN features ON id = case_id WHERE id = ?", [case_id]
+    ).fetchone()
+    feature_map, placement = (
+        safetensors.torch.load(row["feature_map"])["map"],
+        _PLACEMENT.validate_json(row["placement"]),
+    )
+    flaws = Flaws(**json.loads(row["flaws"]))
+    return Embedding(row["name"], feature_map, placement, flaws, row["fingerprint"] or "", row["likeness"])
 
 
 def load_reading(store: Store, case: Case) -> Reading | Failure | None:
@@ -126,24 +155,17 @@ def load_reading(store: Store, case: Case) -> Reading | Failure | None:
         return None
     with store.reading() as database:
         row = database.execute(
-            "SELECT * FROM cases c JOIN readings r ON r.id = c.reading_id"
-            " LEFT JOIN posteriors p ON p.reading_id = r.id LEFT JOIN features f ON f.reading_id = r.id"
-            " WHERE c.id = ?",
+            "SELECT r.model, verdict, policy, model_folder, method, evidence, draws FROM cases c"
+            " JOIN readings r ON r.id = c.reading_id LEFT JOIN posteriors p ON p.id = r.posterior_id WHERE "
+            "c.id = ?",
             [case.id],
         ).fetchone()
-    if row is None:
-        return None
-    verdict = _VERDICT.validate_json(row["verdict"])
-    if verdict.decision is Decision.ERROR:
-        return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
-    draws = safetensors.numpy.load(row["draws"])
-    embedding = Embedding(
-        case.name,
-        safetensors.torch.load(row["feature_map"])["map"],
-        _PLACEMENT.validate_json(row["placement"]),
-        Flaws(**json.loads(row["flaws"])),
-        row["fingerprint"] or "",
-    )
+        if row is None:
+            return None
+        verdict = VERDICT_JSON.validate_json(row["verdict"])
+        if verdict.decision is Decision.ERROR:
+            return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
+        embedding, draws = load_embedding(database, case.id), safetensors.numpy.load(row["draws"])
     findings = {name: Probability(draws[name]) for name in FINDINGS}
     evidence = Evidence(**json.loads(row["evidence"]))
     result = Result(case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, evidence, embedding)

@@ -20,7 +20,6 @@ from reportlab.platypus import (
 from posterior_pole.clinic import drawings
 from posterior_pole.clinic.cases import Case, mark_shown
 from posterior_pole.clinic.findings import also_look_for, classes, prompts
-from posterior_pole.clinic.identity import Eye
 from posterior_pole.clinic.lettering import BOLD, FOOTNOTE, REGULAR, Lettering
 from posterior_pole.clinic.readings import Reading, load_reading
 from posterior_pole.clinic.signing import signoffs
@@ -28,6 +27,7 @@ from posterior_pole.clinic.store import Store
 from posterior_pole.clinic.visits import Visit, visits_of
 from posterior_pole.errors import EntryError, UnreadableFileError
 from posterior_pole.imaging.field import find_field
+from posterior_pole.imaging.identity import Eye
 from posterior_pole.imaging.views import viewed
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import NOTICE
@@ -100,15 +100,32 @@ def _head(visit: Visit, text: Lettering) -> list[Flowable]:
     patient = visit.patient
     who = f"Patient <b>{text(patient.code)}</b>" if patient.code else "<b>Patient not identified</b>"
     when = "photographed" if visit.cases[0].dated else "uploaded"
-    verdict = visit.label + (f": recall in {text(visit.recall)}" if visit.recall else "")
+    verdict = (
+        "Provisional. " * (not visit.signed)
+        + visit.label
+        + (f": recall in {text(visit.recall)}" if visit.recall else "")
+    )
     warnings = (
         [f"<b>{visit.caveat.capitalize()}:</b> this visit cannot clear the patient."] if visit.caveat else []
     )
     if not visit.signed:
-        warnings.append("Provisional: a clinician has not signed every photograph.")
+        warnings.append("A clinician has not yet signed every photograph.")
     return [
         Paragraph("Retinal screening report", TITLE),
-        Paragraph(" · ".join(filter(None, [who, text(patient.name), f"{when} on {visit.taken}"])), BODY),
+        Paragraph(
+            " · ".join(
+                filter(
+                    None,
+                    [
+                        who,
+                        text(patient.name),
+                        patient.born and f"born {text(patient.birthday)}",
+                        f"{when} on {visit.taken}",
+                    ],
+                )
+            ),
+            BODY,
+        ),
         HRFlowable(width="100%", color=drawings.FAINT, spaceAfter=6),
         Paragraph(verdict, ParagraphStyle("verdict", HEADING, fontSize=13, leading=16)),
         Paragraph(" ".join(warnings), BODY),
@@ -129,7 +146,7 @@ def _column(
         *_pictures(store, case, reading, width),
     ]
     if reading is None:
-        why = "hidden until the case is signed" if case.blind else "not ready yet"
+        why = "hidden until the visit is signed" if case.blind else "not ready yet"
         return [top, _signed(store, case, text), [Paragraph(f"The model's answer is {why}.", BODY)], []]
     result = reading.result if isinstance(reading, Reading) else reading
     words: list[Flowable] = [Paragraph(f"<b>Model: {result.verdict.label}.</b> {text(result.reason)}", BODY)]

@@ -39,14 +39,24 @@ CREATE INDEX cases_by_fingerprint ON cases (fingerprint);
 CREATE INDEX cases_waiting ON cases (id) WHERE reading_id IS NULL;
 CREATE INDEX cases_unsigned ON cases (patient_id) WHERE signoff_id IS NULL;
 
+-- Files that were sent together.
+CREATE TABLE batches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    at TEXT NOT NULL,
+    latest TEXT NOT NULL,
+    expected INTEGER NOT NULL DEFAULT 0,
+    received INTEGER NOT NULL DEFAULT 1
+);
+
 -- Every file that was sent, and what became of it.
 CREATE TABLE arrivals (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     batch TEXT NOT NULL,
-    at TEXT NOT NULL,
     name TEXT NOT NULL,
-    stem TEXT,  -- The patient and eye that the file itself gave.
+    stem TEXT,  -- The patient, eye and date that the file itself gave.
     eye TEXT,
+    taken TEXT,
     fate TEXT NOT NULL CHECK (fate IN ('stored', 'repeat', 'mix-up', 'refused', 'passed over')),
     remark TEXT NOT NULL,
     settled INTEGER NOT NULL DEFAULT 0,
@@ -56,35 +66,55 @@ CREATE INDEX arrivals_by_batch ON arrivals (batch);
 CREATE INDEX arrivals_by_case ON arrivals (case_id);
 CREATE INDEX arrivals_unsettled ON arrivals (case_id) WHERE fate = 'mix-up' AND NOT settled;
 
--- What a model said. Its bulk is in two other tables, which the worklist does not read.
+-- What the trunk saw.
+CREATE TABLE features (
+    case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+    placement TEXT NOT NULL,   -- JSON
+    flaws TEXT NOT NULL,       -- JSON
+    likeness BLOB NOT NULL,
+    pooled BLOB NOT NULL,      -- Little-endian float32
+    feature_map BLOB NOT NULL  -- safetensors
+);
+
+-- What a model believed.
+CREATE TABLE posteriors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+    model TEXT NOT NULL,         -- Name, method and version.
+    model_folder TEXT NOT NULL,  -- Under models/.
+    method TEXT NOT NULL,
+    evidence TEXT NOT NULL,      -- JSON
+    mean TEXT NOT NULL,          -- JSON: of the grades.
+    summary TEXT NOT NULL,       -- JSON: the numbers that `grade` would write.
+    draws BLOB NOT NULL          -- safetensors
+);
+CREATE INDEX posteriors_by_case ON posteriors (case_id);
+
+-- What a policy made of that. A file that could not be read has neither.
 CREATE TABLE readings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
     at TEXT NOT NULL,
-    model TEXT NOT NULL,
+    model TEXT NOT NULL,    -- With the thresholds' version.
     decision TEXT NOT NULL,
     priority INTEGER NOT NULL,
     need REAL NOT NULL,
-    grade INTEGER,         -- The most probable one that fits the decision.
-    verdict TEXT NOT NULL  -- JSON
+    grade INTEGER,          -- The most probable one that fits the decision.
+    verdict TEXT NOT NULL,  -- JSON
+    posterior_id INTEGER,
+    policy TEXT             -- JSON
 );
 CREATE INDEX readings_by_case ON readings (case_id);
 
-CREATE TABLE posteriors (
-    reading_id INTEGER PRIMARY KEY REFERENCES readings ON DELETE CASCADE,
-    model_folder TEXT NOT NULL,  -- Under models/.
-    method TEXT NOT NULL,
-    policy TEXT NOT NULL,        -- JSON
-    evidence TEXT NOT NULL,      -- JSON
-    summary TEXT NOT NULL,       -- JSON: the row that `grade` would write.
-    draws BLOB NOT NULL          -- safetensors
-);
-
-CREATE TABLE features (
-    reading_id INTEGER PRIMARY KEY REFERENCES readings ON DELETE CASCADE,
-    placement TEXT NOT NULL,   -- JSON
-    flaws TEXT NOT NULL,       -- JSON
-    feature_map BLOB NOT NULL  -- safetensors
+-- For a model, the latest that is not undone is in force.
+CREATE TABLE thresholds (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    model TEXT NOT NULL,
+    name TEXT NOT NULL,
+    at TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    policy TEXT NOT NULL,  -- JSON
+    undone TEXT            -- By whom, and when.
 );
 
 CREATE TABLE signoffs (

@@ -4,9 +4,10 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
 
-from posterior_pole.clinic.cases import Pending, require_case
+from posterior_pole.clinic.cases import Case, Pending, require_case
 from posterior_pole.clinic.settings import settings_in
 from posterior_pole.clinic.store import Database, Store, now
+from posterior_pole.clinic.visits import visits_of
 from posterior_pole.errors import AlreadySignedError, EntryError
 from posterior_pole.referral.assessment import Assessment
 from posterior_pole.referral.decision import Decision
@@ -68,6 +69,24 @@ def sign(
         ).fetchone()
         database.execute("UPDATE cases SET signoff_id = ? WHERE id = ?", [row["id"], case_id])
     return _signoff(row)
+
+
+def overlooked(store: Store, case: Case) -> Case | None:
+    """A photograph of this visit that was signed blind, and that the model would refer more urgently."""
+    for one in next(
+        (visit.cases for visit in visits_of(store, case.patient.id) if visit.taken == case.taken), []
+    ):
+        if one.signed and not one.shown and signoffs(store, one.id)[-1].assessment.overlooks(one.model_says):
+            return one
+    return None
+
+
+def labels_of(said: Assessment) -> dict[str, int | None]:
+    """As a label table has them."""
+    if said.outcome is Decision.NOT_FUNDUS:
+        return {"not_fundus": 1}
+    labels = {"dr_grade": said.grade, "dme": said.maculopathy, "cataract": said.cataract}
+    return labels | {"ungradable": said.grade is None, "not_fundus": 0}
 
 
 def require_reviewer(name: str) -> str:

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from posterior_pole.clinic.originals import Originals
 from posterior_pole.errors import StoreError
-from posterior_pole.home import home
+from posterior_pole.home import home, home_path
 
 FORMAT = 1
+FOLDER, FILE = "clinic", "cases.sqlite"
 PATIENCE_SECONDS = 30
 
 Database = sqlite3.Connection
@@ -25,8 +26,8 @@ class Store:
     """The cases in a folder, by default the user's data folder."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self.folder = Path(folder or home()).absolute() / "clinic"
-        self.path = self.folder / "cases.sqlite"
+        self.folder = Path(folder or home()).absolute() / FOLDER
+        self.path = self.folder / FILE
         self.originals = Originals(self.folder / "photographs")
         self._turn = threading.Lock()  # SQLite's own waiting is by polling, which can starve a writer.
         with self.plain_errors():
@@ -37,6 +38,11 @@ class Store:
             if self._format(keeper) == 0:
                 self._create(keeper)
         self.sweep()
+
+    @classmethod
+    def existing(cls) -> "Store | None":
+        """The user's own, unless the dashboard has never made one."""
+        return cls() if os.path.exists(home_path() / FOLDER / FILE) else None  # noqa: PTH110  It never raises.
 
     @contextmanager
     def reading(self) -> Iterator[Database]:

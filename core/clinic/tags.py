@@ -10,8 +10,8 @@ from typing import BinaryIO
 import pydicom
 from PIL import ExifTags, Image
 
-from posterior_pole.clinic.file_names import from_name
-from posterior_pole.clinic.identity import Eye, Identity, plausible
+from posterior_pole.imaging.file_names import from_name
+from posterior_pole.imaging.identity import Eye, Identity, plausible
 from posterior_pole.imaging.reading import Upload, is_dicom
 
 LATERALITY = {"R": Eye.RIGHT, "L": Eye.LEFT}

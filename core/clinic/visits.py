@@ -6,8 +6,8 @@ from datetime import date
 from typing import NamedTuple
 
 from posterior_pole.clinic.cases import Case, Patient, Pending, Standing, label_of, select_cases
-from posterior_pole.clinic.identity import Eye
 from posterior_pole.clinic.store import Store
+from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.decision import Decision
 
 _GRAVEST, *_MIDDLE, _MILDEST = Decision
@@ -75,10 +75,16 @@ def _visit(cases: list[Case]) -> Visit:
     cases.sort(key=_rank)
     # A picture signed as no fundus, such as one of the outer eye, says nothing either way.
     counted = [case for case in cases if not (case.signoff_id and case.standing is Decision.NOT_FUNDUS)]
-    standing = min((case.standing for case in counted or cases), key=_PLACE.__getitem__)
+    standings = {case.standing for case in counted or cases}
+    place = min(map(_PLACE.__getitem__, standings))
+    standing = (
+        Decision.REFER
+        if STANDINGS[place] is Pending.BLIND and Decision.REFER in standings
+        else STANDINGS[place]
+    )
     caveat = _caveat(counted or cases)
     if caveat and standing is Decision.ROUTINE:
-        standing = Pending.INCOMPLETE
+        standing, place = Pending.INCOMPLETE, _PLACE[Pending.INCOMPLETE]
     is_open = any(case.mixed_up or not case.signoff_id for case in cases)
     worst = cases[0]
     return Visit(
@@ -86,7 +92,7 @@ def _visit(cases: list[Case]) -> Visit:
         standing,
         caveat,
         is_open,
-        (not is_open, not worst.priority, _PLACE[standing], -worst.need, worst.id),
+        (not is_open, not worst.priority, place, -worst.need, worst.id),
     )
 
 

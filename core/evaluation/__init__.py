@@ -1,1 +1,1 @@
-"""Label tables and the measures that score a model on them."""
+"""Score a model against labels, and choose its thresholds."""

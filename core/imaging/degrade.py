@@ -25,3 +25,8 @@ def darken(pixels: Pixels, light: float) -> Pixels:
 
 def overcompress(pixels: Pixels, quality: int) -> Pixels:
     return through("JPEG", pixels, quality)
+
+
+def add_noise(pixels: Pixels, sigma: float, random: np.random.Generator) -> Pixels:
+    noisy = pixels + sigma * random.standard_normal(pixels.shape, np.float32)
+    return np.asarray(noisy.round().clip(0, 255), np.uint8)

@@ -8,13 +8,17 @@ from posterior_pole.errors import ModelError
 from posterior_pole.imaging.heatmap import VIOLET, Heatmap
 from posterior_pole.inference.disagreement import disagreement_map
 from posterior_pole.inference.embedding import Embedding
+from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.inference.predictor import Predictor
 from posterior_pole.inference.result import Result
+from posterior_pole.inference.scores import evidence_of_one
 from posterior_pole.inference.targets import target_named
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import pool
 from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, MapMethod, Method
 from posterior_pole.referral.policy import Policy
+
+OWN = "own-thresholds"
 
 
 class Assessor:
@@ -35,32 +39,37 @@ class Assessor:
         self.draws = draws
         self._choose(method or self.model.card.default_method, policy)
 
-    def using(self, method: str, policy: Policy | None = None) -> Self:
-        """One for another method of the same model, which shares this one's trunk."""
+    def using(self, method: str, policy: Policy | None = None, called: str = OWN) -> Self:
+        """One for another method or policy, on the same trunk. Results record what it is `called`."""
         other = copy.copy(self)
-        other._choose(method, policy)
+        other._choose(method, policy, called)
         return other
 
-    def _choose(self, method: str, policy: Policy | None) -> None:
+    def _choose(self, method: str, policy: Policy | None, called: str = OWN) -> None:
         methods = self.model.card.methods
         if method not in methods:
             raise ModelError(f"{self.model.name}: it has no method {method!r}; choose {', '.join(methods)}")
         self.method = Method(method)
         self.policy = policy or methods[self.method].policy
-        self.name = f"{self.model.name}/{self.method}@{self.model.version}"
-        if self.policy != methods[self.method].policy:
-            self.name += "+own-thresholds"
-        self._predictor = Predictor(self.model.space, self.model.heads[self.method], self.draws)
+        self.name = self.key
+        if self.policy != methods[self.method].policy or called != OWN:
+            self.name += f"+{called}"
+        self.predictor = Predictor(self.model.space, self.model.heads[self.method], self.draws)
+
+    @property
+    def key(self) -> str:
+        """Its name without the thresholds."""
+        return f"{self.model.name}/{self.method}@{self.model.version}"
 
     def assess(self, embedding: Embedding) -> Result:
-        prediction = self._predictor(pool(embedding.feature_map))
-        evidence = prediction.evidence(embedding.flaws)
+        prediction = self.predictor(pool(embedding.feature_map))
+        evidence = evidence_of_one(prediction.scores(), embedding.flaws)
         return Result(
             name=embedding.name,
             model=self.name,
             verdict=self.policy.decide(evidence),
-            retinopathy=prediction.retinopathy,
-            findings=prediction.findings,
+            retinopathy=Posterior(prediction.grades),
+            findings={name: Probability(draws) for name, draws in prediction.findings.items()},
             evidence=evidence,
             embedding=embedding,
         )
@@ -73,10 +82,10 @@ class Assessor:
         """Where the evidence for the target lies. The map peaks at the target's probability."""
         from posterior_pole.inference.gradcam import evidence_map
 
-        cells = evidence_map(result.embedding.feature_map, self._predictor, target_named(target), method)
+        cells = evidence_map(result.embedding.feature_map, self.predictor, target_named(target), method)
         return Heatmap(cells, result.embedding.placement)
 
     def disagreement(self, result: Result, target: str = "retinopathy") -> Heatmap:
         """Where the draws' own maps of the evidence differ."""
-        cells = disagreement_map(result.embedding.feature_map, self._predictor, target_named(target))
+        cells = disagreement_map(result.embedding.feature_map, self.predictor, target_named(target))
         return Heatmap(cells, result.embedding.placement, VIOLET)

@@ -13,6 +13,7 @@ from torch import Tensor
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Frame, Framing, Placement, frame
+from posterior_pole.imaging.likeness import likeness
 from posterior_pole.imaging.reading import Source
 from posterior_pole.inference.runtime import Runtime
 
@@ -29,6 +30,7 @@ class Embedding:
     flaws: Flaws
     fingerprint: str
     """Of the framed pixels, so the same whatever tags or lossless format hold them."""
+    likeness: bytes = field(repr=False)
 
 
 def embed(
@@ -61,7 +63,9 @@ def embed(
 def embed_frames(frames: list[Frame], runtime: Runtime) -> list[Embedding]:
     maps = runtime([one.pixels for one in frames])
     return [
-        Embedding(one.name, feature_map.half(), one.placement, one.flaws, _fingerprint(one))
+        Embedding(
+            one.name, feature_map.half(), one.placement, one.flaws, _fingerprint(one), likeness(one.pixels)
+        )
         for one, feature_map in zip(frames, maps, strict=True)
     ]
 

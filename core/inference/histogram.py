@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from posterior_pole.inference.posterior import Floats, Probability
+from posterior_pole.inference.measures import Floats
+from posterior_pole.inference.posterior import Probability
 
 SUREST = 1e-4
 """Probabilities nearer than this to 0 or 1 stand at the scale's ends."""
@@ -12,7 +13,7 @@ REACH = float(logit(1 - SUREST))
 EDGES = np.linspace(-REACH, REACH, 47)
 CENTRES = (EDGES[:-1] + EDGES[1:]) / 2
 CENTRE_PROBABILITIES = expit(CENTRES)
-TICKS = {SUREST: "≤0.01%", 0.01: "1%", 0.1: "10%", 0.5: "50%", 0.9: "90%", 0.99: "99%", 1 - SUREST: "≥99.99%"}
+TICKS = {0.001: "0.1%", 0.05: "5%", 0.5: "50%", 0.95: "95%", 0.999: "99.9%"}
 
 
 def position(probability: ArrayLike) -> Floats:

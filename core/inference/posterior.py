@@ -4,12 +4,10 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import entr
 
+from posterior_pole.inference import measures
+from posterior_pole.inference.measures import Floats
 from posterior_pole.terms import percent
-
-Floats = NDArray[np.float64]
 
 CREDIBLE_LEVEL = 0.95
 
@@ -34,24 +32,21 @@ class Posterior:
 
     def interval(self, level: float = CREDIBLE_LEVEL) -> Floats:
         """The central credible interval of each class: `(2, classes)`, low then high."""
-        if not 0 < level < 1:
-            raise ValueError(f"level is {level}; give a share between 0 and 1, such as 0.95")
-        return np.asarray(np.quantile(self.draws, [(1 - level) / 2, (1 + level) / 2], axis=0))
+        return measures.interval(self.draws, level)
 
     @property
     def entropy_bits(self) -> float:
-        return float(entr(self.mean).sum() / np.log(2))
+        return self.entropy * math.log2(self.draws.shape[1])
 
     @property
     def entropy(self) -> float:
         """The predictive entropy over its greatest value, log2(classes)."""
-        return self.entropy_bits / float(np.log2(self.draws.shape[1]))
+        return float(measures.entropy(self.draws))
 
     @property
     def aleatoric(self) -> float:
         """The entropy left within a draw: what the photograph itself leaves open."""
-        within = entr(self.draws).sum(axis=1).mean() / np.log(self.draws.shape[1])
-        return min(float(within), self.entropy)
+        return float(measures.aleatoric(self.draws))
 
     @property
     def epistemic(self) -> float:

@@ -1,40 +1,31 @@
 """From a photograph's features to its posteriors."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
+import numpy as np
 from torch import Tensor
 
-from posterior_pole.imaging.flaws import Flaws
-from posterior_pole.inference.posterior import Posterior, Probability
+from posterior_pole.inference.measures import Floats
+from posterior_pole.inference.scores import deciding_scores
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import GRADE, Head, log_probabilities
 from posterior_pole.options import DEFAULT_DRAWS, MAX_DRAWS
-from posterior_pole.referral.evidence import Evidence
-from posterior_pole.terms import FINDINGS, REFERABLE_FROM, SEVERE_FROM
+from posterior_pole.terms import FINDINGS
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    retinopathy: Posterior
-    findings: Mapping[str, Probability]
-    unfamiliarity: float
+    """Of one photograph, or of many along a first axis."""
 
-    def evidence(self, flaws: Flaws) -> Evidence:
-        return Evidence(
-            referable=self.retinopathy.at_least(REFERABLE_FROM).mean,
-            severe=self.retinopathy.at_least(SEVERE_FROM).mean,
-            uncertainty=self.retinopathy.entropy,
-            cataract=self.findings["cataract"].mean,
-            dme=self.findings["dme"].mean,
-            glaucoma=self.findings["glaucoma"].mean,
-            amd=self.findings["amd"].mean,
-            other_disease=self.findings["other_disease"].mean,
-            ungradable=self.findings["ungradable"].mean,
-            not_fundus=self.findings["not_fundus"].mean,
-            unfamiliarity=self.unfamiliarity,
-            **asdict(flaws),
-        )
+    grades: Floats
+    """`(..., draws, grades)`"""
+    findings: Mapping[str, Floats]
+    """`(..., draws)` each."""
+    unfamiliarity: Floats
+
+    def scores(self) -> dict[str, Floats]:
+        return deciding_scores(self.grades, self.findings, self.unfamiliarity)
 
 
 class Predictor:
@@ -59,11 +50,8 @@ class Predictor:
         return log_probabilities(logits.double())
 
     def __call__(self, features: Tensor) -> Prediction:
-        def posterior(task: str) -> Posterior:
-            return Posterior(self.log_probabilities(features, task).exp().numpy())
+        def draws(task: str) -> Floats:
+            return self.log_probabilities(features, task).exp().numpy()
 
-        return Prediction(
-            retinopathy=posterior(GRADE),
-            findings={finding: posterior(finding)[1] for finding in FINDINGS},
-            unfamiliarity=float(self._space.unfamiliarity(features)),
-        )
+        findings = {finding: draws(finding)[..., 1] for finding in FINDINGS}
+        return Prediction(draws(GRADE), findings, np.asarray(self._space.unfamiliarity(features), float))

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +17,7 @@ from posterior_pole.errors import ModelError
 from posterior_pole.models.card import Card
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import TASKS, Head
+from posterior_pole.models.history import History
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import DEFAULT_MODEL, Method
 
@@ -33,6 +35,8 @@ class Model:
     trunk: WeightsFile = field(repr=False)
     space: FeatureSpace = field(repr=False)
     heads: Heads = field(repr=False)
+    history: History = field(repr=False)
+    folder: Path | None = None
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
@@ -53,12 +57,12 @@ class Model:
             }
             for method in card.methods
         }
-        return cls(folder.resolve().name, card, trunk, space, heads)
+        return cls(folder.resolve().name, card, trunk, space, heads, History.load(folder), folder)
 
-    @property
+    @cached_property
     def version(self) -> str:
         """Changes with the weights, the framing and the thresholds."""
-        return hashlib.sha256(_CARD_JSON.dump_json(self.card)).hexdigest()[:8]
+        return hashlib.sha256(_CARD_JSON.dump_json(self.card, exclude_defaults=True)).hexdigest()[:8]
 
     def save(self, folder: Path) -> None:
         """Never over another model. The card goes last, so a folder that was cut short does not load."""
@@ -66,6 +70,7 @@ class Model:
         with _writing(folder):
             (folder / TRUNK).write_bytes(self.trunk.content)
             (folder / HEADS).write_bytes(pack_heads(self.space, self.heads).content)
+            self.history.save(folder)
             (folder / CARD).write_bytes(_CARD_JSON.dump_json(self.card, indent=2) + b"\n")
 
 

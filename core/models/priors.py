@@ -32,6 +32,11 @@ class SpikeAndSlabPrior:
     slab: float
     samples: int = 8
 
+    @classmethod
+    def around(cls, scale: float) -> "SpikeAndSlabPrior":
+        """The cataract paper's slab is ten times as wide as its spike."""
+        return cls(spike=scale / math.sqrt(10), slab=scale * math.sqrt(10))
+
     def log_density(self, weights: Tensor) -> Tensor:
         spike, slab = (Normal(0.0, scale).log_prob(weights) for scale in (self.spike, self.slab))  # type: ignore[no-untyped-call]
         return torch.logaddexp(spike, slab) - math.log(2)

@@ -1,8 +1,6 @@
 """The numbers on which a decision rests."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +15,10 @@ class Evidence:
 
     referable: Value
     severe: Value
-    uncertainty: Value
+    entropy: Value
+    epistemic: Value
+    deviation: Value
+    """The mean over the grades of the draws' standard deviation."""
     cataract: Value
     dme: Value
     glaucoma: Value
@@ -32,7 +33,3 @@ class Evidence:
     tiny: Flag = False
     coarse: Flag = False
     misshapen: Flag = False
-
-    @classmethod
-    def stack(cls, cases: Sequence[Self]) -> Self:
-        return cls(**{one.name: np.array([getattr(case, one.name) for case in cases]) for one in fields(cls)})

@@ -1,6 +1,7 @@
 """The one rule that turns evidence into a decision."""
 
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,13 @@ from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.evidence import Evidence, Value
 from posterior_pole.referral.reasons import reasons_for
 from posterior_pole.referral.signs import Signs
+
+Measure = Literal["entropy", "epistemic", "deviation"]
+MEASURES: dict[Measure, str] = {
+    "entropy": "Entropy",
+    "epistemic": "Mutual information",
+    "deviation": "Deviation",
+}
 
 
 @dataclass(frozen=True)
@@ -30,10 +38,14 @@ class Policy:
     possible_other_disease: float
     refer_when_poor: float = 0.9
     """The trunk gives even a black frame P(referable) 0.4, so a poor picture needs this much."""
+    measure: Measure = "entropy"
+    """Of the grade's uncertainty, to which `uncertain` applies."""
 
     def __post_init__(self) -> None:
+        if self.measure not in MEASURES:
+            raise ValueError(f"the measure is {self.measure!r}; choose {', '.join(MEASURES)}")
         for name, threshold in asdict(self).items():
-            if not 0 <= threshold <= (np.inf if name == "unfamiliar" else 1):
+            if name != "measure" and not 0 <= threshold <= (np.inf if name == "unfamiliar" else 1):
                 raise ValueError(f"the threshold {name} is {threshold}; give a probability from 0 to 1")
 
     def decide(self, evidence: Evidence) -> Verdict:
@@ -70,7 +82,7 @@ class Policy:
             severe=counts & _reaches(evidence.severe, self.urgent),
             referable=counts & _reaches(evidence.referable, self.refer),
             cataract=cataract,
-            unsure=counts & _reaches(evidence.uncertainty, self.uncertain),
+            unsure=counts & _reaches(getattr(evidence, self.measure), self.uncertain),
             coarse=np.asarray(evidence.coarse),
             possible={
                 "referable": counts & _reaches(evidence.referable, self.possible_retinopathy),

@@ -1,19 +1,28 @@
 """Fit one layer on stored features."""
 
+from collections.abc import Callable, Mapping
+
 import torch
 from torch import Generator, Tensor
-from torch.nn.functional import nll_loss
+from torch.nn.functional import linear, nll_loss
 
 from posterior_pole.models.heads import Head, log_probabilities
+from posterior_pole.models.history import Point
 from posterior_pole.models.layers import BayesianLinear
 
 STEPS = 400
 BATCH = 512
 RATE = 0.02
+WATCH_EVERY = 20
 
 
 def fit(
-    layer: BayesianLinear, inputs: Tensor, classes: Tensor, prior_scale: float, generator: Generator
+    layer: BayesianLinear,
+    inputs: Tensor,
+    classes: Tensor,
+    prior_scale: float,
+    generator: Generator,
+    watch: Callable[[int], None] = lambda step: None,
 ) -> Head:
     """Minimise the log loss plus the prior's penalty per case: for a variational layer, the negative ELBO."""
     if len(classes) == 0:
@@ -23,11 +32,26 @@ def fit(
     optimiser = torch.optim.Adam([layer.weight], RATE * prior_scale)
     optimiser.add_param_group({"params": others, "lr": RATE})
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS)
-    for _ in range(STEPS):
+    watch(0)
+    for step in range(1, STEPS + 1):
         batch = torch.randperm(len(classes), generator=generator)[:BATCH]
         loss = nll_loss(log_probabilities(layer(inputs[batch], generator)), classes[batch])
         optimiser.zero_grad()
         torch.autograd.backward(loss + layer.penalty(generator) / len(classes))
         optimiser.step()
         schedule.step()
+        if step % WATCH_EVERY == 0:
+            watch(step)
     return layer.head()
+
+
+@torch.no_grad()
+def curve_point(layer: BayesianLinear, step: int, sets: Mapping[str, tuple[Tensor, Tensor]]) -> Point:
+    """Loss and accuracy under the mean weights, so that watching uses no randomness."""
+    point: Point = {"step": step}
+    for name, (inputs, classes) in sets.items():
+        if len(classes):
+            found = log_probabilities(linear(inputs, layer.weight, layer.bias))
+            point[f"{name}_loss"] = round(float(nll_loss(found, classes)), 4)
+            point[f"{name}_accuracy"] = round(float((found.argmax(1) == classes).double().mean()), 4)
+    return point

@@ -1,49 +1,39 @@
 """The recipe `heads`, from a backbone: fit on `train`; choose, calibrate and set thresholds on `val`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 import torch
 
 from posterior_pole.errors import LabelError, UnreadableFileError
+from posterior_pole.evaluation.cases import Cases
 from posterior_pole.evaluation.groups import fundus, healthy
-from posterior_pole.evaluation.labels import labelled, read_labels
 from posterior_pole.evaluation.metrics import auc, grade_scores
-from posterior_pole.evaluation.splits import with_splits
+from posterior_pole.evaluation.scoring import score
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.inference.embedding import embed
 from posterior_pole.inference.predictor import Predictor
 from posterior_pole.inference.runtime import open_runtime
+from posterior_pole.inference.scores import P_GRADES, evidence_of_many
+from posterior_pole.labels.reading import labelled, read_labels
+from posterior_pole.labels.splits import with_splits
 from posterior_pole.models.bundle import HEADS, TRUNK, Model, make_room, pack_heads
 from posterior_pole.models.card import Card, HeadCard, MethodCard
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import GRADE, TASKS
+from posterior_pole.models.history import History
 from posterior_pole.options import Device, Method
-from posterior_pole.referral.evidence import Evidence
+from posterior_pole.progress import Track, untracked
 from posterior_pole.terms import FINDINGS, REFERABLE_FROM
 from posterior_pole.training.backbone import CREDITS, DESCRIPTION, TERMS, Backbone
-from posterior_pole.training.cases import Cases
 from posterior_pole.training.selection import Candidate, Settings, select_heads
 from posterior_pole.training.spoiling import rows_to_spoil, spoil
 from posterior_pole.training.thresholds import choose_policy
 
 FRAMING = Framing()
 FEWEST = 5
-
-Item = TypeVar("Item")
-
-
-class Track(Protocol):
-    """Passes items on while it shows progress."""
-
-    def __call__(self, items: Iterable[Item], /, *, total: int, description: str) -> Iterable[Item]: ...
-
-
-def _untracked(items: Iterable[Item], /, *, total: int, description: str) -> Iterable[Item]:
-    return items
 
 
 def train_from_backbone(
@@ -52,10 +42,11 @@ def train_from_backbone(
     output: Path,
     settings: Settings,
     device: Device = "auto",
-    track: Track = _untracked,
+    track: Track = untracked,
+    pictures: Path | None = None,
 ) -> tuple[Model, list[UnreadableFileError]]:
     """Build a model and save it as `output`. Pictures that cannot be read are left out, and returned."""
-    table = with_splits(labelled(read_labels(labels)), settings.seed)
+    table = with_splits(labelled(read_labels(labels, pictures)), settings.seed)
     table = table[table["split"].isin(["train", "val"])]
     _require_enough(labels, table)
     start = Backbone.read(backbone)
@@ -76,7 +67,7 @@ def train_from_backbone(
 
 
 def build_model(
-    name: str, backbone: Backbone, cases: Cases, spoilt: Cases, settings: Settings, track: Track = _untracked
+    name: str, backbone: Backbone, cases: Cases, spoilt: Cases, settings: Settings, track: Track = untracked
 ) -> Model:
     space, everything = _feature_space(cases.split("train")), cases + spoilt
     by_task = {
@@ -100,7 +91,8 @@ def build_model(
         methods={method: _validate(space, chosen[method], cases.split("val")) for method in Method},
         sha256={TRUNK: backbone.trunk.sha256, HEADS: pack_heads(space, heads).sha256},
     )
-    return Model(name, card, backbone.trunk, space, heads)
+    curves = {method: {task: chosen[method][task].curve for task in (GRADE, "cataract")} for method in Method}
+    return Model(name, card, backbone.trunk, space, heads, History(cases.split("train").likenesses, curves))
 
 
 def _feature_space(train: Cases) -> FeatureSpace:
@@ -114,18 +106,15 @@ def _feature_space(train: Cases) -> FeatureSpace:
 
 def _validate(space: FeatureSpace, chosen: Mapping[str, Candidate], val: Cases) -> MethodCard:
     predictor = Predictor(space, {task: candidate.head for task, candidate in chosen.items()})
-    predictions = [predictor(features) for features in val.features]
-    evidence = Evidence.stack(
-        [one.evidence(flaws) for one, flaws in zip(predictions, val.flaws, strict=True)]
-    )
-    scores = {GRADE: grade_scores(val.table[GRADE], np.stack([one.retinopathy.mean for one in predictions]))}
+    scored = score(val, predictor)
+    scores = {GRADE: grade_scores(scored[GRADE], scored[P_GRADES].to_numpy())}
     for finding in FINDINGS:
         scores[finding] = {
-            "auc": auc(val.table[finding], [one.findings[finding].mean for one in predictions]),
+            "auc": auc(val.table[finding], scored[f"p_{finding}"]),
             "positives": float(val.table[finding].sum()),
         }
     heads = {task: HeadCard(chosen[task].settings, scores[task]) for task in TASKS}
-    return MethodCard(choose_policy(evidence, val.table), heads)
+    return MethodCard(choose_policy(evidence_of_many(scored), val.table), heads)
 
 
 def _require_enough(

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from posterior_pole.evaluation.cases import Cases
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import Head
+from posterior_pole.models.history import Point
 from posterior_pole.models.layers import BayesianLinear, DropoutLinear, VariationalLinear
 from posterior_pole.models.priors import NormalPrior, Prior, SpikeAndSlabPrior
 from posterior_pole.options import Estimator, Method, PriorName
 from posterior_pole.training.calibration import calibrate
-from posterior_pole.training.cases import Cases
-from posterior_pole.training.fitting import fit
+from posterior_pole.training.fitting import curve_point, fit
 
 PRIOR_SCALES = (0.005, 0.01, 0.02, 0.04)
 DROPOUT_RATES = (0.2, 0.3, 0.5, 0.7, 0.8)
@@ -33,6 +34,7 @@ class Candidate:
     head: Head
     settings: dict[str, float | str]
     log_loss: float
+    curve: list[Point]
 
 
 def select_heads(
@@ -51,9 +53,14 @@ def select_heads(
     prior = settings.cataract_prior if task == "cataract" else "normal"
 
     def tried(layer: BayesianLinear, scale: float, **chosen: float | str) -> Candidate:
-        head = fit(layer, train, train_classes, scale, torch.Generator().manual_seed(settings.seed))
+        curve: list[Point] = []
+        sets = {"train": (train, train_classes), "val": (val, val_classes)}
+        generator = torch.Generator().manual_seed(settings.seed)
+        head = fit(
+            layer, *sets["train"], scale, generator, lambda step: curve.append(curve_point(layer, step, sets))
+        )
         head, log_loss = calibrate(head, task, val, val_classes) if tunable else (head, math.inf)
-        return Candidate(head, {"prior": "normal", "prior_scale": scale, **chosen}, log_loss)
+        return Candidate(head, {"prior": "normal", "prior_scale": scale, **chosen}, log_loss, curve)
 
     point = _best(tried(DropoutLinear(weight, bias, scale, rate=0.0), scale) for scale in scales)
     penalty = float(point.settings["prior_scale"])
@@ -79,7 +86,4 @@ def _best(candidates: Iterable[Candidate]) -> Candidate:
 
 
 def _prior(name: PriorName, scale: float) -> Prior:
-    if name == "normal":
-        return NormalPrior(scale)
-    # The cataract paper's slab is ten times as wide as its spike.
-    return SpikeAndSlabPrior(spike=scale / math.sqrt(10), slab=scale * math.sqrt(10))
+    return NormalPrior(scale) if name == "normal" else SpikeAndSlabPrior.around(scale)

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from posterior_pole.evaluation.labels import LABELS
 from posterior_pole.imaging import degrade
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.reading import Photograph
+from posterior_pole.labels.vocabulary import LABELS
 
 SHARE = 0.03
 """More than this starts to cost sensitivity to real ungradable pictures on `val`."""

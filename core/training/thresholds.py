@@ -38,7 +38,7 @@ def choose_policy(evidence: Evidence, table: pd.DataFrame) -> Policy:
         urgent=float(np.quantile(worst, 1 - PROLIFERATIVE_CAUGHT, method="lower")),
         refer=_youden(grade[graded] >= REFERABLE_FROM, np.asarray(evidence.referable)[graded]),
         refer_cataract=possible(evidence.cataract, absent("cataract"), 0.01),
-        uncertain=_flagging(evidence.uncertainty, well, 0.05),
+        uncertain=_flagging(evidence.entropy, well, 0.05),
         possible_retinopathy=1.0,
         possible_cataract=possible(evidence.cataract, well, 0.04),
         possible_dme=possible(evidence.dme, well, 0.01),

@@ -1,7 +1,6 @@
 // The sign-off form. It lives in the browser and is sent whole: Streamlit merges quick key presses and
 // may reorder them, so "3 M S" could be signed without its M. Every rule comes from the server, in `data`.
 
-const drafts = (window.posteriorPoleDrafts ??= new Map());
 const FIELDS = ["grade", "maculopathy", "cataract", "outcome"];
 const RESEND_MS = 3000;
 
@@ -9,25 +8,37 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const $ = (selector) => parentElement.querySelector(selector);
   const note = $("#note");
   // The grade is undefined until it is chosen, and null for an ungradable photograph.
-  if (!drafts.has(data.draft)) drafts.set(data.draft, { maculopathy: null, cataract: null, ...data.start });
-  const draft = drafts.get(data.draft);
-  if (draft.answered !== data.answered) Object.assign(draft, { answered: data.answered, sent: 0 });
+  // What was entered is kept for the tab, through other cases, other pages and a reload.
+  const kept = (key) => JSON.parse(sessionStorage.getItem(`draft ${key}`));
+  const usual = (one) => data.usual[JSON.stringify([one.grade, !!one.maculopathy, !!one.cataract])];
+  const start = { maculopathy: null, cataract: null, ...data.start };
+  const draft = kept(data.draft) ?? kept(data.resume) ?? { ...start, chosen: start.outcome !== usual(start) && start.outcome };
+  const keep = () => sessionStorage.setItem(`draft ${data.draft}`, JSON.stringify(draft));
+  if (data.accepted) sessionStorage.removeItem(`draft ${data.accepted}`);
+  if (note.answered !== data.answered) Object.assign(note, { answered: data.answered, sent: 0 });
   const agrees = () => data.proposal && FIELDS.every((field) => draft[field] === data.proposal[field]);
 
-  function choose(field, value) {
+  function choose(field, value, passing = false) {
     draft[field] = value;
-    if (field === "outcome" && data.gradeless.includes(value)) draft.grade = null;
-    if (draft.grade === null && draft.maculopathy === false) draft.maculopathy = null;
-    if (field !== "outcome" && draft.grade !== undefined) {
-      draft.outcome = data.usual[JSON.stringify([draft.grade, !!draft.maculopathy, !!draft.cataract])];
+    if (field === "outcome") draft.chosen = value;
+    if (field === "outcome" && data.gradeless.includes(value) && !(passing && "grade" in draft)) draft.grade = null;
+    if (["grade", "outcome"].includes(field) && draft.grade === null) {
+      // What cannot be seen has not been ruled out.
+      for (const finding of ["maculopathy", "cataract"]) draft[finding] ||= null;
     }
+    if (field !== "outcome" && draft.grade !== undefined) {
+      // Findings may raise a referral that the clinician chose, and never lower it.
+      draft.outcome = data.referrals.find((one) => [usual(draft), draft.chosen].includes(one)) ?? usual(draft);
+    }
+    keep();
     draw();
   }
 
   function send() {
+    parentElement.activeElement?.blur(); // Or Enter and Space would press the button again, on the next case.
     const unseen = data.photograph && document.body.dataset.shown !== data.photograph;
-    if (unseen || Date.now() - draft.sent < RESEND_MS) return;
-    draft.sent = Date.now();
+    if (unseen || Date.now() - note.sent < RESEND_MS) return;
+    note.sent = Date.now();
     setTriggerValue("signed", { ...draft, ...data.case });
   }
 
@@ -53,7 +64,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   }
 
   note.maxLength = data.longestNote;
-  note.oninput = () => (draft.note = note.value);
+  note.oninput = () => keep((draft.note = note.value));
   note.onkeydown = (event) => {
     event.stopPropagation(); // Or its letters would work the page's shortcuts.
     if (["Enter", "Escape"].includes(event.key) && !event.isComposing) note.blur();
@@ -65,7 +76,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     M: () => choose("maculopathy", !draft.maculopathy),
     K: () => choose("cataract", !draft.cataract),
     // Passing an outcome on the way to another must not drop the grade.
-    O: () => draw((draft.outcome = outcomes[(outcomes.indexOf(draft.outcome) + 1) % outcomes.length])),
+    O: () => choose("outcome", outcomes[(outcomes.indexOf(draft.outcome) + 1) % outcomes.length], true),
     T: () => note.focus(),
     S: send,
     A: () => agrees() && send(),

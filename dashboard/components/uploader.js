@@ -8,21 +8,26 @@ const sending = (window.posteriorPoleSending ??= {
   total: 0,
   failures: [],
   draw() {},
+  sent() {},
 });
 
 window.onbeforeunload = (event) => {
   if (sending.done < sending.total) event.preventDefault();
 };
 
-async function post(batch, name, file, data) {
-  const response = await fetch(data.url, {
-    method: "POST",
-    headers: { "X-Batch": batch, "X-Name": encodeURIComponent(name.toWellFormed()), "X-Size": file.size },
-    body: file.size > data.largest ? null : file,
-  }).catch(() => {
-    throw new Error("it could not be read, or Posterior Pole has stopped");
-  });
-  if (!response.ok) throw new Error(await response.text());
+const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+const serverIsUp = () => fetch("_stcore/health").then((response) => response.ok, () => false);
+
+async function post(batch, total, name, file, data) {
+  const headers = { "X-Batch": batch, "X-Total": total, "X-Name": encodeURIComponent(name.toWellFormed()), "X-Size": file.size };
+  for (let tries = 0; tries < 3; tries += 1) {
+    const body = file.size > data.largest ? null : file;
+    const response = await fetch(data.url, { method: "POST", headers, body }).catch(() => null);
+    if (response?.ok) return;
+    if (response) throw new Error(await response.text());
+    while (!(await serverIsUp())) await pause(2); // So that a restart loses nothing.
+  }
+  throw new Error("the browser cannot read it");
 }
 
 function send(files, data) {
@@ -33,7 +38,7 @@ function send(files, data) {
   for (const [name, open] of files) {
     sending.queue = sending.queue.then(async () => {
       try {
-        await post(batch, name, await open(), data);
+        await post(batch, files.length, name, await open(), data);
       } catch (error) {
         sending.failures.push(`${name}: ${error.message}`);
       }
@@ -41,6 +46,7 @@ function send(files, data) {
       sending.draw();
     });
   }
+  sending.queue.then(() => sending.sent());
   sending.draw();
 }
 
@@ -62,10 +68,13 @@ async function walk(entry) {
 
 const pair = (file) => [file.webkitRelativePath || file.name, () => file];
 
-export default function ({ parentElement, data }) {
+export default function ({ parentElement, data, setTriggerValue }) {
   const $ = (selector) => parentElement.querySelector(selector);
   const zone = $("#zone");
   zone.classList.toggle("roomy", data.roomy);
+  $("#zone strong").textContent = data.title;
+  $(".hint").textContent = `${data.hint} They stay on this computer.`;
+  sending.sent = () => zone.isConnected && setTriggerValue("sent", true);
 
   for (const kind of ["files", "folder"]) {
     const input = $(`#${kind}`);
@@ -85,6 +94,7 @@ export default function ({ parentElement, data }) {
   window.ondrop = async (event) => {
     event.preventDefault();
     zone.classList.remove("over");
+    if (!zone.isConnected) return;
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
     const lists = items.map((item) => {
       const entry = item.webkitGetAsEntry();

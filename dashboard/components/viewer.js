@@ -1,6 +1,6 @@
 // The photograph, with zoom, pan, views and maps. Only the choice of target goes back to the server.
 
-const chosen = (window.posteriorPoleViewer ??= { view: "colour", map: "evidence", lastMap: "evidence", opacity: 50 });
+const chosen = (window.posteriorPoleViewer ??= { view: "colour", map: "evidence", lastMap: "evidence", opacity: 40 });
 const STEP = 1.5;
 const PANS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 

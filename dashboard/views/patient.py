@@ -7,7 +7,6 @@ import streamlit as st
 from posterior_pole.clinic.amending import amend_patient
 from posterior_pole.clinic.cases import mark_shown
 from posterior_pole.clinic.deleting import delete_patient
-from posterior_pole.clinic.identity import Eye
 from posterior_pole.clinic.signing import LONGEST_NAME
 from posterior_pole.clinic.visits import Visit, visits_of
 from posterior_pole.dashboard import details
@@ -18,6 +17,7 @@ from posterior_pole.dashboard.routes import PHOTOGRAPHS
 from posterior_pole.dashboard.services import services, store
 from posterior_pole.dashboard.session import asked_for, open_case, open_patient, session
 from posterior_pole.dashboard.text import counted, literal
+from posterior_pole.imaging.identity import Eye
 
 
 def pdf(visit: Visit) -> bytes:

@@ -8,7 +8,7 @@ import streamlit as st
 from posterior_pole.clinic.worklist import has_cases
 from posterior_pole.dashboard.decisions import badge
 from posterior_pole.dashboard.empty import REVIEW, UPLOAD, nothing_here
-from posterior_pole.dashboard.services import services, store
+from posterior_pole.dashboard.services import store, wait_for_imports
 from posterior_pole.dashboard.text import table
 from posterior_pole.referral.assessment import OUTCOMES
 from posterior_pole.referral.decision import Decision
@@ -20,11 +20,10 @@ if not has_cases(store()):
         "No cases yet", "Once cases are signed, this page shows how often you and the model agree.", UPLOAD
     )
 
-with st.spinner("Loading"):
-    services().imported.result()
+wait_for_imports()
 
-from posterior_pole.clinic.agreement import summarise  # noqa: E402  These need PyTorch.
-from posterior_pole.clinic.export import export_csv  # noqa: E402
+from posterior_pole.clinic.agreement import summarise
+from posterior_pole.clinic.export import export_csv
 
 for words, signed_only in (("Signed cases", True), ("All cases", False)):
     heading.download_button(

@@ -8,15 +8,15 @@ from posterior_pole.clinic.signing import signoffs
 from posterior_pole.clinic.visits import visits_of
 from posterior_pole.clinic.worklist import has_cases, worklist
 from posterior_pole.dashboard import details
-from posterior_pole.dashboard.decisions import banner, case_label, visit_line
+from posterior_pole.dashboard.decisions import alert, banner, case_label, visit_line
 from posterior_pole.dashboard.empty import RECORDS, UPLOAD, WORKLIST, nothing_here
 from posterior_pole.dashboard.moving import current_case, go_back, go_on, go_to, prepare_next
-from posterior_pole.dashboard.services import services, store
+from posterior_pole.dashboard.services import store, wait_for_imports
 from posterior_pole.dashboard.session import open_patient, rerun_when_changed, session
 from posterior_pole.dashboard.signoff import signoff_bar
 from posterior_pole.dashboard.text import literal
 
-MOST_FELLOWS = 3
+MOST_FELLOWS = 2
 
 tab, change, case = session(), latest_change(store()), current_case()
 if case is None or case.standing is Pending.WAITING:
@@ -31,13 +31,11 @@ if case is None or case.standing is Pending.WAITING:
         )
     nothing_here("Nothing to review yet", "Upload photographs, and the most pressing one opens here.", UPLOAD)
 
-if not services().imported.done():
-    with st.spinner("Loading the model"):
-        services().imported.result()
+wait_for_imports()
 
-from posterior_pole.clinic.readings import Reading, load_reading, proposal_of  # noqa: E402  These need PyTorch.
-from posterior_pole.dashboard import answer  # noqa: E402
-from posterior_pole.dashboard.viewer import viewer  # noqa: E402
+from posterior_pole.clinic.readings import Reading, load_reading, proposal_of
+from posterior_pole.dashboard import answer
+from posterior_pole.dashboard.viewer import viewer
 
 signed, visits, stored = (
     signoffs(store(), case.id),
@@ -50,10 +48,10 @@ if this_visit is None:  # Another tab has just changed it.
     st.rerun()
 mark_shown(store(), (one for visit in visits for one in visit.cases))
 if signed and signed[-1].id != tab.seen_signoff[case.id]:
-    tab.seen_signoff[case.id] = signed[-1].id
+    tab.overtaken, tab.seen_signoff[case.id] = (tab.seen_signoff[case.id],), signed[-1].id
     tab.warning = (
         f"**Signed elsewhere while you had it open,** by {literal(signed[-1].signature)}. "
-        "Nothing that you entered was saved; choose Correct to add your own."
+        "Your entry was not saved; choose Correct to go on with it."
     )
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="case-head"):
@@ -95,14 +93,19 @@ with right, st.container(gap="xsmall", key="answer"):
         details.mix_up(case)
         if details.namesake(case.patient):
             st.rerun()
+        if signed:
+            said = signed[-1].assessment
+            alert(said.outcome, f"**Signed {said.outcome.label}:** {said}.")
         if isinstance(stored, Reading):
             answer.decision(case, this_visit, stored)
         elif stored:
-            banner(stored.verdict)
+            banner(stored.verdict, quiet=case.signed)
+        elif signed:
+            st.caption("The model's answer is hidden until the whole visit is signed.")
         else:
             seen = " It was shown earlier, so this sign-off will count as sighted." * case.shown
             st.info(
-                f"**Blind:** the model's answer is hidden until you sign.{seen}",
+                f"**Blind:** the model's answer is hidden until the visit is signed.{seen}",
                 icon=":material/visibility_off:",
             )
         if this_visit.standing is not case.standing:

@@ -3,18 +3,18 @@
 import streamlit as st
 
 from posterior_pole.clinic.arrivals import arrivals, batches, latest_change
-from posterior_pole.dashboard.components import component
 from posterior_pole.dashboard.receipt import receipt
 from posterior_pole.dashboard.routes import UPLOADS
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import rerun_when_changed
-from posterior_pole.imaging.pixels import MAX_BYTES
+from posterior_pole.dashboard.sidebar import sending
+from posterior_pole.dashboard.uploader import uploader
 
 rerun_when_changed(latest_change(store()), every=0.5)
 uploads = {batch.key: batch for batch in batches(store())}
 
 st.title("Upload", anchor=False)
-component("uploader")(key="uploader", data={"url": UPLOADS, "largest": MAX_BYTES, "roomy": not uploads})
+uploader(UPLOADS, "Drop photographs or folders here", "JPEG, PNG, TIFF or DICOM.", roomy=not uploads)
 
 if uploads:
     heading = st.container(horizontal=True, vertical_alignment="bottom")
@@ -25,6 +25,9 @@ if uploads:
         key=f"upload-{next(iter(uploads))}",
         width=220,
     )
+    with st.container():
+        if not uploads[key].arriving:
+            sending(uploads[key])
     receipt(arrivals(store(), key), heading)
 else:
     st.markdown(

@@ -6,7 +6,6 @@ import streamlit as st
 
 from posterior_pole.clinic.arrivals import latest_change
 from posterior_pole.clinic.cases import mark_shown
-from posterior_pole.clinic.identity import EARLIEST, Eye
 from posterior_pole.clinic.visits import STANDINGS, Visit, visits_of
 from posterior_pole.clinic.worklist import Filter, Status, has_cases, worklist
 from posterior_pole.dashboard.decisions import LOOKS, badge, case_label
@@ -15,6 +14,7 @@ from posterior_pole.dashboard.empty import UPLOAD, nothing_here
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import open_case, open_patient, rerun_when_changed, session
 from posterior_pole.dashboard.text import counted
+from posterior_pole.imaging.identity import EARLIEST, Eye
 
 ROWS, MOST_PER_EYE = 10, 3
 HEADINGS = ("Patient", "Date", "Visit", "Photographs", "")
@@ -30,7 +30,7 @@ def row(visit: Visit) -> None:
     label = title(visit.patient, visit.cases[0].name)
     if who.button(f"**{label}**", f"patient-{key}", type="tertiary", wrap=True):
         open_patient(visit.patient.id)
-    when.markdown(str(visit.taken))
+    when.markdown(str(visit.taken) if visit.cases[0].dated else f":gray[{visit.taken}\\*]")
     notes = [visit.caveat, "shares an ID" * bool(visit.patient.namesake_id)]
     notes += [f"{one.taken}: {one.label.lower()}" for one in others[:2]]
     standing.markdown(
@@ -99,7 +99,7 @@ with foot:
     photographs = sum(len(visit.cases) for visit in listed.visits)
     st.caption(
         f"{counted(len(listed.visits), 'visit')}, {counted(photographs, 'photograph')}. "
-        "The counts above are of visits, and a visit's worse eye decides."
+        "The counts above are of visits, and a visit's worse eye decides. \\* The day of upload."
     )
     pages = math.ceil(len(listed.visits) / ROWS)
     page = st.pagination(pages, width=340, key=f"page-{wanted}") if pages > 1 else 1

@@ -60,7 +60,8 @@ def store(server):
     for (patient,) in patients:
         delete_patient(store, patient)
     with store.writing() as database:
-        database.execute("DELETE FROM arrivals")
+        for table in ("arrivals", "batches", "thresholds"):
+            database.execute(f"DELETE FROM {table}")
     save_settings(store, Settings())
     return store
 

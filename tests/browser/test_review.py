@@ -130,7 +130,7 @@ def test_the_second_of_two_tabs_is_told_and_can_add_a_correction(new_tab, store)
     assert len(signed(store)) == 1
 
     button(other, "Correct").click()
-    button(other, "Mild").click()
+    expect(button(other, "Mild")).to_have_attribute("aria-pressed", "true")
     button(other, "Sign S").click()
     expect(other.locator(".st-key-signoff")).to_contain_text("Grade 1 (mild)")
     assert [(one.reviewer, one.assessment.grade) for one in signed(store)] == [("First", 0), ("Second", 1)]
@@ -147,6 +147,30 @@ def test_a_held_key_signs_one_case(page, store):
     page.keyboard.up("a")
     expect(page.get_by_test_id("stSidebar")).to_contain_text("eye: Routine")
     assert len(signed(store)) == 1
+    button(page, "Agree A").click()
+    for key in ["Enter", "Space"] * 10:
+        page.keyboard.press(key)
+        page.wait_for_timeout(80)
+    assert len(signed(store)) == 2
+
+
+def test_a_chosen_referral_is_never_lowered_and_a_draft_outlasts_a_reload(page, store):
+    drop(page, {"1_L.png": retina()})
+    go(page, "Review")
+    give_name(page)
+    at_case(page, "1 · Left eye")
+    button(page, "Urgent").click()
+    page.keyboard.type("1tbig cup\n")
+    page.reload()
+    give_name(page)
+    at_case(page, "1 · Left eye")
+    page.keyboard.press("s")
+    expect(page.get_by_text("Every case is signed")).to_be_visible()
+    assert [(one.assessment.outcome, one.assessment.grade, one.note) for one in signed(store)] == [
+        ("urgent", 1, "big cup")
+    ]
+    page.goto(f"{page.url.partition('?')[0]}?case={signed(store)[0].case_id}")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("Signed Urgent")
 
 
 def test_blind_review_hides_the_answer_until_the_case_is_signed(page, store):
@@ -156,7 +180,7 @@ def test_blind_review_hides_the_answer_until_the_case_is_signed(page, store):
     go(page, "Upload")
     drop(page, {"1_L.png": diseased()})
     go(page, "Worklist")
-    expect(button(page, "Blind 1")).to_be_visible()
+    expect(button(page, "Answer hidden 1")).to_be_visible()
     expect(page.get_by_test_id("stMain")).not_to_contain_text("Refer")
     button(page, "Start reviewing").click()
     give_name(page)

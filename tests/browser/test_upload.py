@@ -62,6 +62,7 @@ def test_a_folder_is_taken_in_and_each_files_fate_is_told(page, tmp_path):
     expect(page.get_by_text("Possible mix-up:")).to_be_visible()
     page.get_by_role("tab", name="Details").click()
     page.get_by_role("textbox", name="Patient ID").fill("2")
+    page.get_by_text("I have checked").click()
     button(page, "Save details").click()
     at_case(page, "2 · Left eye")
     expect(page.get_by_text("Possible mix-up:")).to_have_count(0)
@@ -84,6 +85,19 @@ def test_sending_and_grading_go_on_through_other_pages_a_closed_tab_and_a_crash(
     expect(page.get_by_text(f"{count + 1} visits")).to_be_visible()
     expect(button(page, "Being graded")).to_have_count(0)
     expect(page.locator("[class*=st-key-visit-]").first).to_contain_text("late.png")
+
+
+def test_a_correction_in_the_table_is_saved_at_once(page):
+    drop(page, {"IMG_0001.png": retina()})
+    grid = page.get_by_test_id("stDataFrame")
+    grid.locator(".dvn-scroller").click(position={"x": 30, "y": 50})
+    page.keyboard.press("ArrowRight", delay=200)
+    page.keyboard.press("Enter")
+    page.locator(".gdg-input").fill("42")
+    page.keyboard.press("Enter", delay=200)
+    expect(grid.locator("td")).to_contain_text(["42"])
+    button(page, "Start reviewing").click()
+    at_case(page, "42 · Eye not known")
 
 
 def test_a_file_name_stays_text(page):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from posterior_pole import Upload
-from posterior_pole.clinic.file_names import from_name
 from posterior_pole.clinic.tags import identify
+from posterior_pole.imaging.file_names import from_name
 from support import dicom_bytes, encoded, retina
 
 
@@ -39,6 +39,10 @@ from support import dicom_bytes, encoded, retina
         ("2025-03-04/left.jpg", "", "left"),
         ("morning/left_1.jpg", "", "left"),
         ("123.jpg", "", None),
+        *((f"{counter}_L.jpg", "", "left") for counter in ("IM0001", "CIMG0001", "P1010001", "_MG_0001")),
+        ("Topcon_OD_1001.jpg", "", "right"),
+        ("Smith_left_2.jpg", "", "left"),
+        ("1001/visit1/left.jpg", "1001", "left"),
         # An initial, a surname or a check letter is no eye.
         ("John_L.jpg", "", None),
         ("123_Smith_R.jpg", "", None),

@@ -4,9 +4,15 @@ from datetime import date
 import pytest
 
 from posterior_pole import Upload
-from posterior_pole.clinic.amending import amend_case, amend_patient, amendments, settle_namesake
-from posterior_pole.clinic.arrivals import Progress, arrivals, progress
-from posterior_pole.clinic.intake import receive, turn_away
+from posterior_pole.clinic.amending import (
+    amend_case,
+    amend_patient,
+    amendments,
+    join_returning,
+    settle_namesake,
+)
+from posterior_pole.clinic.arrivals import Progress, arrivals, batches, progress
+from posterior_pole.clinic.intake import expect, receive, turn_away
 from posterior_pole.clinic.queue import waiting
 from posterior_pole.errors import EntryError
 from support import dicom_bytes, diseased, encoded, retina
@@ -101,10 +107,12 @@ def test_a_correction_settles_a_mix_up_is_recorded_and_survives_another_upload(s
     uploads = [Upload(name, b"same") for name in ("1_left.jpg", "2_left.jpg")]
     for upload in uploads:
         receive(store, upload, "one")
-    amend_case(store, 1, "2", "right", date(2024, 5, 6), "Me")
+    amend_case(store, 1, "1", "left", date(2024, 5, 6), "Me")
+    assert cases()[0].mixed_up
+    amend_case(store, 1, "2", "right", date(2024, 5, 6), "Me", sure=True)
     assert [receive(store, upload, "two") for upload in uploads] == ["repeat"] * 2
     assert [(one.patient.code, one.eye, one.mixed_up) for one in cases()] == [("2", "right", False)]
-    assert amendments(store, 1)[0].change == "patient changed from 1 to 2"
+    assert amendments(store, 1)[1].change == "patient changed from 1 to 2"
 
 
 def test_patients_of_different_names_are_not_joined_by_a_typing_slip(store, add):
@@ -112,6 +120,9 @@ def test_patients_of_different_names_are_not_joined_by_a_typing_slip(store, add)
     amend_patient(store, one, "1", "An Li")
     with pytest.raises(EntryError, match="Patient 1 is An Li"):
         amend_patient(store, other, "1", "Bo Wu")
+    amend_patient(store, other, "2", "Bo Wu")
+    with pytest.raises(EntryError, match="another name or birthday"):
+        amend_case(store, 2, "1", "left", date(2024, 5, 6))
 
 
 def test_each_failure_is_listed_with_its_cause_and_the_rest_go_on(store, graded):
@@ -131,3 +142,35 @@ def test_uploads_at_once_lose_and_double_nothing(store, cases):
     with ThreadPoolExecutor(6) as threads:
         list(threads.map(lambda upload: receive(store, upload, "one"), uploads * 2))
     assert sorted(map(len, people(cases))) == [2] * 15
+
+
+def test_folders_that_each_number_from_one_are_not_merged(add, cases):
+    for name in ("am/Jones/001_OS", "am/Smith/001_OD", "am/left eyes/7_L", "am/right eyes/7_R"):
+        add(name)
+    assert [case.patient.code for case in cases()] == ["001", "001 (2)", "7", "7"]
+
+
+@pytest.mark.parametrize("names", [["31_l1", "31_l2", "31_r1"], ["smith_left", "smith_right"]])
+def test_dropping_a_cut_short_upload_again_completes_its_patient(store, cases, names):
+    uploads = [Upload(name, name.encode()) for name in names]
+    expect(store, "one", len(uploads))
+    receive(store, uploads[0], "one")
+    assert batches(store)[0].missing == len(uploads) - 1
+    for upload in uploads:
+        receive(store, upload, "two")
+    assert people(cases) == [names]
+
+
+def test_the_same_photograph_on_two_dates_is_a_mix_up(store):
+    assert [receive(store, Upload(f"1_L_{year}-01-20", b"same"), "one") for year in (2024, 2025)] == [
+        "stored",
+        "mix-up",
+    ]
+
+
+def test_returning_patients_are_joined_unless_their_birthdays_differ(store, add, cases):
+    add("1_L"), add("1_L", batch="two")
+    for born in ("19500101", "19800101"):
+        receive(store, Upload("IM1", dicom_bytes(retina(64), PatientID="5", PatientBirthDate=born)), "two")
+    join_returning(store, [case.patient for case in cases() if case.patient.namesake_id])
+    assert [case.patient.code for case in cases()] == ["1", "1", "5", "5 (2)"]

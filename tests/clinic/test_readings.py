@@ -15,7 +15,7 @@ from posterior_pole.clinic.readings import load_reading
 from posterior_pole.clinic.settings import Settings, save_settings
 from posterior_pole.inference import histogram
 from posterior_pole.inference.posterior import Probability
-from posterior_pole.inference.predictor import Prediction
+from posterior_pole.inference.scores import deciding_scores, evidence_of_one
 from posterior_pole.models.card import HeadCard
 from posterior_pole.referral.assessment import usual_outcome
 from posterior_pole.terms import FINDINGS
@@ -55,8 +55,8 @@ def test_a_blind_case_gives_no_reading(store, graded):
 )
 def test_what_a_clinician_can_agree_to_is_a_sound_sign_off_of_that_decision(grader, well, logits, findings):
     posterior = Posterior(np.exp([logits]) / np.exp(logits).sum())
-    findings = {name: Probability(np.array([value])) for name, value in findings.items()}
-    evidence = Prediction(posterior, findings, 1.0).evidence(well.embedding.flaws)
+    findings = {name: np.array([value]) for name, value in findings.items()}
+    evidence = evidence_of_one(deciding_scores(posterior.draws, findings, 1.0), well.embedding.flaws)
     result = replace(well, retinopathy=posterior, evidence=evidence, verdict=grader.policy.decide(evidence))
     proposal = propose(result, grader.policy)
     assert (proposal is None) == (result.decision == "uncertain")

@@ -9,6 +9,7 @@ import pytest
 
 from posterior_pole import Decision, Upload, read
 from posterior_pole.clinic.amending import amend_patient
+from posterior_pole.clinic.arrivals import arrivals
 from posterior_pole.clinic.deleting import delete_patient
 from posterior_pole.clinic.export import export_csv
 from posterior_pole.clinic.intake import receive
@@ -17,7 +18,7 @@ from posterior_pole.clinic.settings import Settings, save_settings
 from posterior_pole.clinic.signing import sign
 from posterior_pole.clinic.store import FORMAT, Store
 from posterior_pole.errors import StoreError
-from posterior_pole.evaluation.labels import labelled, read_labels
+from posterior_pole.labels.reading import labelled, read_labels
 from posterior_pole.referral.assessment import Assessment
 from support import diseased, retina
 
@@ -59,7 +60,7 @@ def test_a_letter_that_cannot_be_printed_is_spelt_out(store, graded):
 def test_no_export_gives_a_blind_case_away(store, graded):
     save_settings(store, Settings(blind_share=1))
     (case,) = graded({"7_L.png": diseased()})
-    assert "hidden until the case is signed" in pdf_text(store, case)
+    assert "hidden until the visit is signed" in pdf_text(store, case)
     assert "Referable (2-4)" not in pdf_text(store, case)
     (row,) = csv.DictReader(io.StringIO(export_csv(store).decode("utf-8-sig")))
     assert not any(value for name, value in row.items() if name.startswith("model"))
@@ -93,7 +94,7 @@ def test_deleting_a_patient_leaves_no_trace_and_spares_the_others(store, graded,
     amend_patient(store, gone.patient.id, "X4242", "Quirinus")
     sign(store, gone.id, SICK, "Me", "xylophone")
     with store.reading() as database:
-        features = database.execute("SELECT feature_map FROM features WHERE reading_id = 1").fetchone()[0]
+        features = database.execute("SELECT feature_map FROM features WHERE case_id = 1").fetchone()[0]
 
     delete_patient(store, gone.patient.id)
     files = [file for file in store.folder.rglob("*") if file.is_file() and "models" not in file.parts]
@@ -108,6 +109,12 @@ def test_deleting_a_patient_leaves_no_trace_and_spares_the_others(store, graded,
         assert trace not in everything
     assert [file for file in files if file.suffix == ".png"] == [store.originals.path(kept.file)]
     assert [(case.name, case.mixed_up) for case in cases()] == [("8_L.png", True)]
+
+
+def test_deleting_a_patient_keeps_the_failures_of_others(store, add):
+    receive(store, Upload("44_left (1).jpg", b""), "one")
+    delete_patient(store, add("1_L").patient.id)
+    assert [one.name for one in arrivals(store, "one")] == ["44_left (1).jpg"]
 
 
 def test_a_newer_store_is_refused_untouched(tmp_path):

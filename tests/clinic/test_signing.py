@@ -9,8 +9,9 @@ from posterior_pole.clinic.agreement import Share, summarise
 from posterior_pole.clinic.cases import find_case, mark_shown
 from posterior_pole.clinic.deleting import delete_case
 from posterior_pole.clinic.settings import Settings, save_settings
-from posterior_pole.clinic.signing import sign, signoffs
+from posterior_pole.clinic.signing import overlooked, sign, signoffs
 from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.visits import visits_of
 from posterior_pole.errors import AlreadySignedError, EntryError
 from posterior_pole.referral.assessment import Assessment, usual_outcome
 
@@ -104,3 +105,13 @@ def test_agreement_keeps_blind_and_sighted_apart(store, add):
         cohen_kappa_score(model, clinician, labels=range(5), weights="quadratic")
     )
     assert summary.signed["routine"] == Share(2, 3)
+
+
+def test_the_answer_stays_hidden_until_the_whole_visit_is_signed(store, add, cases):
+    save_settings(store, Settings(blind_share=1))
+    first, second = add("1_L1", "urgent"), add("1_L2", "urgent")
+    sign(store, first.id, graded_as(2), "Me")
+    assert [(case.model_says, case.standing) for case in cases()] == [("blind", "refer"), ("blind", "blind")]
+    assert (visits_of(store, first.patient.id)[0].standing, overlooked(store, first)) == ("refer", None)
+    assert sign(store, second.id, graded_as(4), "Me").blind
+    assert overlooked(store, second).id == first.id

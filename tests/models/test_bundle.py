@@ -13,8 +13,12 @@ def folder(tmp_path):
 
 
 def test_a_saved_model_is_the_same_byte_for_byte(folder):
-    for file in (SHIPPED / "screening").iterdir():
-        assert (folder / file.name).read_bytes() == file.read_bytes()
+    for name in (
+        "card.json",
+        "curves.json",
+        *(f"{part}.safetensors" for part in ("trunk", "heads", "learnt")),
+    ):
+        assert (folder / name).read_bytes() == (SHIPPED / "screening" / name).read_bytes()
     assert Model.load(folder).version == Model.load().version
 
 

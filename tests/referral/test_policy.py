@@ -1,6 +1,7 @@
 import math
 from dataclasses import fields, replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,7 +59,7 @@ evidence = st.builds(Evidence, **dict.fromkeys(NUMBERS, probabilities) | {"unfam
         ({"coarse": True}, "uncertain", True, "resolution is too low"),
         ({"coarse": True, "referable": 0.4}, "refer", True, "resolution is too low"),
         ({"misshapen": True}, "ungradable", False, "one round field"),
-        ({"uncertainty": 0.6}, "uncertain", True, "in doubt; a person must look"),
+        ({"entropy": 0.6}, "uncertain", True, "in doubt; a person must look"),
         ({"referable": 0.1}, "uncertain", True, "not ruled out (10%)"),
         ({"cataract": 0.02, "dme": 0.2}, "uncertain", True, "Possible cataract; possible maculopathy"),
         (
@@ -95,9 +96,20 @@ def test_more_disease_never_gives_a_milder_decision(case, disease, more):
 
 @given(st.lists(evidence, min_size=1, max_size=8))
 def test_many_cases_are_decided_as_each_is_alone(cases):
-    assert list(POLICY.decide_all(Evidence.stack(cases))) == [POLICY.decide(case).decision for case in cases]
+    stacked = Evidence(**{name: np.array([vars(case)[name] for case in cases]) for name in vars(CLEAR)})
+    assert list(POLICY.decide_all(stacked)) == [POLICY.decide(case).decision for case in cases]
 
 
 @pytest.mark.parametrize("name", NUMBERS)
 def test_a_nan_never_clears_an_eye(name):
-    assert POLICY.decide(replace(CLEAR, **{name: math.nan})).decision is not Decision.ROUTINE
+    policy = replace(POLICY, measure=name) if name in ("epistemic", "deviation") else POLICY
+    assert policy.decide(replace(CLEAR, **{name: math.nan})).decision is not Decision.ROUTINE
+
+
+@pytest.mark.parametrize("measure", ["entropy", "epistemic", "deviation"])
+def test_only_the_chosen_measure_of_uncertainty_counts(measure):
+    policy = replace(POLICY, measure=measure)
+    for other in ("entropy", "epistemic", "deviation"):
+        assert policy.decide(replace(CLEAR, **{other: 0.7})).decision == (
+            "uncertain" if other == measure else "routine"
+        )

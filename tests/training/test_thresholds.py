@@ -22,7 +22,9 @@ def test_the_policy_clears_four_in_five_healthy_eyes_and_catches_nine_in_ten_pro
     evidence = Evidence(
         referable,
         expit(sickness - 6),
-        uncertainty=referable,
+        entropy=referable,
+        epistemic=referable,
+        deviation=referable,
         unfamiliarity=random.random(len(grade)),
         **others,
     )

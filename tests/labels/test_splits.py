@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from posterior_pole.evaluation.splits import with_splits
+from posterior_pole.labels.splits import with_splits
 
 
 @given(

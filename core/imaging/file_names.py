@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from pathlib import PurePosixPath
 
-from posterior_pole.clinic.identity import Eye, Identity, plausible
+from posterior_pole.imaging.identity import Eye, Identity, plausible
 
 SURE_EYES = {"right": Eye.RIGHT, "left": Eye.LEFT, "od": Eye.RIGHT, "os": Eye.LEFT}
 BRIEF_EYES = {"r": Eye.RIGHT, "l": Eye.LEFT, "re": Eye.RIGHT, "le": Eye.LEFT}
@@ -13,7 +13,8 @@ BRIEF_EYES = {"r": Eye.RIGHT, "l": Eye.LEFT, "re": Eye.RIGHT, "le": Eye.LEFT}
 BOTH_EYES = {"ou", "both"}
 VIEW = r"eye|macula|mac|disc|disk|centre|center|nasal|temporal|colou?r|cfp|fundus|retina|copy|retake|field"
 CAMERA = (
-    r"img|image|dsc[a-z]?|imgp|pict?|picture|photo|pxl|scan|capture|frame|file|export|untitled|screenshot"
+    r"c?img|im|mg|image|imgp|dsc[a-z]?|dcim|p(?=1\d{6}(?!\d))|pict?|picture|photo|pxl|scan|capture|frame|file|export"
+    r"|untitled|screenshot|visit|session|exam|series|study"
 )
 
 _EYE = re.compile(rf"({'|'.join([*SURE_EYES, *BRIEF_EYES])})(?:eye)?\d?", re.I)
@@ -36,8 +37,12 @@ def from_name(name: str) -> Identity:
     days, undated = _take_dates(stem)
     eye, before, after = _find_eye(_GLUED_EYE.sub("_", undated))
     code = _code(before) if eye else ""
+    if re.search(r"\d{3}" if re.search(r"\d", code) else r"\d", after) and re.search(r"[^\W\d_]{3}", code):
+        code = ""  # As in `Topcon_OD_1001`, the number that tells patients apart may come last.
     if eye and not before and not days and not re.search(r"\d", after):
-        code = _code(_take_dates(path.parent.name)[1])  # A folder holds only one `left.jpg`.
+        code = next(
+            filter(None, map(_code, reversed(place_of(name)))), ""
+        )  # A folder holds only one `left.jpg`.
     slot = f"{eye} {' '.join(sorted(map(str, days)))}"
     for folder in reversed(path.parent.parts):
         days = days or _take_dates(folder)[0]
@@ -45,6 +50,12 @@ def from_name(name: str) -> Identity:
         remark = f"its date could be {' or '.join(sorted(map(str, days)))}; set it"
         return Identity(code, eye, slot=slot, remark=remark)
     return Identity(code, eye, min(days, default=None), slot=slot)
+
+
+def place_of(name: str) -> list[str]:
+    """The file's folders, without dates and eyes, by which one patient's files may be sorted."""
+    folders = (_take_dates(folder)[1].strip("-_. ") for folder in PurePosixPath(name).parent.parts)
+    return [folder for folder in folders if folder and not _only_eye(re.sub("(?i)eyes?$", "", folder))]
 
 
 def _take_dates(text: str) -> tuple[set[date], str]:

@@ -1,0 +1,71 @@
+"""Time the dashboard in Chromium."""
+
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+# From a key or a click to the frame in which the page is complete, by the browser's own clock.
+STOPWATCH = """([event, condition]) => {
+    const done = new Function("before", `return ${condition}`);
+    const before = { shown: document.body.dataset.shown, bars: JSON.stringify(bars()), trade: trade() };
+    window.elapsed = new Promise((resolve) => addEventListener(event, () => {
+        const start = performance.now();
+        const stop = () => resolve((performance.now() - start) / 1000);
+        const look = () => (done(before) ? stop() : requestAnimationFrame(look));
+        look();
+    }, { once: true, capture: true }));
+}"""
+PLOT = "document.querySelector('.st-key-answer .js-plotly-plot, .st-key-roc-0 .js-plotly-plot')"
+BARS = f"window.bars = () => {PLOT}?._fullData?.map((trace) => trace.x)"
+TRADE = "window.trade = () => document.querySelector('.st-key-trade')?.textContent"
+
+
+@contextmanager
+def dashboard(home: Path) -> Iterator[Page]:
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = [Path(sys.executable).with_name("posterior-pole"), "--port", str(port)]
+    settings = os.environ | {"POSTERIOR_POLE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    with subprocess.Popen(command, env=settings) as server, sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page.add_init_script(f"{BARS}; {TRADE}")
+            time.sleep(20)  # The model loads while a clinician finds the folder.
+            page.goto(f"http://127.0.0.1:{port}")
+            yield page
+        finally:
+            server.terminate()
+
+
+def timed(page: Page, event: str, condition: str, act) -> float:
+    page.evaluate(STOPWATCH, [event, condition])
+    act()
+    return page.evaluate("window.elapsed")
+
+
+def go(page: Page, name: str, condition: str) -> float:
+    page.wait_for_timeout(1000)
+    return timed(
+        page, "click", condition, page.get_by_test_id("stSidebar").get_by_role("link", name=name).click
+    )
+
+
+def row(work: str, target: float | None, times: list[float]) -> dict[str, object]:
+    median = statistics.median(times)
+    figures = {"runs": len(times), "median": f"{median:.2f} s", "slowest": f"{max(times):.2f} s"}
+    return {
+        "work": work,
+        **figures,
+        "target": target and f"{target} s",
+        "of target": target and f"{median / target:.0%}",
+    }

@@ -1,0 +1,154 @@
+"""The labelled cases that the dashboard can judge a model on. Run as a module, this adds noise to some."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from posterior_pole.clinic.agreement import Share
+from posterior_pole.clinic.cases import select_cases
+from posterior_pole.clinic.signing import all_signoffs, labels_of
+from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.tables import CASES, uploaded_table, uploaded_tables
+from posterior_pole.errors import TooFewError
+from posterior_pole.evaluation.cases import Cases
+from posterior_pole.evaluation.experiments import (
+    EXPERIMENTS,
+    EXPERIMENTS_JSON,
+    Experiments,
+    kept_experiments,
+    under_noise,
+)
+from posterior_pole.evaluation.scoring import PREDICTIONS, Scored, kept_predictions, score_unlearnt
+from posterior_pole.imaging.flaws import Flaws
+from posterior_pole.imaging.likeness import stack
+from posterior_pole.inference.assessor import Assessor
+from posterior_pole.inference.grader import Grader
+from posterior_pole.jobs import Job, Work
+from posterior_pole.labels.vocabulary import LABELS
+from posterior_pole.models.bundle import Model
+from posterior_pole.models.pooling import FEATURES
+from posterior_pole.options import NOISY_PICTURES
+
+SHIPPED, SIGNED = "shipped", "signed"
+LEAST_REVIEWED = 0.9
+
+
+@dataclass(frozen=True)
+class Source:
+    key: str
+    label: str
+    revision: object = None
+    """Changes with its cases."""
+
+
+def sources(store: Store, model: Model) -> list[Source]:
+    with store.reading() as database:
+        revision = tuple(
+            database.execute(
+                "SELECT count(*), max(signoff_id), (SELECT max(id) FROM amendments), (SELECT max(id) FROM "
+                "arrivals WHERE fate = 'mix-up') FROM cases WHERE signoff_id IS NOT NULL"
+            ).fetchone()
+        )
+    shipped = (
+        [Source(SHIPPED, "Public data sets")]
+        if model.folder and (model.folder / PREDICTIONS).exists()
+        else []
+    )
+    tables = [Source(table.folder.name, table.name) for table in uploaded_tables(store) if table.ready]
+    return [*shipped, Source(SIGNED, "This clinic's signed cases", revision), *tables]
+
+
+def cases_of(store: Store, key: str) -> Cases:
+    return signed_cases(store) if key == SIGNED else Cases.load(uploaded_table(store, key).folder / CASES)
+
+
+def scored_on(store: Store, key: str, assessor: Assessor) -> Scored:
+    kept = kept_predictions(assessor.model) if key == SHIPPED else None
+    return kept or score_unlearnt(cases_of(store, key), assessor)
+
+
+def signed_cases(store: Store) -> Cases:
+    """Labelled by their latest sign-off. A mixed-up photograph is left out, since its patient is in doubt."""
+    rows, features, flaws, likenesses = [], [], [], []
+    with store.reading() as database:
+        signed = all_signoffs(database)
+        for case in select_cases(database, "c.signoff_id IS NOT NULL"):
+            kept = database.execute(
+                "SELECT pooled, flaws, likeness FROM features WHERE case_id = ?", [case.id]
+            ).fetchone()
+            if kept and not case.mixed_up:
+                where = {
+                    "patient": case.patient.id,
+                    "date": case.taken,
+                    "case": case.id,
+                    "file": store.originals.path(case.file),
+                }
+                rows.append(where | labels_of(signed[case.id][-1].assessment))
+                features.append(np.frombuffer(kept["pooled"], "<f4"))
+                flaws.append(Flaws(**json.loads(kept["flaws"])))
+                likenesses.append(kept["likeness"])
+    table = pd.DataFrame(rows, columns=["patient", "date", "case", "file", *LABELS]).assign(
+        split="", source=""
+    )
+    table = table.astype({"patient": int, **dict.fromkeys(LABELS, float)})
+    return Cases(
+        table,
+        torch.from_numpy(np.array(features, np.float32).reshape(-1, FEATURES)),
+        flaws,
+        stack(likenesses),
+    )
+
+
+def unreviewed(store: Store, key: str) -> str:
+    """Why figures on these cases flatter the model, or nothing."""
+    if key != SIGNED:
+        return ""
+    with store.reading() as database:
+        query = "SELECT count(signoff_id), count(*) FROM cases c JOIN readings r ON r.id = c.reading_id"
+        share = Share(*database.execute(f"{query} WHERE decision = 'routine'").fetchone())
+    if share.count >= LEAST_REVIEWED * share.of:
+        return ""
+    return (
+        f"Only {share} of the photographs that the model called routine are signed. Its misses are among the "
+        f"rest, so these figures flatter it, and no guarantee is given until {LEAST_REVIEWED:.0%} are signed."
+    )
+
+
+def require_reviewed(store: Store, key: str) -> None:
+    if complaint := unreviewed(store, key):
+        raise TooFewError(complaint)
+
+
+def noise_job(store: Store, key: str, model: Model) -> Job:
+    parent = store.folder / "noise" if key == SIGNED else uploaded_table(store, key).folder / "noise"
+    return Job(parent / model.version)
+
+
+def start_noise(store: Store, key: str, model: Model) -> None:
+    noise_job(store, key, model).start(__name__, store.folder.parent, key, model.folder)
+
+
+def experiments_on(store: Store, key: str, model: Model) -> Experiments:
+    """Only the shipped data has lesion masks, so its figure for the maps stands for all."""
+    shipped = kept_experiments(model.folder)
+    return (
+        shipped
+        if key == SHIPPED
+        else Experiments(kept_experiments(noise_job(store, key, model).folder).noise, shipped.pointing)
+    )
+
+
+def _add_noise(work: Work, home: str, key: str, model: str) -> None:
+    grader = Grader(Path(model))
+    noise = under_noise(scored_on(Store(home), key, grader), grader, NOISY_PICTURES, work.track)
+    (work.job.folder / EXPERIMENTS).write_bytes(EXPERIMENTS_JSON.dump_json(Experiments(noise)))
+
+
+if __name__ == "__main__":
+    work = Work(sys.argv[1])
+    work.do(lambda: _add_noise(work, *sys.argv[2:]))

@@ -1,0 +1,131 @@
+"""Thresholds that a clinic has applied. Each is a numbered version, for one model and method."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+import numpy as np
+
+from posterior_pole.clinic.proposal import suggested_grade
+from posterior_pole.clinic.queue import add_reading
+from posterior_pole.clinic.signing import LONGEST_NAME, require_reviewer
+from posterior_pole.clinic.store import Database, Store, now
+from posterior_pole.errors import EntryError
+from posterior_pole.inference.assessor import Assessor
+from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.evidence import Evidence
+from posterior_pole.referral.policy import Policy
+
+_OPEN = """
+    SELECT c.id, r.decision, p.id AS posterior, p.evidence, p.mean
+    FROM cases c JOIN readings r ON r.id = c.reading_id JOIN posteriors p ON p.id = r.posterior_id
+    WHERE c.signoff_id IS NULL AND p.model = ?
+"""
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    name: str
+    at: datetime
+    reviewer: str
+    policy: Policy
+    undone: str | None
+    """By whom, and when."""
+
+    @property
+    def called(self) -> str:
+        return f"thresholds-{self.number} ({self.name})"
+
+
+@dataclass(frozen=True)
+class Changes:
+    open: int
+    moves: Counter[tuple[Decision, Decision]]
+
+    @property
+    def changed(self) -> int:
+        return self.moves.total()
+
+    @property
+    def newly_cleared(self) -> int:
+        return sum(count for (_, after), count in self.moves.items() if after is Decision.ROUTINE)
+
+
+def versions_in(database: Database, assessor: Assessor) -> list[Version]:
+    return [
+        Version(
+            row["id"],
+            row["name"],
+            datetime.fromisoformat(row["at"]),
+            row["reviewer"],
+            Policy(**json.loads(row["policy"])),
+            row["undone"],
+        )
+        for row in database.execute(
+            "SELECT * FROM thresholds WHERE model = ? ORDER BY id DESC", [assessor.key]
+        )
+    ]
+
+
+def versions(store: Store, assessor: Assessor) -> list[Version]:
+    """The latest first."""
+    with store.reading() as database:
+        return versions_in(database, assessor)
+
+
+def standing(history: list[Version]) -> list[Version]:
+    """The one in force first, then those that undoing would return to."""
+    return [version for version in history if not version.undone]
+
+
+def in_force(history: list[Version], assessor: Assessor) -> tuple[str, Policy]:
+    """What results are recorded as made by, and the policy."""
+    for version in standing(history):
+        return f"{assessor.key}+{version.called}", version.policy
+    return assessor.key, assessor.model.card.methods[assessor.method].policy
+
+
+def changes(store: Store, assessor: Assessor, policy: Policy) -> Changes:
+    """What the policy would do to the open cases."""
+    with store.reading() as database:
+        rows = database.execute(_OPEN, [assessor.key]).fetchall()
+    if not rows:
+        return Changes(0, Counter())
+    each = [json.loads(row["evidence"]) for row in rows]
+    after = policy.decide_all(Evidence(**{name: np.array([one[name] for one in each]) for name in each[0]}))
+    pairs = zip((row["decision"] for row in rows), after.tolist(), strict=True)
+    return Changes(len(rows), Counter((Decision(old), Decision(new)) for old, new in pairs if old != new))
+
+
+def apply_thresholds(store: Store, assessor: Assessor, policy: Policy, name: str, reviewer: str) -> None:
+    """Open cases are decided again, and signed ones are left as they are."""
+    name, reviewer = " ".join(name.split()), require_reviewer(reviewer)
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise EntryError(f"Give these thresholds a name of at most {LONGEST_NAME} characters.")
+    with store.writing() as database:
+        database.execute(
+            "INSERT INTO thresholds (model, name, at, reviewer, policy) VALUES (?, ?, ?, ?, ?)",
+            [assessor.key, name, now(), reviewer, json.dumps(asdict(policy))],
+        )
+        _decide_again(database, assessor)
+
+
+def undo_thresholds(store: Store, assessor: Assessor, number: int, reviewer: str) -> None:
+    """The version stays on record."""
+    reviewer = require_reviewer(reviewer)
+    with store.writing() as database:
+        if [version.number for version in standing(versions_in(database, assessor))[:1]] != [number]:
+            raise EntryError(f"Version {number} is no longer the one in force, so nothing was undone.")
+        database.execute("UPDATE thresholds SET undone = ? WHERE id = ?", [f"{reviewer}, {now()}", number])
+        _decide_again(database, assessor)
+
+
+def _decide_again(database: Database, assessor: Assessor) -> None:
+    name, policy = in_force(versions_in(database, assessor), assessor)
+    for row in database.execute(_OPEN, [assessor.key]).fetchall():
+        evidence = Evidence(**json.loads(row["evidence"]))
+        verdict = policy.decide(evidence)
+        grade = suggested_grade(verdict, np.array(json.loads(row["mean"])), evidence, policy)
+        add_reading(database, row["id"], name, verdict, grade, row["posterior"], policy)

@@ -1,0 +1,64 @@
+"""All the figures of a scored table, as `evaluate` writes them in JSON."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+
+from posterior_pole.evaluation.classification import Answers, Classification, classify
+from posterior_pole.evaluation.groups import healthy
+from posterior_pole.evaluation.metrics import auc
+from posterior_pole.evaluation.scoring import Scored
+from posterior_pole.evaluation.screening import CLEARED, REFERRED, Accuracy, Condition, Population
+from posterior_pole.inference.scores import evidence_of_many
+from posterior_pole.models.card import Card
+from posterior_pole.options import Method
+from posterior_pole.referral.policy import Policy
+from posterior_pole.terms import FINDINGS, GRADES, REFERABLE_FROM, SEVERE_FROM
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One method on one group, at its default thresholds. Counts are of photographs."""
+
+    grades: Classification | None
+    cataract: Classification | None
+    not_cleared: Accuracy
+    referred: Accuracy
+    """These two are for referable retinopathy."""
+    findings_auc: dict[str, float | None]
+    decisions: dict[str, dict[str, int]]
+    """By kind of eye."""
+
+
+def measure(scored: Scored, group: str, card: Card) -> dict[Method, Measured]:
+    within = scored.groups()[group]
+    return {
+        method: _measure(table[within], card.methods[method].policy)
+        for method, table in scored.tables.items()
+    }
+
+
+def _measure(table: pd.DataFrame, policy: Policy) -> Measured:
+    population, decisions = (
+        Population(table, Condition.RETINOPATHY),
+        policy.decide_all(evidence_of_many(table)),
+    )
+    fates, grade = population.fates(policy), table["dr_grade"].to_numpy()
+    kinds = {
+        "Healthy": healthy(table),
+        "Referable": grade >= REFERABLE_FROM,
+        "Grades 3 and 4": grade >= SEVERE_FROM,
+        GRADES[-1]: grade == len(GRADES) - 1,
+        **{name: (table[finding] == 1).to_numpy() for finding, name in FINDINGS.items()},
+    }
+    return Measured(
+        grades=classify(Answers.of_grades(table)),
+        cataract=classify(Answers.of_cataract(table)),
+        not_cleared=population.accuracy(fates != CLEARED),
+        referred=population.accuracy(fates == REFERRED),
+        findings_auc={finding: auc(table[finding], table[f"p_{finding}"]) for finding in FINDINGS},
+        decisions={
+            kind: dict(Counter(decisions[some].tolist())) for kind, some in kinds.items() if some.any()
+        },
+    )

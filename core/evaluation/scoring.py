@@ -1,0 +1,121 @@
+"""A scored table: a label table with a model's scores beside each row."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from posterior_pole.errors import ModelError
+from posterior_pole.evaluation.cases import Cases
+from posterior_pole.inference.assessor import Assessor
+from posterior_pole.inference.predictor import Predictor
+from posterior_pole.inference.scores import FLAWS, spreads
+from posterior_pole.labels.splits import patients
+from posterior_pole.labels.vocabulary import LABELS
+from posterior_pole.models.bundle import Model
+from posterior_pole.options import Method
+
+AT_ONCE = 512
+PREDICTIONS = "predictions.parquet"
+KEPT = ["split", "source", "patient", "visit", *LABELS]
+WHERE_HELD = ["file", "case"]
+ALL = "all cases"
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """The same rows under each method. `patient` and `visit` are numbers."""
+
+    tables: dict[Method, pd.DataFrame] = field(repr=False)
+    learnt: int = 0
+    """Photographs left out, because the model learnt from their patient."""
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return next(iter(self.tables.values()))
+
+    def groups(self) -> dict[str, "pd.Series[bool]"]:
+        """Each split, and each source within it. `val`, on which a model is tuned, is never pooled."""
+        rows = self.rows
+        groups: dict[str, pd.Series[bool]] = {}
+        for split in ("test", "external", "", "val", "train"):
+            within = rows["split"] == split
+            sources = sorted(set(rows.loc[within, "source"]))
+            name = split or (ALL if within.all() else "no split")
+            groups |= {name: within} if sources else {}
+            groups |= {
+                f"{name}: {one or 'no source'}": within & (rows["source"] == one)
+                for one in sources
+                if sources[1:]
+            }
+        return groups
+
+    @cached_property
+    def choosing_part(self) -> str:
+        return "val" if {"val"} < set(self.rows["split"].unique()) else "one half of the patients"
+
+    def halves(self) -> tuple["pd.Series[bool]", dict[str, "pd.Series[bool]"]]:
+        """The rows to choose a threshold on, and the groups of other patients to report it on."""
+        rows = self.rows
+        if self.choosing_part == "val":
+            tuned = rows["split"] == "val"
+            return tuned, {name: one for name, one in self.groups().items() if not (one & tuned).any()}
+        odd = rows["patient"] % 2 == 1
+        return ~odd, {"the other half": odd} if len(rows) else {}
+
+
+def score(cases: Cases, predictor: Predictor) -> pd.DataFrame:
+    parts = []
+    for features in torch.split(cases.features, AT_ONCE):
+        prediction = predictor(features)
+        parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
+    scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    flaws = pd.DataFrame(list(map(asdict, cases.flaws)), columns=FLAWS, dtype=bool)
+    return cases.table.assign(**scores, **{name: flaws[name].to_numpy() for name in FLAWS})
+
+
+def score_unlearnt(cases: Cases, assessor: Assessor) -> Scored:
+    """Under each of the model's methods, without the patients whom it learnt from."""
+    table = cases.table
+    patient = table["patient"] if table["patient"].dtype.kind == "i" else patients(table)
+    visit = patient.groupby([patient, table.get("date", pd.Series("", table.index))], sort=False).ngroup()
+    numbered = table.assign(patient=patient, visit=visit)[
+        [*KEPT, *(name for name in WHERE_HELD if name in table)]
+    ]
+    learnt = patient.isin(patient[assessor.model.history.has_learnt(cases.likenesses)])
+    fresh = Cases(numbered, cases.features, cases.flaws, cases.likenesses).where(~learnt)
+    tables = {
+        method: score(fresh, assessor.using(method).predictor) for method in assessor.model.card.methods
+    }
+    return Scored(tables, int(learnt.sum()))
+
+
+def keep_predictions(scored: Scored, model: Model, folder: Path) -> None:
+    """Shuffled, without file names, and with new numbers for the patients."""
+    order = np.random.default_rng(0).permutation(len(scored.rows))
+    parts = []
+    for method, table in scored.tables.items():
+        part = table.iloc[order].drop(columns=WHERE_HELD, errors="ignore").assign(method=method.value)
+        parts.append(part.assign(**{name: pd.factorize(part[name])[0] for name in ("patient", "visit")}))
+    whole = pd.concat(parts, ignore_index=True)
+    whole = whole.astype(dict.fromkeys(whole.select_dtypes(float), np.float32))
+    whole.attrs = {"version": model.version, "learnt": scored.learnt}
+    whole.to_parquet(folder / PREDICTIONS, compression="zstd")
+
+
+def kept_predictions(model: Model) -> Scored | None:
+    if model.folder is None or not (path := model.folder / PREDICTIONS).exists():
+        return None
+    try:
+        whole = pd.read_parquet(path)
+    except (OSError, ValueError):
+        raise ModelError(f"{path}: it is damaged; copy or install the model again") from None
+    if whole.attrs.get("version") != model.version:
+        raise ModelError(f"{path}: another model made it; run `posterior-pole evaluate --keep` again")
+    learnt, whole = whole.attrs["learnt"], whole.astype(dict.fromkeys(whole.select_dtypes(np.float32), float))
+    whole.attrs = {}  # Which pandas would copy at every step.
+    methods = whole.groupby("method", sort=False)
+    return Scored({Method(str(method)): part.reset_index(drop=True) for method, part in methods}, learnt)

@@ -1,0 +1,1 @@
+"""An evaluation laid out in words, tables and figures, for the dashboard and the HTML report alike."""

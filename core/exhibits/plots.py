@@ -1,0 +1,125 @@
+"""Plotly figures, in colours that hold on a dark or a light ground. Lines also differ in their dashes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from posterior_pole.evaluation.classification import Histograms, Retention, Roc, Series
+
+COLOURS = ("#2fa8c0", "#e69f00", "#cc79a7", "#3cb58a", "#e8664f", "#8f86e8")
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "solid")
+GUIDE = {"color": "#8b949e", "width": 1, "dash": "dot"}
+SHARES = {"tickformat": ".0%"}
+
+Trace = dict[str, Any]
+Line = tuple[Sequence[float | None], Sequence[float | None]]
+
+
+def plot(title: str, traces: Sequence[Trace], x: Trace, y: Trace, **layout: object) -> go.Figure:
+    fixed = {"fixedrange": True, "zeroline": False, "automargin": True}
+    return go.Figure(
+        traces,
+        {
+            "title": {"text": title, "font": {"size": 15}},
+            "xaxis": fixed | x,
+            "yaxis": fixed | y,
+            "height": 330,
+            "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+            "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},
+            **layout,
+        },
+    )
+
+
+def lines(series: Mapping[str, Line], mode: str = "lines") -> list[Trace]:
+    return [
+        {"type": "scatter", "name": name, "x": list(x), "y": list(y), "mode": mode, "connectgaps": True}
+        | {"line": {"color": colour, "dash": dash}}
+        for (name, (x, y)), colour, dash in zip(series.items(), COLOURS, DASHES, strict=False)
+    ]
+
+
+def points(marked: Mapping[str, tuple[float | None, float | None]]) -> list[Trace]:
+    return [
+        {"type": "scatter", "name": name, "x": [x], "y": [y], "mode": "markers"}
+        | {"marker": {"size": 13, "color": colour, "symbol": symbol}}
+        for (name, (x, y)), colour, symbol in zip(
+            marked.items(), COLOURS[1:], ("circle", "diamond"), strict=False
+        )
+    ]
+
+
+def diagonal() -> Trace:
+    return {"type": "scatter", "x": [0, 1], "y": [0, 1], "mode": "lines", "line": GUIDE, "showlegend": False}
+
+
+def upright(x: float | None) -> list[Trace]:
+    """As a layout's shapes."""
+    return (
+        []
+        if x is None
+        else [{"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": GUIDE}]
+    )
+
+
+def roc_plot(title: str, curves: Mapping[str, Roc], marked: Sequence[Trace] = ()) -> go.Figure:
+    traces = [
+        diagonal(),
+        *lines({name: (one.false_alarms, one.caught) for name, one in curves.items()}),
+        *marked,
+    ]
+    return plot(title, traces, SHARES | {"title": "1 - specificity"}, SHARES | {"title": "Sensitivity"})
+
+
+def matrix_plot(title: str, names: Sequence[str], rows: Sequence[Series], across: str) -> go.Figure:
+    cells = {"type": "heatmap", "x": names, "y": names, "z": rows, "zmin": 0, "zmax": 1, "showscale": False}
+    cells |= {"colorscale": "Blues", "texttemplate": "%{z:.0%}", "hoverongaps": False}
+    return plot(
+        title,
+        [cells],
+        {"title": across, "showgrid": False},
+        {"title": "True class", "autorange": "reversed", "showgrid": False},
+    )
+
+
+def histogram_plot(counts: Histograms, measure: str, threshold: float | None = None) -> go.Figure:
+    centres = [(low + high) / 2 for low, high in zip(counts.edges, counts.edges[1:], strict=False)]
+    traces = [
+        {
+            "type": "bar",
+            "name": f"{name} ({sum(bars):,})",
+            "x": centres,
+            "y": [n / max(1, sum(bars)) for n in bars],
+        }
+        | {"marker": {"color": colour, "pattern": {"shape": shape}}}
+        for name, bars, colour, shape in zip(
+            ("Right", "Wrong"), (counts.right, counts.wrong), COLOURS, ("", "/"), strict=False
+        )
+    ]
+    title = f"{measure} of right and wrong answers"
+    return plot(
+        title, traces, {"title": measure}, SHARES | {"title": "Share of each"}, shapes=upright(threshold)
+    )
+
+
+def retention_plots(kept: Retention, now: float | None = None) -> list[go.Figure]:
+    return [
+        plot(
+            f"{name} on the cases retained",
+            lines(
+                {
+                    "By uncertainty": (kept.retained, ours),
+                    "At random": (kept.retained, ours[-1:] * len(ours)),
+                    "Best possible": (kept.retained, best),
+                }
+            ),
+            SHARES | {"title": "Share retained"},
+            {"title": name},
+            shapes=upright(now),
+        )
+        for name, ours, best in (
+            ("Accuracy", kept.accuracy, kept.best_accuracy),
+            ("AUC", kept.auc, kept.best_auc),
+        )
+    ]

@@ -1,0 +1,50 @@
+"""What a model learnt from, and how: `learnt.safetensors` and `curves.json`, beside its card."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
+
+from posterior_pole.errors import ModelError
+from posterior_pole.imaging import likeness
+from posterior_pole.models.weights import WeightsFile
+from posterior_pole.options import Method
+
+LEARNT, CURVES = "learnt.safetensors", "curves.json"
+
+Point = dict[str, float]
+"""The `step`, and loss and accuracy on `train` and `val` there."""
+Curves = dict[Method, dict[str, list[Point]]]
+_CURVES_JSON = TypeAdapter(Curves)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    learnt: NDArray[np.uint8] = field(repr=False)
+    """The likeness of each picture that it was fitted on. No picture can be rebuilt from one."""
+    curves: Curves = field(repr=False)
+
+    def has_learnt(self, likenesses: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        return likeness.distances(likenesses, self.learnt) <= likeness.MOST_DIFFERENT
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """A folder that lacks a file has none of that."""
+        learnt, curves = likeness.stack([]), {}
+        if (folder / LEARNT).exists():
+            learnt = WeightsFile.read(folder / LEARNT).tensors()["likenesses"].numpy()
+        try:
+            if (folder / CURVES).exists():
+                curves = _CURVES_JSON.validate_json((folder / CURVES).read_bytes())
+        except (OSError, ValidationError):
+            raise ModelError(f"{folder / CURVES}: it is damaged; copy it again") from None
+        return cls(learnt, curves)
+
+    def save(self, folder: Path) -> None:
+        in_no_order = torch.from_numpy(np.unique(self.learnt, axis=0))
+        (folder / LEARNT).write_bytes(WeightsFile.holding(LEARNT, {"likenesses": in_no_order}).content)
+        (folder / CURVES).write_bytes(_CURVES_JSON.dump_json(self.curves) + b"\n")

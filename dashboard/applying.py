@@ -1,0 +1,98 @@
+"""Put the thresholds that are being tried in force, and undo that."""
+
+import streamlit as st
+
+from posterior_pole.clinic.signing import LONGEST_NAME
+from posterior_pole.clinic.thresholds import (
+    Changes,
+    Version,
+    apply_thresholds,
+    changes,
+    standing,
+    undo_thresholds,
+)
+from posterior_pole.dashboard.details import attempt
+from posterior_pole.dashboard.services import store
+from posterior_pole.dashboard.session import session
+from posterior_pole.dashboard.text import counted, literal, table
+from posterior_pole.evaluation.choosing import thresholds_of
+from posterior_pole.evaluation.screening import Condition
+from posterior_pole.inference.assessor import Assessor
+from posterior_pole.referral.policy import MEASURES, Policy
+
+
+def version_name(version: Version | None) -> str:
+    return f"version {version.number}, {literal(version.name)}" if version else "the model's own"
+
+
+@st.dialog("Apply these thresholds", width="medium")
+def apply_dialog(assessor: Assessor, now: Policy, policy: Policy) -> None:
+    _compare(assessor, now, policy)
+    with st.form("apply", border=False):
+        name = st.text_input("A name for them", max_chars=LONGEST_NAME, autocomplete="off")
+        reviewer = _reviewer()
+        if st.form_submit_button("Apply now", type="primary"):
+            attempt(lambda: apply_thresholds(store(), assessor, policy, name, reviewer))
+
+
+@st.dialog("Undo the thresholds in force", width="medium")
+def undo_dialog(assessor: Assessor, history: list[Version]) -> None:
+    current, *earlier = standing(history)
+    st.markdown(f"This returns to {version_name(earlier[0] if earlier else None)}.")
+    _compare(assessor, current.policy, earlier[0].policy if earlier else assessor.policy)
+    with st.form("undo", border=False):
+        reviewer = _reviewer()
+        if st.form_submit_button("Undo now", type="primary"):
+            attempt(lambda: undo_thresholds(store(), assessor, current.number, reviewer))
+
+
+def show_versions(history: list[Version]) -> None:
+    if not history:
+        st.markdown("The model's own thresholds are in force. Move a slider, and press **Apply**.")
+    for version in history:
+        state = f"Undone by {literal(version.undone)}." if version.undone else ""
+        st.markdown(
+            f"**{version.number}. {literal(version.name)}**, by {literal(version.reviewer)} on "
+            f"{version.at:%Y-%m-%d %H:%M}. {state}  \n"
+            + "; ".join(f"{name}: {words}" for name, words in _settings(version.policy).items())
+        )
+
+
+def _reviewer() -> str:
+    return st.text_input("Your name", session().reviewer, LONGEST_NAME)
+
+
+def _settings(policy: Policy) -> dict[str, str]:
+    words = {
+        str(condition): "a person from {:.1%}, refer from {:.1%}".format(*thresholds_of(policy, condition))
+        for condition in Condition
+    }
+    return words | {"Uncertainty": f"a person from {MEASURES[policy.measure].lower()} {policy.uncertain:.3g}"}
+
+
+def _compare(assessor: Assessor, now: Policy, policy: Policy) -> None:
+    before, after = _settings(now), _settings(policy)
+    st.markdown(
+        table(
+            ["", "Now", "After"],
+            ([name, before[name], after[name]] for name in before if before[name] != after[name]),
+        )
+    )
+    _tell(changes(store(), assessor, policy))
+
+
+def _tell(found: Changes) -> None:
+    st.markdown(
+        f"**{found.changed:,} of {counted(found.open, 'open case')} will change.** Signed cases never do."
+    )
+    if found.moves:
+        st.caption(
+            "; ".join(
+                f"{count:,} from {old.label.lower()} to {new.label.lower()}"
+                for (old, new), count in found.moves.most_common()
+            )
+        )
+    if found.newly_cleared:
+        st.warning(
+            f"{counted(found.newly_cleared, 'case')} that a person would have seen will be called routine."
+        )

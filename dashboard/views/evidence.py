@@ -1,0 +1,77 @@
+"""How good the model is, on the cases that the reader chooses."""
+
+import streamlit as st
+
+from posterior_pole.dashboard.services import store, wait_for_imports
+
+wait_for_imports()
+
+from posterior_pole.clinic.sources import SHIPPED, Source, experiments_on, noise_job, start_noise
+from posterior_pole.dashboard import labelled
+from posterior_pole.dashboard.exhibit import follow, show_sections
+from posterior_pole.dashboard.text import literal, table
+from posterior_pole.evaluation.measuring import Measured, measure
+from posterior_pole.exhibits.chapters import NOISE, OVERVIEW, chapters, left_out
+from posterior_pole.exhibits.parts import Table
+from posterior_pole.exhibits.results import by_group
+from posterior_pole.options import NOISY_PICTURES, Method
+
+
+@st.cache_resource(max_entries=40, show_spinner="Resampling patients")
+def measured(source: Source, model: str, group: str) -> dict[Method, Measured]:
+    return measure(labelled.scored(source, model), group, labelled.assessor().model.card)
+
+
+@st.cache_resource(max_entries=12, show_spinner=False)
+def summary(source: Source, model: str, method: str) -> Table:
+    return by_group(labelled.scored(source, model), Method(method))
+
+
+assessor = labelled.assessor()
+model = assessor.model
+st.title("Evidence", anchor=False)
+choices = st.container(horizontal=True, vertical_alignment="bottom")
+with choices:
+    source = labelled.choose_source()
+scored = labelled.require_cases(source)
+with choices:
+    group = st.selectbox("Part", scored.groups(), key=f"group-{source.key}", width=220)
+    method = st.segmented_control(
+        "Method",
+        list(scored.tables),
+        default=assessor.method,
+        required=True,
+        format_func=lambda one: one.label,
+    )
+labelled.warn_if_unreviewed(source)
+if group.partition(":")[0] == "val":
+    st.caption(
+        "A model is calibrated and its thresholds are set on val, so these figures flatter it a little."
+    )
+
+told = chapters(
+    model, measured(source, assessor.key, group), experiments_on(store(), source.key, model), group, method
+)
+for (title, draw), tab in zip(
+    told.items(), st.tabs(list(told), key="chapter", on_change="rerun"), strict=True
+):
+    if not tab.open:
+        continue
+    with tab:
+        if title == NOISE and source.key != SHIPPED:
+            job = noise_job(store(), source.key, model)
+            if not job.running and st.button(f"Add noise to up to {NOISY_PICTURES} of these photographs"):
+                start_noise(store(), source.key, model)
+                st.rerun()
+            follow(job)
+        show_sections(draw())
+        if title == OVERVIEW and len(scored.groups()) > 1:
+            parts = summary(source, assessor.key, method)
+            st.subheader(f"Every part, by {method.label}", anchor=False)
+            st.markdown(
+                table(
+                    parts.header,
+                    ([literal(str(name).replace("|", "/")), *rest] for name, *rest in parts.rows),
+                )
+            )
+st.caption(f"Model {literal(f'{model.name}@{model.version}')}. {left_out(scored)}")

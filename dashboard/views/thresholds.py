@@ -1,0 +1,150 @@
+"""If I set it here, how many do I send to hospital, and how many do I miss?"""
+
+import streamlit as st
+
+from posterior_pole.dashboard.services import store, wait_for_imports
+
+wait_for_imports()
+
+from posterior_pole.clinic.sources import SHIPPED, Source
+from posterior_pole.clinic.thresholds import in_force, standing, versions
+from posterior_pole.dashboard import applying, labelled, trade
+from posterior_pole.dashboard.exhibit import show_figures
+from posterior_pole.dashboard.finder import finder
+from posterior_pole.dashboard.sliders import trial
+from posterior_pole.evaluation.choosing import with_measure
+from posterior_pole.evaluation.screening import CLEARED, REFERRED, Condition, Population
+from posterior_pole.exhibits.chapters import left_out
+from posterior_pole.exhibits.curves import Curves
+
+CHOOSING, EVERY_PART = "\0choosing", "\0every"
+UNITS = {False: "Photographs", True: "Patients"}
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def population(source: Source, model: str, part: str, condition: str, by_patient: bool) -> Population:
+    scored = labelled.scored(source, model)
+    choosing, reporting = scored.halves()
+    rows = scored.tables[labelled.assessor().method][
+        {CHOOSING: choosing, EVERY_PART: slice(None), **reporting}[part]
+    ]
+    return Population(rows, Condition(condition), by_patient)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def curves(source: Source, model: str, part: str, condition: str, by_patient: bool) -> Curves:
+    return Curves(population(source, model, part, condition, by_patient))
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def parts(source: Source, model: str) -> list[str]:
+    return list(labelled.scored(source, model).halves()[1])
+
+
+assessor = labelled.assessor()
+history = versions(store(), assessor)
+current, (_, policy_now) = next(iter(standing(history)), None), in_force(history, assessor)
+tried = trial(policy_now)
+
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("Thresholds", anchor=False, width="content")
+heading.markdown(f"In force: **{applying.version_name(current)}**", width="stretch")
+if current and heading.button("Undo", icon=":material/undo:"):
+    applying.undo_dialog(assessor, history)
+
+choices = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+with choices:
+    source = labelled.choose_source()
+scored = labelled.require_cases(source)
+with choices:
+    part = st.selectbox("Report on", parts(source, assessor.key), key=f"part-{source.key}", width=170)
+    conditions: list[Condition] = list(Condition)
+    condition = st.selectbox("Condition", conditions, key="condition", width=190, persist_state="session")
+    by_patient = st.selectbox(
+        "Count", UNITS, format_func=UNITS.__getitem__, key="unit", width=135, persist_state="session"
+    )
+    usual = 100 * condition.usual_prevalence
+    prevalence = (
+        st.number_input(
+            "Prevalence, %",
+            0.1,
+            99.0,
+            usual,
+            1.0,
+            "%g",
+            width=135,
+            key=f"prevalence-{condition}",
+            persist_state="session",
+        )
+        / 100
+    )
+labelled.warn_if_unreviewed(source)
+
+which = source, assessor.key, part, condition.value, by_patient
+reported, unit = population(*which), UNITS[by_patient].lower()
+
+
+def choosing() -> Population:
+    return population(source, assessor.key, CHOOSING, condition.value, by_patient)
+
+
+left, right = st.columns((4, 7), gap="medium")
+with left, st.container(gap="xsmall"):
+    tried.sliders(lambda policy, measure: with_measure(choosing(), policy, measure))
+    finder(tried, source, choosing, scored.choosing_part, prevalence)
+changed = tried.policy != policy_now
+heading.button("Reset", on_click=tried.take, args=(policy_now,), disabled=not changed)
+if heading.button("Apply", type="primary", disabled=not changed):
+    applying.apply_dialog(assessor, policy_now, tried.policy)
+
+fates = reported.fates(tried.policy)
+accuracies = [reported.accuracy(positive, prevalence) for positive in (fates != CLEARED, fates == REFERRED)]
+with right, st.container(gap="xsmall"):
+    with st.container(gap="xsmall", key="trade"):
+        if reported.lacking:
+            st.info(reported.lacking)
+        else:
+            counts = reported.counts(fates, prevalence)
+            st.markdown(
+                f"**Per 1,000 {unit} screened,** going by {len(fates):,} {unit}, {reported.sick:,} of them "
+                f"with {condition.lower()}"
+            )
+            trade.per_thousand(counts, reported.counts(reported.fates(policy_now), prevalence), condition)
+        if tried.as_found:
+            st.success(tried.as_found)
+    names = ["Rates", "ROC", "Uncertainty", "Misses", "Versions"]
+    tabs = dict(zip(names, st.tabs(names, key="threshold-tab", on_change="rerun"), strict=True))
+
+with tabs["Rates"]:
+    trade.rates(*accuracies)
+    ungraded = (
+        ""
+        if reported.lacking or not reported.ungradable
+        else f"{counts.cleared_ungradable:.1f} per 1,000 are cleared though ungradable."
+    )
+    st.caption(
+        "A miss is a cleared case: a person is taken to catch the rest. Severe is sight-threatening, grades "
+        f"3 and 4. Arrows compare with the thresholds in force. {ungraded} {left_out(scored)}"
+    )
+if tabs["ROC"].open and not reported.lacking:
+    with tabs["ROC"]:
+        show_figures(curves(*which).roc(*accuracies), "roc", across=1)
+        st.caption(
+            "The curve is of the probability alone. The points are of the whole policy, gates included."
+        )
+if tabs["Uncertainty"].open:
+    with tabs["Uncertainty"]:
+        show_figures(curves(*which).uncertainty(tried.policy), "uncertainty")
+        st.caption(
+            "Of the most probable grade, per graded photograph. The upright line is the uncertainty "
+            "threshold."
+        )
+if tabs["Misses"].open:
+    with tabs["Misses"]:
+        held = source.key != SHIPPED  # Then every miss is worth a look, in whichever part it lies.
+        among = (
+            population(source, assessor.key, EVERY_PART, condition.value, by_patient) if held else reported
+        )
+        trade.misses(among.missed(tried.policy), condition)
+with tabs["Versions"]:
+    applying.show_versions(history)

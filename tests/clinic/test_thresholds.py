@@ -1,0 +1,79 @@
+import csv
+from dataclasses import replace
+
+import pytest
+
+from posterior_pole import Decision
+from posterior_pole.cli.main import main
+from posterior_pole.clinic.readings import load_reading
+from posterior_pole.clinic.signing import sign
+from posterior_pole.clinic.sources import SIGNED, require_reviewed, scored_on
+from posterior_pole.clinic.tables import uploaded_table
+from posterior_pole.clinic.thresholds import apply_thresholds, changes, undo_thresholds, versions
+from posterior_pole.errors import EntryError, TooFewError
+from posterior_pole.referral.assessment import Assessment
+from support import diseased, encoded, retina
+
+WELL = Assessment(Decision.ROUTINE, 0)
+
+
+def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, graded, cases, grader):
+    signed, *_ = graded({"1_L": retina(), "2_L": retina(690), "3_L": diseased(), "4_L": b"?"})
+    sign(store, signed.id, WELL, "Me")
+    before, strict = [case.model_says for case in cases()], replace(grader.policy, possible_retinopathy=0.0)
+    told = changes(store, grader, strict)
+    assert (told.open, told.moves) == (2, {("routine", "uncertain"): 1})
+
+    apply_thresholds(store, grader, strict, "Winter", "Me")
+    after = graded({"5_L": retina(680)})
+    assert [case.model_says for case in after] == ["routine", "uncertain", *before[2:], "uncertain"]
+    readings = [load_reading(store, after[index]) for index in (0, 1, 4)]
+    assert [one.policy for one in readings] == [grader.policy, strict, strict]
+    assert readings[1].result.model == f"{grader.name}+thresholds-1 (Winter)"
+
+    sign(store, after[1].id, WELL, "Me")
+    apply_thresholds(store, grader, replace(strict, refer=0.0), "All", "Me")
+    with pytest.raises(EntryError, match="no longer the one in force"):
+        undo_thresholds(store, grader, 1, "Me")
+    seen = [cases()[4].model_says]
+    for number in (2, 1):
+        undo_thresholds(store, grader, number, "You")
+        seen.append(cases()[4].model_says)
+    assert seen == ["refer", "uncertain", "routine"]
+    assert cases()[1].model_says == "uncertain"
+    assert [one.undone[:3] for one in versions(store, grader)] == ["You", "You"]
+
+
+@pytest.mark.parametrize(
+    ("options", "decision"),
+    [([], "uncertain"), (["--default-thresholds"], "routine"), (["--method", "mfvi"], "routine")],
+)
+def test_grade_uses_the_applied_thresholds_and_records_them(
+    store, grader, tmp_path, monkeypatch, options, decision
+):
+    monkeypatch.setattr("posterior_pole.clinic.store.Store.existing", lambda: store)
+    apply_thresholds(store, grader, replace(grader.policy, possible_retinopathy=0.0), "Winter", "Me")
+    (tmp_path / "eye.png").write_bytes(encoded(retina()))
+    assert main(["grade", str(tmp_path / "eye.png"), "--output", str(tmp_path / "out.csv"), *options]) == 0
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert (row["decision"], row["model"].endswith("+thresholds-1 (Winter)")) == (decision, not options)
+
+
+def test_only_signed_cases_are_scored_and_unreviewed_routine_ones_void_the_guarantee(store, graded, grader):
+    assert scored_on(store, SIGNED, grader).rows.empty
+    sick, well = graded({"1_L": diseased(), "1_R": retina()})
+    sign(store, sick.id, Assessment(Decision.URGENT, 4), "Me")
+    (row,) = scored_on(store, SIGNED, grader).tables[grader.method].itertuples()
+    assert (row.case, row.dr_grade) == (sick.id, 4)
+    assert row.p_referable == pytest.approx(load_reading(store, sick).result.referable.mean, abs=1e-5)
+    with pytest.raises(TooFewError, match="Only 0 of 1"):
+        require_reviewed(store, SIGNED)
+    sign(store, well.id, WELL, "Me")
+    require_reviewed(store, SIGNED)
+
+
+@pytest.mark.parametrize("name", ["../../x.png", "/x.png", "C:\\..\\x.png", "a/../../x.png"])
+def test_an_uploaded_tables_files_stay_in_its_folder(store, name):
+    table = uploaded_table(store, "0" * 16)
+    table.add(name, b"x")
+    assert [file.name for file in table.files()] == ["x.png"]

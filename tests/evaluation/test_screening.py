@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as sk
+
+from posterior_pole.errors import TooFewError
+from posterior_pole.evaluation.choosing import (
+    for_capacity,
+    for_sensitivity,
+    highest_safe,
+    patients_needed,
+    with_measure,
+    with_thresholds,
+)
+from posterior_pole.evaluation.screening import CLEARED, REFERRED, Condition, Population
+from posterior_pole.models.bundle import Model
+from support import scored_table
+
+POLICY = replace(Model.load().card.methods["mc-dropout"].policy, uncertain=0.9)
+TABLE = scored_table(500)
+EYES = Population(TABLE, Condition.RETINOPATHY)
+
+
+def test_rates_at_the_cases_own_prevalence_are_scikit_learns():
+    flagged, sick = EYES.fates(POLICY) != CLEARED, TABLE["dr_grade"] >= 2
+    precision, recall, *_ = sk.precision_recall_fscore_support(sick, flagged)
+    found = [one.value for one in vars(EYES.accuracy(flagged)).values()]
+    assert found == pytest.approx([recall[1], recall[0], precision[1], precision[0]])
+
+
+@given(st.floats(0.001, 0.99), st.floats(0, 1), st.floats(0, 1))
+def test_counts_add_up_and_follow_bayes_rule(prevalence, one, other):
+    fates = EYES.fates(with_thresholds(POLICY, Condition.RETINOPATHY, *sorted([one, other])))
+    counts, rates = EYES.counts(fates, prevalence), EYES.accuracy(fates != CLEARED, prevalence)
+    assert counts.cleared + counts.referred + counts.to_a_person == pytest.approx(1000)
+    assert counts.missed == pytest.approx(1000 * prevalence * (1 - rates.sensitivity.value))
+    assert counts.missed_threatened <= counts.missed + 1e-9
+    if counts.cleared:
+        clear = rates.negative_predictive_value
+        assert clear.value == pytest.approx(1 - counts.missed / counts.cleared)
+        assert clear.low <= clear.value <= clear.high
+
+
+def test_a_patients_worse_eye_gives_both_truth_and_fate():
+    table = scored_table(3).assign(dr_grade=[0, 3, 0, np.nan, 0, 0], ungradable=[0, 0, 0, 1, 0, 0])
+    table = table.assign(p_referable=[0.9, 0, 0, 0, 0, 0], p_severe=0.0, entropy=0.0)
+    eyes, patients = (Population(table, Condition.RETINOPATHY, by_patient) for by_patient in (False, True))
+    assert patients.fates(POLICY).tolist() == [REFERRED, CLEARED, CLEARED]
+    assert (len(eyes.missed(POLICY)), len(patients.missed(POLICY))) == (1, 0)
+    assert patients.counts(patients.fates(POLICY), 0.1).cleared_ungradable == pytest.approx(1000 / 3)
+
+
+@pytest.mark.parametrize(("cases", "target"), [(29, 0.9), (59, 0.95), (300, 0.9)])
+def test_the_order_statistic_holds_at_its_stated_rate(cases, target):
+    random = np.random.default_rng(0)
+    sensitivities = np.array([1 - highest_safe(random.random(cases), target) for _ in range(3000)])
+    assert 0.94 <= np.mean(sensitivities >= target) <= 0.975
+
+
+def test_the_guarantee_holds_through_the_whole_policy_when_eyes_are_alike():
+    everyone = Population(
+        scored_table(30_000, seed=10**6, skill=1.5).query("dr_grade >= 2"), Condition.RETINOPATHY
+    )
+    held = []
+    for seed in range(200):
+        found = for_sensitivity(
+            Population(scored_table(200, seed, skill=1.5), Condition.RETINOPATHY), POLICY, 0.9
+        )
+        held.append(np.mean(everyone.fates(found.policy) != CLEARED) >= 0.9)
+    assert 0.92 <= np.mean(held) < 1
+
+
+def test_too_few_patients_are_told_how_many_are_needed():
+    assert [patients_needed(target) for target in (0.9, 0.95, 0.99)] == [29, 59, 299]
+    few = Population(scored_table(20, eyes=6).assign(dr_grade=2.0), Condition.RETINOPATHY)
+    with pytest.raises(TooFewError, match=r"59 or more patients .* has 20: 39 more"):
+        for_sensitivity(few, POLICY, 0.95)
+    assert "none without" in few.lacking
+    with pytest.raises(TooFewError, match="none with cataract"):
+        for_capacity(Population(TABLE, Condition.CATARACT), POLICY, 0.1, 100, 100)
+
+
+def test_no_thresholds_within_the_capacity_miss_fewer():
+    def counts(policy):
+        return EYES.counts(EYES.fates(policy), 0.1)
+
+    found = counts(for_capacity(EYES, POLICY, 0.1, 120, 80))
+    assert (found.referred <= 120, found.to_a_person <= 80) == (True, True)
+    grid = np.linspace(0, 1, 41)
+    others = [
+        counts(with_thresholds(POLICY, Condition.RETINOPATHY, low, high))
+        for high in grid
+        for low in grid[grid <= high]
+    ]
+    assert found.missed <= min(one.missed for one in others if one.referred <= 120 and one.to_a_person <= 80)
+    with pytest.raises(TooFewError, match="still referred"):
+        for_capacity(EYES, POLICY, 0.1, 1, 80)
+
+
+def test_another_measure_holds_back_as_many():
+    before = replace(POLICY, uncertain=0.6)
+    after = with_measure(EYES, before, "epistemic")
+    assert np.mean(TABLE["epistemic"] >= after.uncertain) == pytest.approx(
+        np.mean(TABLE["entropy"] >= 0.6), abs=0.03
+    )

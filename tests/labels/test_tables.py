@@ -1,0 +1,143 @@
+import openpyxl
+import pandas as pd
+import pytest
+
+from posterior_pole.errors import LabelError
+from posterior_pole.labels.reading import read_labels
+
+CLEAN = "file,split,patient,dr_grade,cataract\neyes/a.jpg,train,007,2,\nb.jpg,val,NA,,1\n"
+
+
+def table(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
+    return read_labels(tmp_path / "labels.csv")
+
+
+def test_files_lie_beside_the_table_and_an_empty_cell_is_unknown(tmp_path):
+    labels = table(tmp_path, CLEAN)
+    assert list(labels["file"]) == [tmp_path / "eyes/a.jpg", tmp_path / "b.jpg"]
+    assert list(labels["patient"]) == ["007", "NA"]
+    assert labels[["dr_grade", "cataract", "amd"]].fillna(-1).to_numpy().tolist() == [
+        [2, -1, -1],
+        [-1, 1, -1],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN.replace(",", ";").replace(";2;", ";2,0;"), "utf-8-sig"),
+        (CLEAN.replace(",", "\t").replace("\n", "\r\n"), "utf-16"),
+        (f"Clinic export, March\n\n{CLEAN},,,,\n\n", "utf-8"),
+        (
+            CLEAN.replace("file,split", " File , SPLIT")
+            .replace("dr_grade", "DR grade")
+            .replace("val", "Val"),
+            "utf-8",
+        ),
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text, encoding):
+    clean, saved = table(tmp_path, CLEAN), table(tmp_path, text, encoding)
+    pd.testing.assert_frame_equal(saved.reset_index(drop=True), clean.reset_index(drop=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace(",2,", ",5,"), "row 2: dr_grade is '5'"),
+        (CLEAN.replace(",1\n", ",maybe\n"), "row 3: cataract is 'maybe'"),
+        (CLEAN.replace("val", "holdout"), "row 3: split is 'holdout'"),
+        (CLEAN + "\nb.jpg,val,NA,0,0\n", "row 5: 'b.jpg' is also in row 3, which differs"),
+        (CLEAN.replace("NA", "007"), "row 3: patient is '007'; keep all"),
+        (CLEAN.replace("b.jpg", "b,c.jpg"), "row 3: it has more cells"),
+        ("who,level\na.jpg,1\n", "no row names the columns"),
+        ("", "no row names the columns"),
+    ],
+)
+def test_a_fault_is_named_with_its_row(tmp_path, text, message):
+    with pytest.raises(LabelError, match=f"labels.csv.*{message}"):
+        table(tmp_path, text)
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    (tmp_path / "train_images").mkdir()
+    files = [tmp_path / "train_images" / name for name in ("10_left.JPEG", "10_right.png", "7.jpg")]
+    for file in files:
+        file.touch()
+    return files
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id_code,diagnosis\n10_left,0\n10_right,2\n7,4\n",
+        "image,level\n10_left.jpeg,No_DR\ntrain_images\\10_right,Moderate NPDR\n7,4 - "
+        "Proliferative\n7.jpg,PDR\n",
+        "Image name,Retinopathy grade,Risk of macular edema ,,\n10_left,none,0,,\n10_right,Grade "
+        "2,2,,\n7,4.0,1,,\n",
+    ],
+)
+def test_the_public_sets_own_tables_and_words_are_read(tmp_path, pictures, text):
+    labels = table(tmp_path, text)
+    assert labels[["file", "dr_grade", "patient"]].to_numpy().tolist() == [
+        list(row) for row in zip(pictures, [0, 2, 4], ["10", "10", ""], strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    "grade", ["5", "-1", "1.5", "R2", "mild to moderate", "1 - severe", "NPDR", "?", "dr"]
+)
+def test_a_doubtful_grade_is_not_guessed(tmp_path, grade):
+    with pytest.raises(LabelError, match="row 2: dr_grade is"):
+        table(tmp_path, f"image,level\na,{grade}\n")
+
+
+def test_ungradable_and_yes_are_labels(tmp_path):
+    labels = table(tmp_path, "file,grade,cataract\na,Ungradable,Yes\n")
+    assert labels[["dr_grade", "ungradable", "cataract"]].fillna(-1).to_numpy().tolist() == [[-1, 1, 1]]
+
+
+def test_a_name_that_fits_two_pictures_is_not_guessed(tmp_path, pictures):
+    (tmp_path / "7.png").touch()
+    with pytest.raises(LabelError, match="row 2: '7' could be"):
+        table(tmp_path, "image,level\n7,0\n")
+
+
+def test_a_workbook_reads_like_the_csv(tmp_path, pictures):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "Notes"
+    sheet = book.create_sheet()
+    for row in (
+        [],
+        [None, "March clinic"],
+        [None, "Image", "Level", "Cataract"],
+        [None, 7, 4, True],
+        [],
+        [None, "10_left", "none"],
+    ):
+        sheet.append(row)
+    book.save(tmp_path / "labels.xlsx")
+    clean = table(tmp_path, "\n\nfile,dr_grade,cataract\n7,4,1\n\n10_left,0,\n")
+    pd.testing.assert_frame_equal(read_labels(tmp_path / "labels.xlsx"), clean)
+    (tmp_path / "labels.xlsx").write_text("not a workbook")
+    with pytest.raises(LabelError, match="cannot be read as a workbook"):
+        read_labels(tmp_path / "labels.xlsx")
+
+
+def test_a_folder_per_class_is_a_table(tmp_path):
+    for name in (
+        "1_normal/a.jpg",
+        "2_cataract/b.jpg",
+        "Proliferate_DR/3/c.jpg",
+        "Testing/2/d.jpg",
+        "2/.DS_Store",
+    ):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    labels = read_labels(tmp_path)[["split", "dr_grade", "cataract"]].fillna(-1).to_numpy().tolist()
+    assert labels == [["", 0, 0], ["", -1, 1], ["", 4, -1], ["test", 2, -1]]
+    (tmp_path / "e.jpg").touch()
+    with pytest.raises(LabelError, match="its name is no class"):
+        read_labels(tmp_path)
