@@ -17,11 +17,12 @@ from playwright.sync_api import Page, sync_playwright
 STOPWATCH = """([event, condition]) => {
     const done = new Function("before", `return ${condition}`);
     const before = { shown: document.body.dataset.shown, bars: JSON.stringify(bars()), trade: trade() };
-    window.elapsed = new Promise((resolve) => addEventListener(event, () => {
+    window.elapsed = new Promise((resolve, reject) => addEventListener(event, () => {
         const start = performance.now();
         const stop = () => resolve((performance.now() - start) / 1000);
         const look = () => (done(before) ? stop() : requestAnimationFrame(look));
         look();
+        setTimeout(() => reject(new Error(`never true: ${condition}`)), 60_000);
     }, { once: true, capture: true }));
 }"""
 PLOT = "document.querySelector('.st-key-answer .js-plotly-plot, .st-key-roc-0 .js-plotly-plot')"

@@ -47,7 +47,9 @@ def add_backlog(store: Store) -> None:
                 SELECT i, i / 2, i || '.jpg', hex(randomblob(32)), '', iif(i % 2, 'left', 'right'),
                        date('2024-01-01', (i / 40) || ' days'), 1, '', i FROM n;
             INSERT INTO readings
-                SELECT i, i, '', '', 'routine', 0, abs(random() % 1000) / 1e6, 0, '', NULL, NULL FROM n;
+                SELECT i, i, '', '', 'routine', 0, abs(random() % 1000) / 1e6, 0,
+                       verdict, posterior_id, policy
+                FROM n, (SELECT * FROM readings LIMIT 1);
             INSERT INTO arrivals (batch, name, fate, remark, case_id)
                 SELECT i / {FILES}, i || '.jpg', 'stored', '', i FROM n;
             """

@@ -65,7 +65,7 @@ def main(data: Path, home: Path) -> None:
                 )
             )
             times = []
-            for key in ["ArrowLeft"] * 10 + ["ArrowRight"] * 10:
+            for key in ["PageDown", "PageDown", "PageUp", "PageUp"] * 5:
                 page.wait_for_timeout(500)
                 redrawn = "trade() !== before.trade && JSON.stringify(bars()) !== before.bars"
                 times.append(

@@ -25,9 +25,8 @@ UNITS = {False: "Photographs", True: "Patients"}
 def population(source: Source, model: str, part: str, condition: str, by_patient: bool) -> Population:
     scored = labelled.scored(source, model)
     choosing, reporting = scored.halves()
-    rows = scored.tables[labelled.assessor().method][
-        {CHOOSING: choosing, EVERY_PART: slice(None), **reporting}[part]
-    ]
+    table = scored.tables[labelled.assessor().method]
+    rows = table if part == EVERY_PART else table[choosing if part == CHOOSING else reporting[part]]
     return Population(rows, Condition(condition), by_patient)
 
 
