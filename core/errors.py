@@ -13,6 +13,9 @@ class UnreadableFileError(PosteriorPoleError):
         self.name = name
         self.cause = cause
 
+    def in_row(self, row: object) -> "UnreadableFileError":
+        return UnreadableFileError(f"row {row}, {self.name}", self.cause)
+
     def __str__(self) -> str:
         return f"{self.name}: {self.cause}"
 

@@ -23,3 +23,29 @@ class Method(StrEnum):
     @property
     def label(self) -> str:
         return {"mc-dropout": "MC dropout", "mfvi": "MFVI", "deterministic": "Deterministic"}[self]
+
+
+class Recipe(StrEnum):
+    HEADS = "heads"
+    DENSENET_MC_DROPOUT = "densenet-mc-dropout"
+    DENSENET_MFVI = "densenet-mfvi"
+    DENSENET_DETERMINISTIC = "densenet-deterministic"
+    CATARACT_CNN = "cataract-cnn"
+    CATARACT_BCNN = "cataract-bcnn"
+
+    @property
+    def task(self) -> str:
+        """The output that its network gives."""
+        return "cataract" if self.startswith("cataract") else "dr_grade"
+
+    @property
+    def method(self) -> Method:
+        return next(
+            (one for one in Method if self.endswith(one)),
+            Method.MFVI if "bcnn" in self else Method.DETERMINISTIC,
+        )
+
+    @property
+    def draws(self) -> int:
+        """By default. Each is a pass of the whole network."""
+        return 100 if self.task == "cataract" else 20

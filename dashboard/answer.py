@@ -4,10 +4,11 @@ import streamlit as st
 
 from posterior_pole.clinic.cases import Case
 from posterior_pole.clinic.findings import Prompt, also_look_for, classes, prompts
-from posterior_pole.clinic.readings import Reading
+from posterior_pole.clinic.readings import Reading, by_papers
 from posterior_pole.clinic.visits import Visit
 from posterior_pole.dashboard.charts import posterior_histograms
 from posterior_pole.dashboard.decisions import badge, banner
+from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.text import literal, table
 from posterior_pole.errors import ModelError
 from posterior_pole.inference.posterior import CREDIBLE_LEVEL
@@ -15,13 +16,20 @@ from posterior_pole.options import MAP_METHODS, MapMethod, Method
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import GRADES
 
-SIDE_BY_SIDE = "Side by side"
+SIDE_BY_SIDE, PAPERS = "Side by side", "Papers"
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.975, 0.99)
 
 
-def chosen_method() -> Method | None:
+def chosen_method(reading: Reading | None) -> Method | None:
     """None for the one that made the decision."""
-    return next((method for method in Method if method.label == st.session_state.get("method")), None)
+    return next(
+        (
+            method
+            for method in (reading.methods if reading else ())
+            if method.label == st.session_state.get("method")
+        ),
+        None,
+    )
 
 
 def chosen_map_method() -> MapMethod:
@@ -30,7 +38,7 @@ def chosen_map_method() -> MapMethod:
 
 
 def side_by_side_chosen() -> bool:
-    return st.session_state.get("method") == SIDE_BY_SIDE
+    return st.session_state.get("method") in (SIDE_BY_SIDE, PAPERS)
 
 
 def decision(case: Case, visit: Visit, reading: Reading) -> None:
@@ -43,7 +51,7 @@ def switch(reading: Reading) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.segmented_control(
             "Method",
-            [*(method.label for method in Method), SIDE_BY_SIDE],
+            [*(method.label for method in reading.methods), SIDE_BY_SIDE, PAPERS],
             default=reading.method.label,
             required=True,
             key="method",
@@ -75,7 +83,7 @@ def switch(reading: Reading) -> None:
 
 
 def posteriors(reading: Reading) -> None:
-    method = chosen_method() or reading.method
+    method = chosen_method(reading) or reading.method
     if method is not reading.method:
         verdict = reading.by(method).verdict
         st.markdown(f"For comparison, {method.label} would say {badge(verdict.decision, verdict.label)}")
@@ -86,8 +94,11 @@ def posteriors(reading: Reading) -> None:
     )
 
 
-def side_by_side(reading: Reading) -> None:
-    for method, column in zip(Method, st.columns(len(Method)), strict=True):
+def side_by_side(case: Case, reading: Reading) -> None:
+    if st.session_state.get("method") == PAPERS:
+        _papers(case, reading)
+        return
+    for method, column in zip(reading.methods, st.columns(len(Method)), strict=False):
         with column:
             result = reading.by(method)
             st.markdown(f"**{method.label}** {badge(result.decision, result.verdict.label)}")
@@ -96,8 +107,26 @@ def side_by_side(reading: Reading) -> None:
             st.caption(f"Aleatoric {grade.aleatoric:.2f}, epistemic {grade.epistemic:.2f}")
 
 
+def _papers(case: Case, reading: Reading) -> None:
+    with st.spinner("Sampling the papers' networks"):
+        answers = by_papers(store(), case, reading)
+    grades, cataract = st.columns(2)
+    for name, (result, policy, task) in answers.items():
+        shown = classes(result, policy)
+        with cataract if task == "cataract" else grades, st.container(gap=None):
+            st.markdown(f"**{name}** {badge(result.decision, result.verdict.label)}")
+            if task == "cataract" or result.verdict.gradable:
+                figure = posterior_histograms(shown[-1:] if task == "cataract" else shown[:-1], _level())
+                st.plotly_chart(
+                    figure,
+                    config={"displayModeBar": False},
+                    key=f"paper-{name}",
+                    alt=f"The posteriors of {name}",
+                )
+
+
 def uncertainty(reading: Reading) -> None:
-    result = reading.by(chosen_method() or reading.method)
+    result = reading.by(chosen_method(reading) or reading.method)
     grade = result.retinopathy
     if result.grade is not None:
         st.markdown(

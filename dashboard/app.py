@@ -20,7 +20,11 @@ pages = {
     st.Page("views/evidence.py", title="Evidence"): ":material/science:",
     st.Page("views/settings.py", title="Settings"): ":material/settings:",
 }
-unlisted = st.Page("views/patient.py", title="Patient"), st.Page("views/tables.py", title="Label tables")
+unlisted = (
+    st.Page("views/retrain.py", title="Retrain"),
+    st.Page("views/patient.py", title="Patient"),
+    st.Page("views/tables.py", title="Label tables"),
+)
 page = st.navigation([*pages, *unlisted], position="hidden")
 try:
     with st.sidebar:

@@ -16,7 +16,7 @@ from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import counted, literal, table
 from posterior_pole.evaluation.choosing import thresholds_of
-from posterior_pole.evaluation.screening import Condition
+from posterior_pole.evaluation.screening import Condition, Population
 from posterior_pole.inference.assessor import Assessor
 from posterior_pole.referral.policy import MEASURES, Policy
 
@@ -26,8 +26,14 @@ def version_name(version: Version | None) -> str:
 
 
 @st.dialog("Apply these thresholds", width="medium")
-def apply_dialog(assessor: Assessor, now: Policy, policy: Policy) -> None:
+def apply_dialog(assessor: Assessor, now: Policy, policy: Policy, cases: Population) -> None:
     _compare(assessor, now, policy)
+    if cases.sick:
+        before, after = (cases.misses(one) for one in (now, policy))
+        (st.warning if after > before else st.markdown)(
+            f"Of the {cases.sick:,} cases on the page with {cases.condition.lower()}, {after} would be "
+            f"missed, against {before} now."
+        )
     with st.form("apply", border=False):
         name = st.text_input("A name for them", max_chars=LONGEST_NAME, autocomplete="off")
         reviewer = _reviewer()

@@ -6,14 +6,20 @@ import streamlit as st
 
 from posterior_pole.clinic.sources import SHIPPED, Source, require_reviewed
 from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.sliders import Trial
+from posterior_pole.dashboard.sliders import Found, Trial
 from posterior_pole.errors import TooFewError
-from posterior_pole.evaluation.choosing import for_capacity, for_sensitivity
+from posterior_pole.evaluation.choosing import for_capacity, for_sensitivity, thresholds_of
+from posterior_pole.evaluation.intervals import Estimate
 from posterior_pole.evaluation.screening import Population
 
 
 def finder(
-    trial: Trial, source: Source, choosing: Callable[[], Population], part: str, prevalence: float
+    trial: Trial,
+    source: Source,
+    choosing: Callable[[], Population],
+    part: str,
+    prevalence: float,
+    about: object,
 ) -> None:
     """`part` names the cases that it chooses on."""
     sensitivity, capacity = st.tabs(["Find it for a sensitivity", "For a capacity"])
@@ -29,25 +35,41 @@ def finder(
         by_capacity = st.form_submit_button("Find it for me", type="primary", key="by-capacity")
     try:
         if by_sensitivity:
-            require_reviewed(store(), source.key)
+            condition = choosing().condition
+            require_reviewed(store(), source.key, condition)
             found = for_sensitivity(choosing(), trial.policy, target / 100)
-            trial.take(
-                found.policy,
-                f"With 95% confidence, at least {target:g}% of eyes with {choosing().condition.lower()} are "
-                f"not cleared, for that camera and population only. Chosen on {found.patients:,} such "
-                f"patients in {part}, one photograph each, of whom it clears {found.missed}. The figures "
+            looser = thresholds_of(found.policy, condition)[0] > thresholds_of(trial.in_force, condition)[0]
+            words = (
+                f"With 95% confidence, at least {target:g}% of eyes with {condition.lower()} are not "
+                f"cleared, for the cameras and population of {part} only. It rests on {found.patients:,} "
+                f"such patients there, one photograph each, of whom it clears {found.missed}. The figures "
                 "here are of other patients."
-                + " The model was also tuned on val, so trust these more."
-                * (source.key == SHIPPED),
+                + " The model was also tuned on val, so it is approximate." * (source.key == SHIPPED)
+                + " **It clears more than the thresholds in force do.**" * looser
             )
+            trial.take(found.policy, Found(about, words, target / 100))
         elif by_capacity:
+            words = (
+                f"Chosen on {part} for {referrals} referrals and {looks} cases for a person per 1,000 at a "
+                f"prevalence of {prevalence:.1%}. The figures here are of other patients, so they can differ."
+            )
             trial.take(
-                for_capacity(choosing(), trial.policy, prevalence, referrals, looks),
-                f"Chosen on {part} for {referrals} referrals and {looks} cases for a person per 1,000. The "
-                "figures above are of other patients, so they can differ.",
+                for_capacity(choosing(), trial.policy, prevalence, referrals, looks), Found(about, words)
             )
     except TooFewError as error:
         st.warning(str(error))
     else:
         if by_sensitivity or by_capacity:
             st.rerun()
+
+
+def tell_found(found: Found, part: str, sensitivity: Estimate) -> None:
+    """Beside the sensitivity on the `part` that is reported."""
+    if sensitivity.high is not None and sensitivity.high < found.sensitivity:
+        st.error(
+            f"**It does not hold on these cases,** where the sensitivity is {sensitivity.worded('.0%')}."
+        )
+    elif part.startswith("external"):
+        st.warning("It was chosen on other cameras, so nothing is guaranteed for these cases.")
+    else:
+        st.info(found.words)

@@ -21,6 +21,8 @@ SLOW = (
     "dashboard.labelled",
     "dashboard.finder",
     "exhibits.curves",
+    "dashboard.versions",
+    "clinic.learning",
 )
 
 

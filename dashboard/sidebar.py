@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import streamlit as st
 
 from posterior_pole.clinic.arrivals import Batch, batches, progress
+from posterior_pole.clinic.queue import stale
+from posterior_pole.clinic.runs import runs
 from posterior_pole.clinic.settings import settings
 from posterior_pole.dashboard.services import services, store
 from posterior_pole.dashboard.session import session
@@ -18,6 +20,8 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
     with st.container(gap="xsmall"):
         for page, icon in pages.items():
             st.page_link(page, icon=icon, width="stretch")
+    if st.button("Retrain", icon=":material/model_training:", width="stretch"):
+        st.switch_page("views/retrain.py")
     _grading()
     with st.container():
         if share := settings(store()).blind_share:
@@ -47,6 +51,11 @@ def _grading() -> None:
         background, state = services().background, progress(store())
         for batch in batches(store(), 1):
             sending(batch)
+        if again := stale(store()):
+            st.caption(f"Grading {again:,} open cases again")
+        for run in runs(store())[:1]:
+            if (training := run.job.state()) and not training.ended:
+                st.progress(min(1, training.done / training.total), f"Retraining: {training.stage.lower()}")
     except PosteriorPoleError as error:
         st.error(literal(str(error)))
         return

@@ -1,7 +1,7 @@
 """The thresholds being tried, and the sliders that move them."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import streamlit as st
@@ -19,17 +19,26 @@ STEPS = (
 )
 
 
+@dataclass(frozen=True)
+class Found:
+    """How thresholds were chosen, which holds only for what they were chosen `about`."""
+
+    about: object
+    words: str
+    sensitivity: float = 0.0
+
+
 class Trial:
     """It starts as the policy in force, and again whenever that changes."""
 
     def __init__(self, in_force: Policy) -> None:
-        self.in_force, self.policy, self.found, self._round = in_force, in_force, "", 0
+        self.in_force, self.policy, self._round = in_force, in_force, 0
+        self._found: Found | None = None
         self._starts = in_force
 
-    def take(self, policy: Policy, found: str = "") -> None:
-        """`found` says how it was chosen, until a slider moves."""
+    def take(self, policy: Policy, found: Found | None = None) -> None:
         self.policy = self._starts = policy
-        self.found, self._round = found, self._round + 1
+        self._found, self._round = found, self._round + 1
 
     def sliders(self, switch_measure: Callable[[Policy, Measure], Policy]) -> None:
         policy = self._starts
@@ -65,9 +74,13 @@ class Trial:
         )
         self.policy = replace(policy, uncertain=uncertain)
 
-    @property
-    def as_found(self) -> str:
-        return self.found if self.policy == self._starts else ""
+    def found(self, about: object) -> Found | None:
+        """Until a slider moves."""
+        return (
+            self._found
+            if self._found and self._found.about == about and self.policy == self._starts
+            else None
+        )
 
     def _key(self, name: str) -> str:
         return f"{name}-{id(self)}-{self._round}"

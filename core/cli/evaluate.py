@@ -25,6 +25,7 @@ from posterior_pole.exhibits.html_report import html_report
 from posterior_pole.exhibits.results import by_group
 from posterior_pole.inference.grader import Grader
 from posterior_pole.labels.reading import read_labels
+from posterior_pole.options import DEFAULT_MODEL
 
 JSON, HTML = "evidence.json", "report.html"
 MOST_NAMED = 20
@@ -32,9 +33,9 @@ MOST_NAMED = 20
 
 def run(arguments: argparse.Namespace) -> int:
     table = rows_to_score(
-        arguments.labels, read_labels(arguments.labels, arguments.pictures), arguments.split
+        arguments.labels, read_labels(arguments.labels, arguments.pictures, arguments.source), arguments.split
     )
-    grader = Grader(arguments.model, draws=arguments.draws, device=arguments.device)
+    grader = Grader(arguments.model or DEFAULT_MODEL, draws=arguments.draws, device=arguments.device)
     model = grader.model
     _write(arguments.output, {})
     peaks = pointing(arguments.lesions, grader, track) if arguments.lesions else None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from posterior_pole.cli.summary import Line, print_summary
 from posterior_pole.cli.terminal import complain, track
+from posterior_pole.clinic.activation import active, located
 from posterior_pole.clinic.store import Store
 from posterior_pole.clinic.thresholds import standing, versions
 from posterior_pole.errors import PosteriorPoleError
@@ -15,6 +16,7 @@ from posterior_pole.imaging.folders import find_photographs
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.result import Failure
 from posterior_pole.inference.rows import COLUMNS, RowWriter
+from posterior_pole.options import DEFAULT_MODEL
 
 LINES_BESIDE_A_FILE = 40
 
@@ -25,8 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
         raise PosteriorPoleError(
             f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
         )
-    grader = Grader(arguments.model, method=arguments.method, draws=arguments.draws, device=arguments.device)
-    if not arguments.default_thresholds and (store := Store.existing()):
+    store = Store.existing()
+    model = arguments.model or (located(store, active(store)) if store else DEFAULT_MODEL)
+    grader = Grader(model, method=arguments.method, draws=arguments.draws, device=arguments.device)
+    if arguments.model is None and model != DEFAULT_MODEL:
+        complain(f"using {grader.model.name}, as activated in the dashboard")
+    if store and not arguments.default_thresholds:
         for version in standing(versions(store, grader))[:1]:
             grader = grader.using(grader.method, version.policy, version.called)
             complain(f"using {version.called}, as applied in the dashboard on {version.at:%Y-%m-%d}")

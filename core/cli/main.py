@@ -17,6 +17,7 @@ from posterior_pole.options import (
     Estimator,
     Method,
     PriorName,
+    Recipe,
 )
 from posterior_pole.terms import NOTICE
 
@@ -98,31 +99,49 @@ def _parser() -> argparse.ArgumentParser:
 
     for command in (grade, evaluate):
         command.add_argument(
-            "--model", default=DEFAULT_MODEL, metavar="NAME|FOLDER", help="default: %(default)s"
+            "--model",
+            metavar="NAME|FOLDER",
+            help=f"default: {DEFAULT_MODEL}" + ", or the dashboard's active one" * (command is grade),
         )
         command.add_argument(
             "--draws",
             type=_whole_number(2, MAX_DRAWS),
-            default=DEFAULT_DRAWS,
             metavar="N",
-            help="default: %(default)s",
+            help=f"default: {DEFAULT_DRAWS}, and fewer for a paper's network",
         )
 
     train = commands.add_parser("train", help="build a model from a label table")
     train.add_argument("labels", type=Path, metavar="LABELS.csv")
-    train.add_argument("--recipe", required=True, choices=["heads"])
-    train.add_argument(
-        "--from-backbone", required=True, type=Path, metavar="FILE", help="a fine-tuned DenseNet-121"
-    )
+    train.add_argument("--recipe", required=True, choices=[recipe.value for recipe in Recipe])
     train.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
-    _add_choice(train, "--cataract-prior", PriorName, "of the variational cataract head")
-    _add_choice(train, "--estimator", Estimator, "of the variational heads' gradients")
+    tuning = train.add_argument_group("where the recipe has them; the defaults are the recipe's")
+    tuning.add_argument("--model", metavar="NAME|FOLDER", help="the model to update")
+    tuning.add_argument(
+        "--from-backbone",
+        type=Path,
+        metavar="FILE",
+        help="build the heads afresh on a fine-tuned DenseNet-121",
+    )
+    tuning.add_argument(
+        "--start", type=Path, metavar="FILE|FOLDER", help="a DenseNet-121, in place of ImageNet's"
+    )
+    tuning.add_argument("--method", type=Method, choices=list(Method), help="the new model's default")
+    tuning.add_argument("--prior", "--cataract-prior", choices=get_args(PriorName))
+    tuning.add_argument("--estimator", choices=get_args(Estimator))
+    tuning.add_argument("--dropout", type=_number(0.01, 0.9), metavar="RATE")
+    tuning.add_argument(
+        "--search", type=_whole_number(2, 1000), metavar="N", help="try so many dropout rates"
+    )
+    tuning.add_argument("--epochs", type=_number(0, 10_000), metavar="N")
+    tuning.add_argument("--rate", type=_number(1e-9, 1), metavar="RATE", help="the learning rate")
+    tuning.add_argument("--batch", type=_whole_number(2, 4096), metavar="N")
     train.add_argument("--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
 
     for command in (evaluate, train):
         command.add_argument(
             "--pictures", type=Path, metavar="FOLDER", help="where they are; default: beside the table"
         )
+        command.add_argument("--source", metavar="NAME", help="only the rows of this source")
     for command in (grade, evaluate, train):
         _add_choice(command, "--device", Device, "where the trunk runs")
     return parser
@@ -140,3 +159,12 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _number(low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= float(text) <= high:
+            raise argparse.ArgumentTypeError(f"give a number from {low:g} to {high:g}, not {text!r}")
+        return float(text)
+
+    return number

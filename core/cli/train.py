@@ -1,34 +1,118 @@
 """posterior-pole train"""
 
 import argparse
+from dataclasses import replace
+from typing import Any
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from posterior_pole.cli.terminal import complain, plain, track
-from posterior_pole.models.heads import GRADE
-from posterior_pole.training.recipe import train_from_backbone
-from posterior_pole.training.selection import Settings
+from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
+from posterior_pole.labels.reading import labelled, read_labels
+from posterior_pole.labels.splits import with_splits
+from posterior_pole.models.bundle import Model
+from posterior_pole.options import Recipe
+
+Outcome = tuple[Model, list[UnreadableFileError]]
+
+_NETWORK = {"epochs", "rate", "batch"}
+OPTIONS = {
+    "--from-backbone": {"from_backbone", "prior", "estimator"},
+    Recipe.HEADS: {"model", "method", "prior", "dropout", "epochs", "rate"},
+    Recipe.DENSENET_MC_DROPOUT: {*_NETWORK, "start", "dropout", "search"},
+    Recipe.DENSENET_MFVI: {*_NETWORK, "start", "estimator"},
+    Recipe.DENSENET_DETERMINISTIC: {*_NETWORK, "start"},
+    Recipe.CATARACT_CNN: _NETWORK,
+    Recipe.CATARACT_BCNN: {*_NETWORK, "prior", "estimator"},
+}
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = Settings(arguments.cataract_prior, arguments.estimator, arguments.seed)
-    model, errors = train_from_backbone(
-        arguments.labels,
-        arguments.from_backbone,
-        arguments.output,
-        settings,
-        arguments.device,
-        track,
-        arguments.pictures,
+    recipe = Recipe(arguments.recipe)
+    afresh = recipe is Recipe.HEADS and arguments.from_backbone
+    given = {
+        name: value
+        for name in set().union(*OPTIONS.values())
+        if (value := getattr(arguments, name)) is not None
+    }
+    for name in sorted(given.keys() - OPTIONS["--from-backbone" if afresh else recipe]):
+        raise PosteriorPoleError(f"--{name.replace('_', '-')} does not apply to this recipe; leave it out")
+    table = with_splits(
+        labelled(read_labels(arguments.labels, arguments.pictures, arguments.source)), arguments.seed
     )
-    scores = {method: card.heads[GRADE].validation for method, card in model.card.methods.items()}
-    names = [name.replace("_", " ") for name in scores[model.card.default_method]]
-    table = Table("on val", *names, box=box.SIMPLE_HEAD)
-    for method, values in scores.items():
-        table.add_row(method, *("-" if value is None else f"{value:.3f}" for value in values.values()))
-    Console().print(table, plain(f"Saved in {arguments.output}; its default is {model.card.default_method}."))
+    build = _afresh if afresh else _update if recipe is Recipe.HEADS else _paper
+    model, errors = build(
+        arguments, table[table["split"].isin(["train", "val"])], given | {"seed": arguments.seed}
+    )
+    Console().print(plain(f"Saved in {arguments.output}; its default is {model.card.default_method}."))
     for error in errors:
         complain(f"left out {error}")
     return 1 if errors else 0
+
+
+def _afresh(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
+    from posterior_pole.training.recipe import train_from_backbone
+    from posterior_pole.training.selection import Settings
+
+    backbone = given.pop("from_backbone")
+    model, errors = train_from_backbone(
+        arguments.labels, table, backbone, arguments.output, Settings(**given), arguments.device, track
+    )
+    _print_validation(model, "dr_grade")
+    return model, errors
+
+
+def _update(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
+    from posterior_pole.evaluation.cases import Cases
+    from posterior_pole.inference.grader import Grader
+    from posterior_pole.models.bundle import make_room
+    from posterior_pole.options import DEFAULT_MODEL
+    from posterior_pole.training.census import census
+    from posterior_pole.training.retraining import retrain
+    from posterior_pole.training.updating import Update
+
+    old = Grader(given.pop("model", DEFAULT_MODEL), device=arguments.device)
+    census(table).require_enough(arguments.labels)
+    make_room(arguments.output)
+    cases, errors = Cases.read(arguments.labels, table, old, track)
+    model, comparison = retrain(cases, old, old, Update(**given), arguments.output, track)
+    printed = Table("On held-out patients", "Old", "New", box=box.SIMPLE_HEAD)
+    for row in comparison.rows:
+        printed.add_row(*row)
+    Console().print(
+        printed, plain(f"{comparison.verdict.value}. {comparison.words}"), plain(comparison.thresholds)
+    )
+    return model, errors
+
+
+def _paper(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
+    from posterior_pole.training.papers import train_paper
+    from posterior_pole.training.whole import PAPERS
+
+    start, trials = given.pop("start", None), given.pop("search", 0)
+    plan = replace(PAPERS[Recipe(arguments.recipe)], **given)
+    model, _, errors = train_paper(
+        arguments.labels,
+        table,
+        plan,
+        arguments.output,
+        start=start,
+        trials=trials,
+        device=arguments.device,
+        track=track,
+    )
+    _print_validation(model, plan.recipe.task)
+    return model, errors
+
+
+def _print_validation(model: Model, task: str) -> None:
+    scores = {method: card.heads[task].validation for method, card in model.card.methods.items()}
+    table = Table(
+        "on val", *(name.replace("_", " ") for name in scores[model.card.default_method]), box=box.SIMPLE_HEAD
+    )
+    for method, values in scores.items():
+        table.add_row(method, *("-" if value is None else f"{value:.3g}" for value in values.values()))
+    Console().print(table)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from posterior_pole.clinic.activation import active, located
 from posterior_pole.clinic.queue import waiting
 from posterior_pole.clinic.store import Store
 from posterior_pole.errors import PosteriorPoleError
@@ -22,33 +23,39 @@ if TYPE_CHECKING:
 IDLE_SECONDS, RETRY_SECONDS = 0.1, 5
 
 
-def grade_waiting(store: Store, grader: "Grader", cases: Mapping[int, Path] | None = None) -> None:
+def grade_waiting(
+    store: Store, grader: "Grader", cases: Mapping[int, Path] | None = None, chosen: str | None = None
+) -> None:
     """Each result is stored as it is ready."""
     from posterior_pole.clinic.readings import save_reading
 
     cases = waiting(store) if cases is None else cases
     for case_id, outcome in zip(cases, grader.grade_all(cases.values()), strict=True):
-        save_reading(store, case_id, outcome, grader)
+        save_reading(store, case_id, outcome, grader, chosen)
 
 
-def _serve(folder: str, at_once: int) -> None:
+def _serve(folder: str, at_once: int) -> bool:
+    """True when another model has been activated."""
     from posterior_pole.clinic.readings import keep_model
     from posterior_pole.inference.grader import Grader
 
-    store, grader = Store(folder), Grader()
+    store = Store(folder)
+    chosen = active(store)
+    grader = Grader(located(store, chosen))
     keep_model(store, grader.model)
     side = grader.model.card.framing.side
     grader.runtime([np.zeros((side, side, 3), np.uint8)])  # The first pass is slow.
     _report()
-    while True:
+    while active(store) == chosen:
         if cases := waiting(store, at_once):
             _report(cases=list(cases))
-            grade_waiting(store, grader, cases)
+            grade_waiting(store, grader, cases, chosen)
             _report()
         elif at_once == 1:
-            return  # Whatever crashed is past.
+            return False  # Whatever crashed is past.
         else:
             time.sleep(IDLE_SECONDS)
+    return True
 
 
 def _report(**state: object) -> None:
@@ -65,8 +72,8 @@ if __name__ == "__main__":
     give_way()
     while True:
         try:
-            _serve(sys.argv[1], int(sys.argv[2]))
-            break
+            if not _serve(sys.argv[1], int(sys.argv[2])):
+                break
         except PosteriorPoleError as error:
             _report(problem=str(error))
             time.sleep(RETRY_SECONDS)

@@ -2,14 +2,15 @@
 
 import json
 import tempfile
-from dataclasses import asdict, dataclass
-from functools import lru_cache
+from dataclasses import asdict, dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 
 import safetensors.numpy
 import safetensors.torch
 from pydantic import TypeAdapter
 
+from posterior_pole.clinic.activation import active_in
 from posterior_pole.clinic.cases import Case
 from posterior_pole.clinic.intake import fold
 from posterior_pole.clinic.proposal import propose, suggested_grade
@@ -17,16 +18,16 @@ from posterior_pole.clinic.queue import add_reading, is_waiting
 from posterior_pole.clinic.store import Database, Store
 from posterior_pole.clinic.thresholds import in_force, versions_in
 from posterior_pole.imaging.flaws import Flaws
-from posterior_pole.imaging.framing import Placement
+from posterior_pole.imaging.framing import Framing, Placement, frame
 from posterior_pole.inference.assessor import Assessor
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.rows import as_row
-from posterior_pole.models.bundle import Model
+from posterior_pole.models.bundle import NETWORK, Model, shipped_models
 from posterior_pole.models.heads import GRADE
 from posterior_pole.models.pooling import pool
-from posterior_pole.options import DEFAULT_DRAWS, Method
+from posterior_pole.options import DEFAULT_MODEL, Method
 from posterior_pole.referral.assessment import Assessment
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.evidence import Evidence
@@ -47,23 +48,26 @@ class Reading:
 
     def assessor(self, method: Method | None = None) -> Assessor:
         """The model that made this reading, for maps and for its other methods."""
-        draws = len(self.result.retinopathy.draws)
+        draws = None if self.result.embedding.pixels is not None else len(self.result.retinopathy.draws)
         policy = self.policy if method in (None, self.method) else None
-        return _assessor(
-            self.model_folder, method or self.method, draws if draws > 1 else DEFAULT_DRAWS, policy
-        )
+        return _assessor(self.model_folder, method or self.method, None if draws == 1 else draws, policy)
+
+    @property
+    def methods(self) -> list[Method]:
+        """A paper's network has only its own."""
+        return [self.method] if self.result.embedding.pixels is not None else list(Method)
 
     def by(self, method: Method) -> Result:
         return self.result if method is self.method else self.assessor(method).regrade(self.result)
 
 
 @lru_cache(maxsize=6)
-def _assessor(folder: Path, method: Method, draws: int, policy: Policy | None) -> Assessor:
+def _assessor(folder: Path, method: Method, draws: int | None, policy: Policy | None) -> Assessor:
     return _loaded(folder, draws).using(method, policy)
 
 
 @lru_cache(maxsize=2)
-def _loaded(folder: Path, draws: int) -> Assessor:
+def _loaded(folder: Path, draws: int | None) -> Assessor:
     return Assessor(folder, draws=draws)
 
 
@@ -84,11 +88,13 @@ def keep_model(store: Store, model: Model) -> str:
     return name
 
 
-def save_reading(store: Store, case_id: int, outcome: Result | Failure, by: Assessor) -> None:
-    """Nothing happens if the case was deleted or graded meanwhile."""
+def save_reading(
+    store: Store, case_id: int, outcome: Result | Failure, by: Assessor, chosen: str | None = None
+) -> None:
+    """Nothing happens if the case no longer waits, or the `chosen` model is no longer the active one."""
     model_folder = keep_model(store, by.model)
     with store.writing() as database:
-        if not is_waiting(database, case_id):
+        if not is_waiting(database, case_id) or chosen not in (None, active_in(database)):
             return
         if isinstance(outcome, Failure):
             add_reading(database, case_id, outcome.model, outcome.verdict)
@@ -96,7 +102,9 @@ def save_reading(store: Store, case_id: int, outcome: Result | Failure, by: Asse
         embedding = outcome.embedding
         # Two blank frames are alike without being one photograph.
         fingerprint = None if embedding.flaws.blank else embedding.fingerprint
-        earlier = database.execute("SELECT id FROM cases WHERE fingerprint = ?", [fingerprint]).fetchone()
+        earlier = database.execute(
+            "SELECT id FROM cases WHERE fingerprint = ? AND id != ?", [fingerprint, case_id]
+        ).fetchone()
         if earlier:
             fold(database, case_id, earlier["id"])
         else:
@@ -109,7 +117,7 @@ def save_reading(store: Store, case_id: int, outcome: Result | Failure, by: Asse
 
 def _add_features(database: Database, case_id: int, embedding: Embedding) -> None:
     database.execute(
-        "INSERT INTO features VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO features VALUES (?, ?, ?, ?, ?, ?)",
         [
             *(case_id, _json(embedding.placement), _json(embedding.flaws), embedding.likeness),
             pool(embedding.feature_map).numpy().astype("<f4").tobytes(),
@@ -166,11 +174,30 @@ def load_reading(store: Store, case: Case) -> Reading | Failure | None:
         if verdict.decision is Decision.ERROR:
             return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
         embedding, draws = load_embedding(database, case.id), safetensors.numpy.load(row["draws"])
+    folder = store.folder / "models" / row["model_folder"]
+    if (folder / NETWORK).exists():  # A paper's network draws its maps from the picture itself.
+        embedding = replace(embedding, pixels=frame(store.originals.path(case.file), Framing()).pixels)
     findings = {name: Probability(draws[name]) for name in FINDINGS}
     evidence = Evidence(**json.loads(row["evidence"]))
     result = Result(case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, evidence, embedding)
-    folder = store.folder / "models" / row["model_folder"]
     return Reading(result, Method(row["method"]), Policy(**json.loads(row["policy"])), folder)
+
+
+def by_papers(store: Store, case: Case, reading: Reading) -> dict[str, tuple[Result, Policy, str]]:
+    """What each shipped paper's network says of the case, with its thresholds and its task."""
+    embedding = replace(
+        reading.result.embedding, pixels=frame(store.originals.path(case.file), Framing()).pixels
+    )
+    return {
+        name: (one.assess(embedding), one.policy, one.sampler.task)
+        for name, one in _papers().items()
+        if one.sampler
+    }
+
+
+@cache
+def _papers() -> dict[str, Assessor]:
+    return {name: Assessor(name) for name in shipped_models() if name != DEFAULT_MODEL}
 
 
 def proposal_of(reading: Reading | Failure | None) -> Assessment | None:

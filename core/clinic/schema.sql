@@ -32,11 +32,13 @@ CREATE TABLE cases (
     fingerprint TEXT,
     shown INTEGER NOT NULL DEFAULT 0,  -- The model's answer has been on a screen or in an export.
     reading_id INTEGER,             -- The one in force. NULL while the case waits to be graded.
+    stale INTEGER NOT NULL DEFAULT 0,  -- Another model has been activated since that reading.
     signoff_id INTEGER              -- The latest.
 );
 CREATE INDEX cases_by_patient ON cases (patient_id);
 CREATE INDEX cases_by_fingerprint ON cases (fingerprint);
 CREATE INDEX cases_waiting ON cases (id) WHERE reading_id IS NULL;
+CREATE INDEX cases_stale ON cases (id) WHERE stale AND signoff_id IS NULL;
 CREATE INDEX cases_unsigned ON cases (patient_id) WHERE signoff_id IS NULL;
 
 -- Files that were sent together.
@@ -115,6 +117,15 @@ CREATE TABLE thresholds (
     reviewer TEXT NOT NULL,
     policy TEXT NOT NULL,  -- JSON
     undone TEXT            -- By whom, and when.
+);
+
+-- The latest that is not undone grades; with none, the shipped model does.
+CREATE TABLE activations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    model TEXT NOT NULL,
+    at TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    undone TEXT
 );
 
 CREATE TABLE signoffs (

@@ -24,6 +24,7 @@ from posterior_pole.evaluation.experiments import (
     under_noise,
 )
 from posterior_pole.evaluation.scoring import PREDICTIONS, Scored, kept_predictions, score_unlearnt
+from posterior_pole.evaluation.screening import Condition
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.likeness import stack
 from posterior_pole.inference.assessor import Assessor
@@ -36,6 +37,7 @@ from posterior_pole.options import NOISY_PICTURES
 
 SHIPPED, SIGNED = "shipped", "signed"
 LEAST_REVIEWED = 0.9
+_SIGNED = "SELECT count(signoff_id), count(*) FROM cases WHERE"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Source:
 
 
 def sources(store: Store, model: Model) -> list[Source]:
+    kept = model.folder and (model.folder / PREDICTIONS).exists()
+    return [Source(SHIPPED, "Public data sets")] * bool(kept) + own_sources(store)
+
+
+def own_sources(store: Store) -> list[Source]:
     with store.reading() as database:
         revision = tuple(
             database.execute(
@@ -54,13 +61,8 @@ def sources(store: Store, model: Model) -> list[Source]:
                 "arrivals WHERE fate = 'mix-up') FROM cases WHERE signoff_id IS NOT NULL"
             ).fetchone()
         )
-    shipped = (
-        [Source(SHIPPED, "Public data sets")]
-        if model.folder and (model.folder / PREDICTIONS).exists()
-        else []
-    )
     tables = [Source(table.folder.name, table.name) for table in uploaded_tables(store) if table.ready]
-    return [*shipped, Source(SIGNED, "This clinic's signed cases", revision), *tables]
+    return [Source(SIGNED, "This clinic's signed cases", revision), *tables]
 
 
 def cases_of(store: Store, key: str) -> Cases:
@@ -104,23 +106,35 @@ def signed_cases(store: Store) -> Cases:
     )
 
 
-def unreviewed(store: Store, key: str) -> str:
+def unreviewed(store: Store, key: str, condition: Condition = Condition.RETINOPATHY) -> str:
     """Why figures on these cases flatter the model, or nothing."""
     if key != SIGNED:
         return ""
+    # The second holds whatever thresholds have been applied since.
+    queries = {
+        "photographs that the model called routine are signed": (
+            f"{_SIGNED} id IN (SELECT case_id FROM readings WHERE decision = 'routine')"
+        ),
+        "graded photographs are signed": f"{_SIGNED} id IN (SELECT case_id FROM features)",
+    }
+    if condition is Condition.CATARACT:
+        queries["sign-offs say whether there is cataract"] = (
+            "SELECT count(cataract), count(*) FROM cases JOIN signoffs s ON s.id = signoff_id WHERE outcome "
+            "!= 'not_fundus'"
+        )
     with store.reading() as database:
-        query = "SELECT count(signoff_id), count(*) FROM cases c JOIN readings r ON r.id = c.reading_id"
-        share = Share(*database.execute(f"{query} WHERE decision = 'routine'").fetchone())
-    if share.count >= LEAST_REVIEWED * share.of:
-        return ""
-    return (
-        f"Only {share} of the photographs that the model called routine are signed. Its misses are among the "
-        f"rest, so these figures flatter it, and no guarantee is given until {LEAST_REVIEWED:.0%} are signed."
-    )
+        shares = {words: Share(*database.execute(query).fetchone()) for words, query in queries.items()}
+    for words, share in shares.items():
+        if share.count < LEAST_REVIEWED * share.of:
+            return (
+                f"Only {share} of the {words}. The model's misses may be among the rest, so these figures "
+                f"flatter it, and no guarantee is given under {LEAST_REVIEWED:.0%}."
+            )
+    return ""
 
 
-def require_reviewed(store: Store, key: str) -> None:
-    if complaint := unreviewed(store, key):
+def require_reviewed(store: Store, key: str, condition: Condition = Condition.RETINOPATHY) -> None:
+    if complaint := unreviewed(store, key, condition):
         raise TooFewError(complaint)
 
 

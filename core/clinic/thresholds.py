@@ -12,15 +12,16 @@ from posterior_pole.clinic.queue import add_reading
 from posterior_pole.clinic.signing import LONGEST_NAME, require_reviewer
 from posterior_pole.clinic.store import Database, Store, now
 from posterior_pole.errors import EntryError
+from posterior_pole.evaluation.screening import Condition
 from posterior_pole.inference.assessor import Assessor
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.evidence import Evidence
-from posterior_pole.referral.policy import Policy
+from posterior_pole.referral.policy import NEVER_CLEARED, Policy
 
 _OPEN = """
     SELECT c.id, r.decision, p.id AS posterior, p.evidence, p.mean
     FROM cases c JOIN readings r ON r.id = c.reading_id JOIN posteriors p ON p.id = r.posterior_id
-    WHERE c.signoff_id IS NULL AND p.model = ?
+    WHERE c.signoff_id IS NULL AND NOT c.stale AND p.model = ?
 """
 
 
@@ -104,6 +105,12 @@ def apply_thresholds(store: Store, assessor: Assessor, policy: Policy, name: str
     name, reviewer = " ".join(name.split()), require_reviewer(reviewer)
     if not 0 < len(name) <= LONGEST_NAME:
         raise EntryError(f"Give these thresholds a name of at most {LONGEST_NAME} characters.")
+    for condition in Condition:
+        if min(getattr(policy, threshold) for threshold in condition.thresholds) > NEVER_CLEARED:
+            raise EntryError(
+                f"These would clear an eye that more likely than not has {condition.lower()}. Set its first "
+                "handle to 50% or less."
+            )
     with store.writing() as database:
         database.execute(
             "INSERT INTO thresholds (model, name, at, reviewer, policy) VALUES (?, ?, ?, ?, ?)",

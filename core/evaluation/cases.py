@@ -15,8 +15,10 @@ from torch import Tensor
 from posterior_pole.errors import LabelError, UnreadableFileError
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.likeness import stack
-from posterior_pole.inference.embedding import Embedding, embed
+from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.grader import Grader
+from posterior_pole.inference.measures import Floats
+from posterior_pole.inference.sampler import Sampler
 from posterior_pole.inference.scores import FLAWS
 from posterior_pole.labels.reading import labelled
 from posterior_pole.labels.vocabulary import LABELS
@@ -35,33 +37,41 @@ class Cases:
     features: Tensor
     flaws: Sequence[Flaws]
     likenesses: NDArray[np.uint8]
+    draws: Floats | None = None
+    """`(cases, draws, classes)`, if they were read for a paper's network."""
 
     @classmethod
     def collect(
-        cls, table: pd.DataFrame, embeddings: Iterable[Embedding | UnreadableFileError]
+        cls,
+        table: pd.DataFrame,
+        embeddings: Iterable[Embedding | UnreadableFileError],
+        sampler: Sampler | None = None,
     ) -> tuple[Self, list[UnreadableFileError]]:
         """The rows whose picture could be read, and the errors of the rest."""
         features, kept, flaws, likenesses, errors = torch.empty(len(table), FEATURES), [], [], [], []
+        draws = []
         for row, embedding in enumerate(embeddings):
             if isinstance(embedding, UnreadableFileError):
-                errors.append(
-                    UnreadableFileError(f"row {table.index[row]}, {embedding.name}", embedding.cause)
-                )
+                errors.append(embedding.in_row(table.index[row]))
             else:
                 features[row] = pool(embedding.feature_map)
                 kept.append(row)
                 flaws.append(embedding.flaws)
                 likenesses.append(embedding.likeness)
-        return cls(table.iloc[kept], features[kept], flaws, stack(likenesses)), errors
+                if sampler and embedding.pixels is not None:
+                    draws.append(sampler(embedding.pixels))
+        return cls(
+            table.iloc[kept], features[kept], flaws, stack(likenesses), np.array(draws) if sampler else None
+        ), errors
 
     @classmethod
     def read(
-        cls, labels: Path, table: pd.DataFrame, grader: Grader, track: Track
+        cls, labels: Path | str, table: pd.DataFrame, grader: Grader, track: Track
     ) -> tuple[Self, list[UnreadableFileError]]:
         """Those of a table's pictures that can be read; there must be some."""
-        embeddings = embed(table["file"], grader.model.card.framing, grader.runtime)
+        embeddings = grader.embed(table["file"])
         cases, errors = cls.collect(
-            table, track(embeddings, total=len(table), description="Reading pictures")
+            table, track(embeddings, total=len(table), description="Reading pictures"), grader.sampler
         )
         if cases.table.empty:
             raise LabelError(f"{labels}: none of its pictures can be read, such as {errors[0]}")
@@ -85,7 +95,13 @@ class Cases:
     def where(self, keep: "pd.Series[bool] | NDArray[np.bool_]") -> "Cases":
         rows = np.flatnonzero(keep).tolist()
         flaws = [self.flaws[row] for row in rows]
-        return Cases(self.table.iloc[rows], self.features[rows], flaws, self.likenesses[rows])
+        return Cases(
+            self.table.iloc[rows],
+            self.features[rows],
+            flaws,
+            self.likenesses[rows],
+            None if self.draws is None else self.draws[rows],
+        )
 
     def __add__(self, other: "Cases") -> "Cases":
         table = pd.concat([self.table, other.table], ignore_index=True)

@@ -12,7 +12,7 @@ from scipy.stats import binom
 from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.screening import CLEARED, SICK, Condition, Counts, Population
 from posterior_pole.inference.measures import Floats
-from posterior_pole.referral.policy import Measure, Policy
+from posterior_pole.referral.policy import NEVER_CLEARED, Measure, Policy
 
 CONFIDENCE = 0.95
 
@@ -78,8 +78,7 @@ def for_sensitivity(population: Population, policy: Policy, target: float) -> Gu
     caught_anyway = population.eye_fates(with_thresholds(policy, condition, 1, 1)) != CLEARED
     scores = np.where(caught_anyway, 1, population.score)[one_each]
     threshold = highest_safe(scores, target)
-    # However well the other rules do here, what is more likely than not is never cleared.
-    threshold = min(threshold, 0.5)
+    threshold = min(threshold, NEVER_CLEARED)
     chosen = with_thresholds(
         policy, condition, threshold, max(threshold, thresholds_of(policy, condition)[1])
     )
@@ -92,7 +91,10 @@ def for_capacity(
     """Miss the fewest within so many referrals, and so many cases for a person to look at, per `SCREENED`."""
     if population.lacking:
         raise TooFewError(population.lacking)
-    condition, candidates = population.condition, [*np.unique(population.score[population.score < 0.5]), 0.5]
+    condition, candidates = (
+        population.condition,
+        [*np.unique(population.score[population.score < NEVER_CLEARED]), NEVER_CLEARED],
+    )
 
     def counts(clear_under: float, refer_from: float) -> Counts:
         return population.counts(
@@ -108,7 +110,7 @@ def for_capacity(
             )
         return among[place]
 
-    higher = np.unique(population.score[population.score > 0.5]).tolist()
+    higher = np.unique(population.score[population.score > NEVER_CLEARED]).tolist()
     refer = lowest([*candidates, *higher, 1.0], lambda one: counts(0, one).referred, referrals, "referred")
     under = [one for one in candidates if one <= refer]
     clear = lowest(under, lambda one: counts(one, refer).to_a_person, looks, "sent to a person")

@@ -23,7 +23,7 @@ from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.folders import find_photographs
 from posterior_pole.imaging.framing import frame
 from posterior_pole.imaging.reading import read
-from posterior_pole.inference.embedding import Embedding, embed_frames
+from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.grader import Grader
 from posterior_pole.options import MapMethod, Method
 from posterior_pole.progress import Track, untracked
@@ -82,12 +82,14 @@ def under_noise(
         return {}
     table = rows.loc[rows.index.repeat(len(SIGMAS))].assign(sigma=np.tile(SIGMAS, len(rows)))
     cases, _ = Cases.collect(
-        table, track(_noisy(rows["file"], grader), total=len(table), description="Adding noise")
+        table,
+        track(_noisy(rows["file"], grader), total=len(table), description="Adding noise"),
+        grader.sampler,
     )
     found: dict[str, list[UnderNoise]] = {}
     for method in scored.tables:
         assessor = grader.using(method)
-        answers = score(cases, assessor.predictor)
+        answers = score(cases, assessor)
         for group, within in scored.groups().items():
             for sigma, part in answers[within[answers.index].to_numpy()].groupby("sigma"):
                 found.setdefault(group, []).append(_summary(part, method, float(str(sigma)), assessor.policy))
@@ -103,7 +105,7 @@ def _noisy(files: "pd.Series[str]", grader: Grader) -> Iterator[Embedding | Unre
             yield from [error] * len(SIGMAS)
         else:
             copies = [replace(framed, pixels=add_noise(framed.pixels, sigma, random)) for sigma in SIGMAS]
-            yield from embed_frames(copies, grader.runtime)
+            yield from grader.embed_frames(copies)
 
 
 def _summary(part: pd.DataFrame, method: Method, sigma: float, policy: Policy) -> UnderNoise:

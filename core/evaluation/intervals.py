@@ -12,7 +12,7 @@ from posterior_pole.inference.measures import Floats
 
 TAILS = (0.025, 0.975)
 RESAMPLES, AT_ONCE = 1000, 100
-FEWEST_PATIENTS = 10
+FEWEST_PATIENTS, FEWEST_EVENTS = 10, 5
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ def proportion(hit: NDArray[np.bool_], patients: Classes) -> Proportion | None:
         return None
     share, people = float(hit.mean()), int(np.count_nonzero(np.bincount(patients)))
     variance = (np.bincount(patients, hit - share) ** 2).sum() / len(hit) ** 2
-    if share in (0, 1):  # Nothing shows how alike the eyes are, so take the worst.
+    if (
+        min(hit.sum(), (~hit).sum()) < FEWEST_EVENTS
+    ):  # Little shows how alike the eyes are, so take the worst.
         return Proportion(share, people)
     return Proportion(share, min(len(hit), share * (1 - share) / max(variance, 1e-300)))
 
@@ -70,14 +72,14 @@ def resamples(patients: Classes, seed: int = 0) -> Iterator[Floats]:
 
 
 def bootstrap(metrics: Mapping[str, Metric], patients: Classes) -> dict[str, Estimate]:
-    """Percentile intervals. A metric that a tenth of the resamples cannot give gets none."""
+    """Percentile intervals. None where a tenth of the resamples give no value, or all give the same."""
     values = {name: unweighted(metric, len(patients)) for name, metric in metrics.items()}
     if len(np.unique(patients)) < FEWEST_PATIENTS:
         return {name: Estimate(value) for name, value in values.items()}
     drawn = np.hstack([[metric(weights) for metric in metrics.values()] for weights in resamples(patients)])
     return {
         name: Estimate(value, *map(known, np.nanquantile(row, TAILS)))
-        if np.isnan(row).mean() < 0.1
+        if np.isnan(row).mean() < 0.1 and np.ptp(np.nanquantile(row, TAILS)) > 0
         else Estimate(value)
         for (name, value), row in zip(values.items(), drawn, strict=True)
     }

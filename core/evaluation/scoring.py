@@ -1,14 +1,13 @@
 """A scored table: a label table with a model's scores beside each row."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 
-from posterior_pole.errors import ModelError
+from posterior_pole.errors import ModelError, TooFewError
 from posterior_pole.evaluation.cases import Cases
 from posterior_pole.inference.assessor import Assessor
 from posterior_pole.inference.predictor import Predictor
@@ -63,34 +62,54 @@ class Scored:
         if self.choosing_part == "val":
             tuned = rows["split"] == "val"
             return tuned, {name: one for name, one in self.groups().items() if not (one & tuned).any()}
-        odd = rows["patient"] % 2 == 1
+        odd = pd.util.hash_pandas_object(rows["patient"], index=False) % 2 == 1  # The same as the cases grow.
         return ~odd, {"the other half": odd} if len(rows) else {}
 
 
-def score(cases: Cases, predictor: Predictor) -> pd.DataFrame:
+def score(cases: Cases, assessor: Assessor) -> pd.DataFrame:
+    if assessor.sampler and cases.draws is None:
+        raise TooFewError(
+            f"{assessor.model.name} must see each photograph, which is slow; use `posterior-pole evaluate`."
+        )
+    return score_with(cases, assessor.predictor, assessor.sampler.task if assessor.sampler else None)
+
+
+def score_with(cases: Cases, predictor: Predictor, replaced: str | None = None) -> pd.DataFrame:
+    """The `replaced` task's draws are those that the cases hold."""
     parts = []
-    for features in torch.split(cases.features, AT_ONCE):
-        prediction = predictor(features)
+    for start in range(0, max(1, len(cases.table)), AT_ONCE):
+        rows = slice(start, start + AT_ONCE)
+        prediction = predictor(cases.features[rows])
+        if replaced and cases.draws is not None:
+            prediction = prediction.with_draws(replaced, cases.draws[rows])
         parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
     scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     flaws = pd.DataFrame(list(map(asdict, cases.flaws)), columns=FLAWS, dtype=bool)
     return cases.table.assign(**scores, **{name: flaws[name].to_numpy() for name in FLAWS})
 
 
-def score_unlearnt(cases: Cases, assessor: Assessor) -> Scored:
-    """Under each of the model's methods, without the patients whom it learnt from."""
+def numbered(cases: Cases) -> Cases:
+    """With a number for each patient and visit, and without the columns that scoring has no use for."""
     table = cases.table
     patient = table["patient"] if table["patient"].dtype.kind == "i" else patients(table)
-    visit = patient.groupby([patient, table.get("date", pd.Series("", table.index))], sort=False).ngroup()
-    numbered = table.assign(patient=patient, visit=visit)[
-        [*KEPT, *(name for name in WHERE_HELD if name in table)]
-    ]
-    learnt = patient.isin(patient[assessor.model.history.has_learnt(cases.likenesses)])
-    fresh = Cases(numbered, cases.features, cases.flaws, cases.likenesses).where(~learnt)
-    tables = {
-        method: score(fresh, assessor.using(method).predictor) for method in assessor.model.card.methods
-    }
-    return Scored(tables, int(learnt.sum()))
+    day = table.get("date", pd.Series("", table.index))
+    table = table.assign(
+        patient=patient, visit=patient.groupby([patient, day], sort=False, dropna=False).ngroup()
+    )
+    return replace(cases, table=table[[*KEPT, *(name for name in WHERE_HELD if name in table)]])
+
+
+def unlearnt(cases: Cases, model: Model) -> Cases:
+    """Of numbered cases, those of patients whom the model did not learn from."""
+    patient = cases.table["patient"]
+    return cases.where(~patient.isin(patient[model.history.has_learnt(cases.likenesses)]))
+
+
+def score_unlearnt(cases: Cases, assessor: Assessor) -> Scored:
+    """Under each of the model's methods."""
+    fresh = unlearnt(numbered(cases), assessor.model)
+    tables = {method: score(fresh, assessor.using(method)) for method in assessor.model.card.methods}
+    return Scored(tables, len(cases.table) - len(fresh.table))
 
 
 def keep_predictions(scored: Scored, model: Model, folder: Path) -> None:

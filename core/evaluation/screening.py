@@ -64,7 +64,8 @@ class Counts:
     missed: float
     missed_threatened: float | None
     """Grades 3 and 4. None if the cases hold none."""
-    cleared_ungradable: float
+    cleared_ungradable: float | None
+    """Labelled so, with a grade or without. None if the cases hold none."""
 
 
 class Population:
@@ -86,6 +87,7 @@ class Population:
         self.eye_patients: Classes = pd.factorize(self.table["patient"])[0]
         self._units = pd.factorize(self.table["visit"])[0] if by_patient else np.arange(len(self.table))
         self.patients = self.worst(self.eye_patients)
+        self._ungradable = self.worst((self.table["ungradable"] == 1).to_numpy(bool))
         worst = self.worst(self.eye_truth)
         self.truth = np.where((worst == WELL) & (self.worst(self.eye_truth == UNGRADED) > 0), UNGRADED, worst)
 
@@ -100,10 +102,6 @@ class Population:
     @property
     def sick(self) -> int:
         return int(np.count_nonzero(self.truth >= SICK))
-
-    @property
-    def ungradable(self) -> int:
-        return int(np.count_nonzero(self.truth == UNGRADED))
 
     @property
     def prevalence(self) -> float:
@@ -123,6 +121,9 @@ class Population:
 
     def fates(self, policy: Policy) -> Classes:
         return self.worst(self.eye_fates(policy))
+
+    def misses(self, policy: Policy) -> int:
+        return int(np.count_nonzero(self.fates(policy)[self.truth >= SICK] == CLEARED))
 
     def missed(self, policy: Policy) -> pd.DataFrame:
         """The diseased photographs of each cleared unit, the worst first."""
@@ -148,7 +149,7 @@ class Population:
             referred=totals[REFERRED],
             missed=float(cleared[sick].sum()),
             missed_threatened=float(cleared[threatened].sum()) if threatened.any() else None,
-            cleared_ungradable=float(cleared[ungraded].sum()),
+            cleared_ungradable=float(cleared[self._ungradable].sum()) if self._ungradable.any() else None,
         )
 
     def accuracy(self, positive: NDArray[np.bool_], prevalence: float | None = None) -> Accuracy:

@@ -4,18 +4,23 @@ import copy
 import os
 from typing import Self
 
+import numpy as np
+from torch import Tensor
+
 from posterior_pole.errors import ModelError
 from posterior_pole.imaging.heatmap import VIOLET, Heatmap
-from posterior_pole.inference.disagreement import disagreement_map
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.disagreement import FULL_DEVIATION, maps_by_draw
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.posterior import Posterior, Probability
-from posterior_pole.inference.predictor import Predictor
+from posterior_pole.inference.predictor import Predictor, require_draws
 from posterior_pole.inference.result import Result
+from posterior_pole.inference.sampler import Sampler
 from posterior_pole.inference.scores import evidence_of_one
 from posterior_pole.inference.targets import target_named
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import pool
-from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, MapMethod, Method
+from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, Device, MapMethod, Method
 from posterior_pole.referral.policy import Policy
 
 OWN = "own-thresholds"
@@ -32,12 +37,19 @@ class Assessor:
         model: str | os.PathLike[str] = DEFAULT_MODEL,
         *,
         method: str | None = None,
-        draws: int = DEFAULT_DRAWS,
+        draws: int | None = None,
         policy: Policy | None = None,
+        device: Device = "cpu",
+        half: bool = True,
     ) -> None:
         self.model = Model.load(model)
-        self.draws = draws
+        card = self.model.card.network
+        self.draws = draws if draws is not None else card.recipe.draws if card else DEFAULT_DRAWS
         self._choose(method or self.model.card.default_method, policy)
+        self.sampler = None
+        """A paper's network, which answers in place of one head."""
+        if card and self.model.network:
+            self.sampler = Sampler.of(card, self.model.network.tensors(), self.draws, device, half)
 
     def using(self, method: str, policy: Policy | None = None, called: str = OWN) -> Self:
         """One for another method or policy, on the same trunk. Results record what it is `called`."""
@@ -54,7 +66,10 @@ class Assessor:
         self.name = self.key
         if self.policy != methods[self.method].policy or called != OWN:
             self.name += f"+{called}"
-        self.predictor = Predictor(self.model.space, self.model.heads[self.method], self.draws)
+        paper = self.model.card.network
+        heads = self.model.heads[paper.gates if paper else self.method]
+        require_draws(self.draws)
+        self.predictor = Predictor(self.model.space, heads, DEFAULT_DRAWS if paper else self.draws)
 
     @property
     def key(self) -> str:
@@ -63,6 +78,8 @@ class Assessor:
 
     def assess(self, embedding: Embedding) -> Result:
         prediction = self.predictor(pool(embedding.feature_map))
+        if self.sampler:
+            prediction = prediction.with_draws(self.sampler.task, self.sampler(self._pixels(embedding)))
         evidence = evidence_of_one(prediction.scores(), embedding.flaws)
         return Result(
             name=embedding.name,
@@ -80,12 +97,31 @@ class Assessor:
 
     def explain(self, result: Result, target: str = "retinopathy", method: MapMethod = "hirescam") -> Heatmap:
         """Where the evidence for the target lies. The map peaks at the target's probability."""
-        from posterior_pole.inference.gradcam import evidence_map
+        from posterior_pole.inference.gradcam import maps_of
 
-        cells = evidence_map(result.embedding.feature_map, self.predictor, target_named(target), method)
-        return Heatmap(cells, result.embedding.placement)
+        wanted, embedding = target_named(target), result.embedding
+        if self.sampler and self.sampler.task == wanted.task:
+            maps = self.sampler.maps_by_draw(self._pixels(embedding), wanted, method)
+            cells = maps.mean(axis=0)
+            return Heatmap(
+                cells * maps.max(axis=(1, 2)).mean() / max(cells.max(), 1e-12), embedding.placement
+            )
+
+        def rest(cells: Tensor) -> Tensor:
+            return self.predictor.log_probabilities(pool(cells), wanted.task)
+
+        return Heatmap(maps_of(embedding.feature_map[None], rest, wanted, method)[0], embedding.placement)
 
     def disagreement(self, result: Result, target: str = "retinopathy") -> Heatmap:
         """Where the draws' own maps of the evidence differ."""
-        cells = disagreement_map(result.embedding.feature_map, self.predictor, target_named(target))
-        return Heatmap(cells, result.embedding.placement, VIOLET)
+        wanted, embedding = target_named(target), result.embedding
+        if self.sampler and self.sampler.task == wanted.task:
+            maps = self.sampler.maps_by_draw(self._pixels(embedding), wanted, "hirescam")
+        else:
+            maps = maps_by_draw(embedding.feature_map, self.predictor, wanted)
+        return Heatmap(np.minimum(maps.std(axis=0) / FULL_DEVIATION, 1), embedding.placement, VIOLET)
+
+    def _pixels(self, embedding: Embedding) -> Pixels:
+        if embedding.pixels is None:
+            raise ModelError(f"{self.model.name}: it needs the photograph itself; grade that with it")
+        return embedding.pixels

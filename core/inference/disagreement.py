@@ -13,11 +13,8 @@ FULL_DEVIATION = 0.25
 """About that of draws spread evenly from no evidence to the strongest."""
 
 
-def disagreement_map(feature_map: Tensor, predictor: Predictor, target: Target) -> NDArray[np.float32]:
-    """Per cell, the deviation of the draws' HiResCAM maps, as a share of `FULL_DEVIATION`.
-
-    As in `evidence_map`, each draw's map peaks at that draw's probability of the target.
-    """
+def maps_by_draw(feature_map: Tensor, predictor: Predictor, target: Target) -> NDArray[np.float32]:
+    """Each draw's HiResCAM map, `(draws, cells, cells)`, which peaks at that draw's probability."""
     with torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False):
         cells = feature_map.float().clone().requires_grad_()
         features = pool(cells)
@@ -29,5 +26,4 @@ def disagreement_map(feature_map: Tensor, predictor: Predictor, target: Target) 
         maps = maps - maps.amin(1, keepdim=True)
         maps = maps / maps.amax(1, keepdim=True).clamp(min=1e-30)
         maps = maps * target.probabilities(log_probabilities)[:, None]
-        deviation = maps.detach().std(0, correction=0).reshape(cells.shape[1:])
-        return np.asarray((deviation / FULL_DEVIATION).clamp(max=1), np.float32)
+        return maps.detach().reshape(-1, *cells.shape[1:]).float().numpy()

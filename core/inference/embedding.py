@@ -14,6 +14,7 @@ from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Frame, Framing, Placement, frame
 from posterior_pole.imaging.likeness import likeness
+from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.imaging.reading import Source
 from posterior_pole.inference.runtime import Runtime
 
@@ -22,7 +23,7 @@ DECODERS = min(8, os.cpu_count() or 1)
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """All that is kept of a photograph once the trunk has seen it: about 0.4 MB, and no pixels."""
+    """All that is kept of a photograph once the trunk has seen it: about 0.4 MB."""
 
     name: str
     feature_map: Tensor = field(repr=False)
@@ -31,10 +32,12 @@ class Embedding:
     fingerprint: str
     """Of the framed pixels, so the same whatever tags or lossless format hold them."""
     likeness: bytes = field(repr=False)
+    pixels: Pixels | None = field(default=None, repr=False)
+    """The framed picture, kept only for a paper's network."""
 
 
 def embed(
-    sources: Iterable[Source], framing: Framing, runtime: Runtime
+    sources: Iterable[Source], framing: Framing, runtime: Runtime, keep_pixels: bool = False
 ) -> Iterator[Embedding | UnreadableFileError]:
     """An embedding or an error per source, in order. Only the next batch is decoded ahead."""
 
@@ -54,17 +57,25 @@ def embed(
             if not ahead:
                 return
             batch = [ahead.popleft().result() for _ in range(min(runtime.batch_size, len(ahead)))]
-            embeddings = iter(embed_frames([one for one in batch if isinstance(one, Frame)], runtime))
+            embeddings = iter(
+                embed_frames([one for one in batch if isinstance(one, Frame)], runtime, keep_pixels)
+            )
             yield from (next(embeddings) if isinstance(one, Frame) else one for one in batch)
     finally:
         decoders.shutdown(cancel_futures=True)
 
 
-def embed_frames(frames: list[Frame], runtime: Runtime) -> list[Embedding]:
+def embed_frames(frames: list[Frame], runtime: Runtime, keep_pixels: bool = False) -> list[Embedding]:
     maps = runtime([one.pixels for one in frames])
     return [
         Embedding(
-            one.name, feature_map.half(), one.placement, one.flaws, _fingerprint(one), likeness(one.pixels)
+            one.name,
+            feature_map.half(),
+            one.placement,
+            one.flaws,
+            _fingerprint(one),
+            likeness(one.pixels),
+            one.pixels if keep_pixels else None,
         )
         for one, feature_map in zip(frames, maps, strict=True)
     ]

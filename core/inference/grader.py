@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.imaging.framing import frame
+from posterior_pole.imaging.framing import Frame, frame
 from posterior_pole.imaging.reading import Source
 from posterior_pole.inference.assessor import Assessor
-from posterior_pole.inference.embedding import embed, embed_frames
+from posterior_pole.inference.embedding import Embedding, embed, embed_frames
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.runtime import open_runtime
-from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, Device
+from posterior_pole.options import DEFAULT_MODEL, Device
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.policy import Policy
 
@@ -26,23 +26,29 @@ class Grader(Assessor):
         model: str | os.PathLike[str] = DEFAULT_MODEL,
         *,
         method: str | None = None,
-        draws: int = DEFAULT_DRAWS,
+        draws: int | None = None,
         policy: Policy | None = None,
         device: Device = "auto",
         half: bool = True,
     ) -> None:
-        super().__init__(model, method=method, draws=draws, policy=policy)
+        super().__init__(model, method=method, draws=draws, policy=policy, device=device, half=half)
         self.runtime = open_runtime(self.model.trunk, self.model.card.framing.side, device, half)
 
     def grade(self, source: Source) -> Result:
         """Grade one photograph, or raise `UnreadableFileError`."""
-        return self.assess(embed_frames([frame(source, self.model.card.framing)], self.runtime)[0])
+        return self.assess(self.embed_frames([frame(source, self.model.card.framing)])[0])
+
+    def embed(self, sources: Iterable[Source]) -> Iterator[Embedding | UnreadableFileError]:
+        return embed(sources, self.model.card.framing, self.runtime, keep_pixels=self.sampler is not None)
+
+    def embed_frames(self, frames: list[Frame]) -> list[Embedding]:
+        return embed_frames(frames, self.runtime, keep_pixels=self.sampler is not None)
 
     def grade_all(self, sources: Iterable[Source]) -> Iterator[Result | Failure]:
         """An outcome for each source, in order, as it is ready; a file that cannot be read stops nothing."""
         if isinstance(sources, str | os.PathLike):
             raise TypeError("grade_all takes many photographs; for a folder, pass find_photographs([folder])")
-        for one in embed(sources, self.model.card.framing, self.runtime):
+        for one in self.embed(sources):
             if isinstance(one, UnreadableFileError):
                 yield Failure(one.name, self.name, Verdict(Decision.ERROR, (one.cause,)), str(one))
             else:

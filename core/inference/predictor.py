@@ -1,7 +1,7 @@
 """From a photograph's features to its posteriors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from torch import Tensor
@@ -24,16 +24,26 @@ class Prediction:
     """`(..., draws)` each."""
     unfamiliarity: Floats
 
+    def with_draws(self, task: str, draws: Floats) -> "Prediction":
+        """With `(..., draws, classes)` from elsewhere for one task."""
+        if task == GRADE:
+            return replace(self, grades=draws)
+        return replace(self, findings={**self.findings, task: draws[..., 1]})
+
     def scores(self) -> dict[str, Floats]:
         return deciding_scores(self.grades, self.findings, self.unfamiliarity)
+
+
+def require_draws(draws: int) -> None:
+    if not 2 <= draws <= MAX_DRAWS:
+        raise ValueError(f"draws is {draws}; give a number from 2 to {MAX_DRAWS}")
 
 
 class Predictor:
     """One method's heads, drawn once. It never changes, so threads may share it."""
 
     def __init__(self, space: FeatureSpace, heads: Mapping[str, Head], draws: int = DEFAULT_DRAWS) -> None:
-        if not 2 <= draws <= MAX_DRAWS:
-            raise ValueError(f"draws is {draws}; give a number from 2 to {MAX_DRAWS}")
+        require_draws(draws)
         self._space = space
         self._classifiers = {task: head.draw(draws, task) for task, head in heads.items()}
 

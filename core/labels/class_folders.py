@@ -7,7 +7,7 @@ import pandas as pd
 
 from posterior_pole.errors import LabelError
 from posterior_pole.imaging.folders import find_photographs
-from posterior_pole.labels.vocabulary import SPLITS, grade_named, split_named
+from posterior_pole.labels.vocabulary import SPLITS, flag_named, grade_named, split_named
 from posterior_pole.terms import FINDINGS
 
 
@@ -18,7 +18,7 @@ def read_class_folders(folder: Path) -> pd.DataFrame:
     findings = FINDINGS.keys() & {name for one in labels.values() for name in one}
     for parent, one in labels.items():
         if {"normal", "healthy"} & set(map(_word, parent.parts)):
-            one |= dict.fromkeys(findings, "0")
+            one |= dict.fromkeys(findings - one.keys(), "0")
     rows = [{"file": file.as_posix(), **labels[file.parent]} for file in files]
     if not rows:
         raise LabelError(f"{folder}: no photographs are there; check the path")
@@ -26,18 +26,22 @@ def read_class_folders(folder: Path) -> pd.DataFrame:
 
 
 def _labels(folder: Path, parent: Path) -> dict[str, str]:
-    labels = {}
+    labels: dict[str, str] = {}
+    finding, grades = None, set()
     for part in parent.parts:
         if split_named(part) in SPLITS:
             labels["split"] = part
-        elif labels.keys() - {"split"}:
-            continue  # Under the class's folder, a number may be a patient's.
+        elif finding and flag_named(part) is not None:
+            labels[finding] = part
         elif _word(part) in FINDINGS:
-            labels[_word(part)] = "1"
-        elif _word(part) == "normal":  # Sets number their folders from 1, as in 1_normal and 2_cataract.
-            labels["dr_grade"] = "0"
-        elif grade_named(part) is not None:
-            labels["dr_grade"] = part
+            finding = _word(part)
+            labels[finding] = "1"
+        # Sets number their folders from 1, as in 1_normal and 2_cataract.
+        elif (grade := 0 if _word(part) == "normal" else grade_named(part)) is not None:
+            grades.add(grade)
+            labels["dr_grade"] = "0" if grade == 0 else part
+    if len(grades) > 1:
+        raise LabelError(f"{folder / parent}: its folders name two grades; keep one level of classes")
     if not labels.keys() - {"split"}:
         raise LabelError(
             f"{folder / parent}: its name is no class; put each photograph in a folder named after its grade "

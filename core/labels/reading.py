@@ -21,7 +21,7 @@ from posterior_pole.labels.vocabulary import (
 )
 
 
-def read_labels(path: Path, pictures: Path | None = None) -> pd.DataFrame:
+def read_labels(path: Path, pictures: Path | None = None, source: str | None = None) -> pd.DataFrame:
     """A CSV file, a workbook or a folder per class, indexed by its rows' numbers as a spreadsheet shows them.
 
     `file` holds paths, looked for under `pictures` or else beside the table. `split`, `patient` and `source`
@@ -36,17 +36,22 @@ def read_labels(path: Path, pictures: Path | None = None) -> pd.DataFrame:
     for column in ("split", "patient", "source", *LABELS):
         if column not in table:
             table[column] = ""
+    if source is not None:
+        if not (within := table["source"].str.lower() == source.lower()).any():
+            raise LabelError(f"{path}: no row has the source {source!r}; check its `source` column")
+        table = table[within].copy()
     table["split"] = table["split"].map(split_named).astype(str)
     _require(path, table["file"], table["file"] != "", "name a picture")
     _require(path, table["split"], table["split"].isin([*SPLITS, ""]), f"use {', '.join(SPLITS)}")
     table = _with_numbers(path, table)
     table = _located(path, table, Pictures(path if path.is_dir() else pictures or path.parent))
-    named = table[table["patient"] != ""]
-    one_split = named["split"] == named.groupby(["source", "patient"])["split"].transform("first")
-    _require(path, named["patient"], one_split, "keep all of a patient's pictures in one split")
     # As in EyePACS, whose `10_left` and `10_right` would otherwise count as two people.
     unnamed = table["patient"] == ""
     table.loc[unnamed, "patient"] = [from_name(file.name).code for file in table.loc[unnamed, "file"]]
+    folder = table["file"].map(lambda file: str(file.parent)).where(unnamed, "")  # Each may number from 1.
+    first = table.groupby(["source", table["patient"].str.casefold(), folder])["split"].transform("first")
+    one_split = (table["split"] == first) | (table["patient"] == "")
+    _require(path, table["patient"], one_split, "keep all of a patient's pictures in one split")
     return table
 
 

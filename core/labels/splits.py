@@ -9,7 +9,9 @@ VAL_EVERY = 3
 def patients(table: pd.DataFrame) -> "pd.Series[int]":
     """A number per patient. A picture with no patient is one of its own."""
     alone = pd.Series(np.arange(len(table)), table.index).where(table["patient"] == "", -1)
-    return table.groupby(["split", "source", "patient", alone], sort=False).ngroup()
+    return table.groupby(
+        ["split", "source", table["patient"].astype(str).str.casefold(), alone], sort=False
+    ).ngroup()
 
 
 def with_splits(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:

@@ -13,6 +13,8 @@ from posterior_pole.errors import LabelError
 
 MAX_BYTES = 200_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+END = "\uffff"
+"""A last row, which an unclosed quotation swallows. The strict reader would also refuse sound files."""
 
 Rows = list[list[str]]
 
@@ -61,10 +63,11 @@ def _readings(path: Path) -> Iterator[Rows]:
     text = str(charset_normalizer.from_path(path).best() or "")
     for separator in ",;\t|":
         try:
-            yield [
+            rows = [
                 [cell.strip() for cell in row]
-                for row in csv.reader(io.StringIO(text, None), delimiter=separator)
+                for row in csv.reader(io.StringIO(f"{text}\n{END}", None), delimiter=separator)
             ]
+            yield rows[:-1] if rows[-1] == [END] else rows
         except csv.Error:
             continue
 
@@ -74,6 +77,8 @@ def _under(header: list[str], rows: dict[int, list[str]], path: Path) -> pd.Data
     if twice := next((name for name in named if named.count(name) > 1), None):
         raise LabelError(f"{path}: the header names the column {twice} twice; keep one")
     for number, row in rows.items():
+        if row[-1:] and row[-1].endswith(END):
+            raise LabelError(f"{path}, row {number}: a quotation mark is never closed; close or remove it")
         if any(row[len(header) :]):
             raise LabelError(f"{path}, row {number}: it has more cells than the header; quote or remove them")
     filled = {number: (row + [""] * len(header))[: len(header)] for number, row in rows.items() if any(row)}

@@ -26,16 +26,25 @@ GRADE_WORDS = {
 FLAG_WORDS = dict.fromkeys(("no", "n", "false", "absent"), 0) | dict.fromkeys(
     ("yes", "y", "true", "present"), 1
 )
-_PADDING = re.compile(r"\b(grade|level|class|npdr|dr|diabetic|retinopathy|non ?proliferative)\b")
+_PICTURE = {name.replace("_", "") for name in ("file", *OTHER_NAMES["file"])}
+_PADDING = re.compile(r"\b(npdr|dr|diabetic|retinopathy|non ?proliferative)\b")
 
 
 def as_header(row: list[str]) -> list[str] | None:
     """A column's own name comes before another name for it."""
+    if not any(_bare(cell.lower()) in _PICTURE for cell in row):
+        return None
     header = ["_".join(cell.lower().split()) for cell in row]
-    for name, others in OTHER_NAMES.items():
-        if name not in header:
-            header = [name if cell in others else cell for cell in header]
+    names = dict.fromkeys(("split", "source", *LABELS), ()) | OTHER_NAMES
+    for name, others in names.items():
+        for spellings in ([name], others):
+            if name not in header:
+                header = [name if _bare(cell) in map(_bare, spellings) else cell for cell in header]
     return header if "file" in header and not LABELS.keys().isdisjoint(header) else None
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
 
 
 def split_named(text: str) -> str:
@@ -46,10 +55,11 @@ def grade_named(text: str) -> int | None:
     """Such as "2", "2,0", "Moderate NPDR" or "2 - moderate". None if it is no grade, or two."""
     if (number := _whole(text)) is not None:
         return number if number < len(GRADES) else None
-    words = " ".join(_PADDING.sub("", re.sub(r"[\W_]+", " ", text.lower())).split())
-    digit, word = re.match(r"(\d\b)? ?(.*)", words).groups()  # type: ignore[union-attr]
+    spaced = re.sub(r"[_()\[\]:]|(?<=\w)-(?=\w)|(?<=\w) - ", " ", text.lower())
+    parts = re.fullmatch(r"(?:grade|level|class)? *([0-4]\b)?(.*)", spaced.strip())
+    digit, word = (parts[1], " ".join(_PADDING.sub("", parts[2]).split())) if parts else ("", "")
     grades = {*([int(digit)] if digit else []), *([GRADE_WORDS.get(word)] if word else [])}
-    return grades.pop() if len(grades) == 1 and grades <= {*GRADE_WORDS.values()} and text[0] != "-" else None
+    return grades.pop() if len(grades) == 1 else None
 
 
 def flag_named(text: str) -> int | None:

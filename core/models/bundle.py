@@ -23,6 +23,7 @@ from posterior_pole.options import DEFAULT_MODEL, Method
 
 SHIPPED = Path(weights.__file__).parent
 CARD, TRUNK, HEADS = "card.json", "trunk.safetensors", "heads.safetensors"
+NETWORK, CHECKPOINT = "network.safetensors", "checkpoint.safetensors"
 
 Heads = Mapping[Method, Mapping[str, Head]]
 _CARD_JSON = TypeAdapter(Card)
@@ -37,27 +38,31 @@ class Model:
     heads: Heads = field(repr=False)
     history: History = field(repr=False)
     folder: Path | None = None
+    network: WeightsFile | None = field(default=None, repr=False)
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
         """A shipped model by name, or any model by its folder."""
-        shipped = sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
+        shipped = shipped_models()
         folder = SHIPPED / model if model in shipped else Path(model)
         if not (folder / CARD).is_file():
             raise ModelError(
                 f"{model}: no such model; give {', '.join(shipped)} or a folder that has a {CARD}"
             )
         card = _read_card(folder / CARD)
-        trunk, tensors = _read_checked(folder / TRUNK, card), _read_checked(folder / HEADS, card).tensors()
+        # The shipped papers' models share one copy of the gates.
+        gates = SHIPPED / DEFAULT_MODEL if card.network and not (folder / TRUNK).exists() else folder
+        trunk, tensors = _read_checked(gates / TRUNK, card), _read_checked(gates / HEADS, card).tensors()
+        network = _read_checked(folder / NETWORK, card) if card.network else None
         space = FeatureSpace(*(tensors[f"space.{part.name}"] for part in fields(FeatureSpace)))
         heads = {
             method: {
                 task: Head(*(tensors[f"{method}.{task}.{part.name}"] for part in fields(Head)))
                 for task in TASKS
             }
-            for method in card.methods
+            for method in Method
         }
-        return cls(folder.resolve().name, card, trunk, space, heads, History.load(folder), folder)
+        return cls(folder.resolve().name, card, trunk, space, heads, History.load(folder), folder, network)
 
     @cached_property
     def version(self) -> str:
@@ -70,15 +75,21 @@ class Model:
         with _writing(folder):
             (folder / TRUNK).write_bytes(self.trunk.content)
             (folder / HEADS).write_bytes(pack_heads(self.space, self.heads).content)
+            if self.network:
+                (folder / NETWORK).write_bytes(self.network.content)
             self.history.save(folder)
             (folder / CARD).write_bytes(_CARD_JSON.dump_json(self.card, indent=2) + b"\n")
+
+
+def shipped_models() -> list[str]:
+    return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
 
 
 def make_room(folder: Path) -> None:
     """Make sure that a model can be saved in `folder`, or raise `ModelError`."""
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
+        if any(file.stem != Path(CHECKPOINT).stem for file in folder.iterdir()):
             raise ModelError(f"{folder}: it is not empty; name a new folder, so that nothing is overwritten")
         tempfile.TemporaryFile(dir=folder).close()
 

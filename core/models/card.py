@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from posterior_pole.imaging.framing import Framing
-from posterior_pole.options import Method
+from posterior_pole.options import Method, PriorName, Recipe
 from posterior_pole.referral.policy import Policy
 
 
@@ -21,6 +21,17 @@ class MethodCard:
 
 
 @dataclass(frozen=True)
+class NetworkCard:
+    """A paper's network, which takes the place of one head."""
+
+    recipe: Recipe
+    dropout: float = 0.0
+    prior: PriorName = "normal"
+    gates: Method = Method.MC_DROPOUT
+    """The method whose heads give everything else."""
+
+
+@dataclass(frozen=True)
 class Card:
     description: str
     terms: str
@@ -31,4 +42,5 @@ class Card:
     default_method: Method
     methods: dict[Method, MethodCard]
     sha256: dict[str, str]
+    network: NetworkCard | None = None
     format: Literal[1] = 1

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import torch
 from torch import Generator, Tensor, nn
@@ -39,7 +40,7 @@ class BayesianLinear(nn.Module, ABC):
 class DropoutLinear(BayesianLinear):
     """MC dropout under a Gaussian prior (Gal and Ghahramani 2016); at rate 0, the most probable weights."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, prior_scale: float, rate: float) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, prior_scale: float | Tensor, rate: float) -> None:
         super().__init__(weight, bias)
         self.prior_scale = prior_scale
         self.rate = rate
@@ -58,11 +59,7 @@ class DropoutLinear(BayesianLinear):
 
 
 class VariationalLinear(BayesianLinear):
-    """A mean-field Gaussian posterior (Blundell and others 2015).
-
-    `reparameterisation` draws one set of weights per batch. `flipout` (Wen and others 2018,
-    equation 4) flips that draw's signs for each case, which lowers the gradient's variance.
-    """
+    """A mean-field Gaussian posterior (Blundell and others 2015)."""
 
     def __init__(
         self, weight: Tensor, bias: Tensor, prior: Prior, scale: float, estimator: Estimator = "flipout"
@@ -77,11 +74,9 @@ class VariationalLinear(BayesianLinear):
         return softplus(self.raw_scale)
 
     def forward(self, inputs: Tensor, generator: Generator) -> Tensor:
-        noise = self.scale * torch.randn(self.weight.shape, generator=generator)
-        logits = linear(inputs, self.weight, self.bias)
-        if self.estimator == "reparameterisation":
-            return logits + linear(inputs, noise)
-        return logits + linear(inputs * _signs(inputs, generator), noise) * _signs(logits, generator)
+        return linear(inputs, self.weight, self.bias) + perturbation(
+            linear, inputs, self.scale, self.estimator, generator
+        )
 
     def penalty(self, generator: Generator) -> Tensor:
         return self.prior.kl(self.weight - self.centre, self.scale, generator)
@@ -92,5 +87,26 @@ class VariationalLinear(BayesianLinear):
         )
 
 
+def perturbation(
+    apply: Callable[[Tensor, Tensor], Tensor],
+    inputs: Tensor,
+    scale: Tensor,
+    estimator: Estimator,
+    generator: Generator,
+) -> Tensor:
+    """What one draw of the weights adds to the output of their mean.
+
+    `reparameterisation` draws one set of weights per batch. `flipout` (Wen and others 2018,
+    equation 4) flips that draw's signs for each case, which lowers the gradient's variance.
+    """
+    noise = scale * torch.randn(scale.shape, generator=generator, device=scale.device)
+    if estimator == "reparameterisation":
+        return apply(inputs, noise)
+    outputs = apply(inputs * _signs(inputs, generator), noise)
+    return outputs * _signs(outputs, generator)
+
+
 def _signs(like: Tensor, generator: Generator) -> Tensor:
-    return torch.randint(2, like.shape, generator=generator, dtype=like.dtype) * 2 - 1
+    """One per case and channel."""
+    shape = (*like.shape[:2], *[1] * (like.ndim - 2))
+    return torch.randint(2, shape, generator=generator, dtype=like.dtype, device=like.device) * 2 - 1

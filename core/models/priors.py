@@ -16,7 +16,7 @@ class Prior(Protocol):
 
 @dataclass(frozen=True)
 class NormalPrior:
-    scale: float
+    scale: float | Tensor
 
     def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
         """The closed form (Kingma and Welling 2014, appendix B)."""

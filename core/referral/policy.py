@@ -11,6 +11,9 @@ from posterior_pole.referral.evidence import Evidence, Value
 from posterior_pole.referral.reasons import reasons_for
 from posterior_pole.referral.signs import Signs
 
+NEVER_CLEARED = 0.5
+"""No threshold that is chosen or applied clears what is more likely than not."""
+
 Measure = Literal["entropy", "epistemic", "deviation"]
 MEASURES: dict[Measure, str] = {
     "entropy": "Entropy",

@@ -1,5 +1,6 @@
 """Fit one layer on stored features."""
 
+import math
 from collections.abc import Callable, Mapping
 
 import torch
@@ -13,7 +14,7 @@ from posterior_pole.models.layers import BayesianLinear
 STEPS = 400
 BATCH = 512
 RATE = 0.02
-WATCH_EVERY = 20
+POINTS = 20
 
 
 def fit(
@@ -23,24 +24,29 @@ def fit(
     prior_scale: float,
     generator: Generator,
     watch: Callable[[int], None] = lambda step: None,
+    steps: int | None = None,
+    rate: float = RATE,
+    bias_scale: float = math.inf,
 ) -> Head:
     """Minimise the log loss plus the prior's penalty per case: for a variational layer, the negative ELBO."""
     if len(classes) == 0:
         return layer.head()
+    steps, first_bias = STEPS if steps is None else steps, layer.bias.detach().clone()
     others = [parameter for parameter in layer.parameters() if parameter is not layer.weight]
     # Adam's steps have the size of its rate, and the weights should move by about their prior's scale.
-    optimiser = torch.optim.Adam([layer.weight], RATE * prior_scale)
-    optimiser.add_param_group({"params": others, "lr": RATE})
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS)
+    optimiser = torch.optim.Adam([layer.weight], rate * prior_scale)
+    optimiser.add_param_group({"params": others, "lr": rate})
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     watch(0)
-    for step in range(1, STEPS + 1):
+    for step in range(1, steps + 1):
         batch = torch.randperm(len(classes), generator=generator)[:BATCH]
         loss = nll_loss(log_probabilities(layer(inputs[batch], generator)), classes[batch])
         optimiser.zero_grad()
-        torch.autograd.backward(loss + layer.penalty(generator) / len(classes))
+        penalty = layer.penalty(generator) + 0.5 * (((layer.bias - first_bias) / bias_scale) ** 2).sum()
+        torch.autograd.backward(loss + penalty / len(classes))
         optimiser.step()
         schedule.step()
-        if step % WATCH_EVERY == 0:
+        if step % max(1, steps // POINTS) == 0:
             watch(step)
     return layer.head()
 

@@ -11,14 +11,12 @@ from posterior_pole.errors import LabelError, UnreadableFileError
 from posterior_pole.evaluation.cases import Cases
 from posterior_pole.evaluation.groups import fundus, healthy
 from posterior_pole.evaluation.metrics import auc, grade_scores
-from posterior_pole.evaluation.scoring import score
+from posterior_pole.evaluation.scoring import score_with
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.inference.embedding import embed
 from posterior_pole.inference.predictor import Predictor
 from posterior_pole.inference.runtime import open_runtime
 from posterior_pole.inference.scores import P_GRADES, evidence_of_many
-from posterior_pole.labels.reading import labelled, read_labels
-from posterior_pole.labels.splits import with_splits
 from posterior_pole.models.bundle import HEADS, TRUNK, Model, make_room, pack_heads
 from posterior_pole.models.card import Card, HeadCard, MethodCard
 from posterior_pole.models.feature_space import FeatureSpace
@@ -26,7 +24,7 @@ from posterior_pole.models.heads import GRADE, TASKS
 from posterior_pole.models.history import History
 from posterior_pole.options import Device, Method
 from posterior_pole.progress import Track, untracked
-from posterior_pole.terms import FINDINGS, REFERABLE_FROM
+from posterior_pole.terms import REFERABLE_FROM
 from posterior_pole.training.backbone import CREDITS, DESCRIPTION, TERMS, Backbone
 from posterior_pole.training.selection import Candidate, Settings, select_heads
 from posterior_pole.training.spoiling import rows_to_spoil, spoil
@@ -38,24 +36,22 @@ FEWEST = 5
 
 def train_from_backbone(
     labels: Path,
+    table: pd.DataFrame,
     backbone: Path,
     output: Path,
     settings: Settings,
     device: Device = "auto",
     track: Track = untracked,
-    pictures: Path | None = None,
 ) -> tuple[Model, list[UnreadableFileError]]:
     """Build a model and save it as `output`. Pictures that cannot be read are left out, and returned."""
-    table = with_splits(labelled(read_labels(labels, pictures)), settings.seed)
-    table = table[table["split"].isin(["train", "val"])]
-    _require_enough(labels, table)
+    require_enough(labels, table)
     start = Backbone.read(backbone)
     make_room(output)
     runtime = open_runtime(start.trunk, FRAMING.side, device)
 
     embeddings = embed(table["file"], FRAMING, runtime)
     cases, errors = Cases.collect(table, track(embeddings, total=len(table), description="Reading pictures"))
-    _require_enough(labels, cases.table, errors)
+    require_enough(labels, cases.table, errors)
 
     rows, random = rows_to_spoil(cases.table, settings.seed), np.random.default_rng(settings.seed)
     embeddings = embed((spoil(file, FRAMING, random) for file in rows["file"]), FRAMING, runtime)
@@ -80,11 +76,7 @@ def build_model(
         description=DESCRIPTION,
         terms=TERMS,
         credits=CREDITS,
-        pictures={
-            split: {str(source) or "all": count for source, count in sorted(rows.value_counts().items())}
-            for split in ("train", "val")
-            for rows in [cases.split(split).table["source"]]
-        },
+        pictures=counted_by_source(cases.table),
         framing=FRAMING,
         # The deterministic head is there to compare with: it has no posterior to show.
         default_method=min(Method.MC_DROPOUT, Method.MFVI, key=lambda method: chosen[method][GRADE].log_loss),
@@ -106,19 +98,27 @@ def _feature_space(train: Cases) -> FeatureSpace:
 
 def _validate(space: FeatureSpace, chosen: Mapping[str, Candidate], val: Cases) -> MethodCard:
     predictor = Predictor(space, {task: candidate.head for task, candidate in chosen.items()})
-    scored = score(val, predictor)
-    scores = {GRADE: grade_scores(scored[GRADE], scored[P_GRADES].to_numpy())}
-    for finding in FINDINGS:
-        scores[finding] = {
-            "auc": auc(val.table[finding], scored[f"p_{finding}"]),
-            "positives": float(val.table[finding].sum()),
-        }
-    heads = {task: HeadCard(chosen[task].settings, scores[task]) for task in TASKS}
+    scored = score_with(val, predictor)
+    heads = {task: HeadCard(chosen[task].settings, validation(scored, task)) for task in TASKS}
     return MethodCard(choose_policy(evidence_of_many(scored), val.table), heads)
 
 
-def _require_enough(
-    labels: Path, table: pd.DataFrame, errors: list[UnreadableFileError] | None = None
+def validation(scored: pd.DataFrame, task: str) -> dict[str, float | None]:
+    if task == GRADE:
+        return grade_scores(scored[GRADE], scored[P_GRADES].to_numpy())
+    return {"auc": auc(scored[task], scored[f"p_{task}"]), "positives": float(scored[task].sum())}
+
+
+def counted_by_source(table: pd.DataFrame) -> dict[str, dict[str, int]]:
+    return {
+        split: {str(source) or "all": count for source, count in sorted(rows.value_counts().items())}
+        for split in ("train", "val")
+        for rows in [table.loc[table["split"] == split, "source"]]
+    }
+
+
+def require_enough(
+    labels: Path | str, table: pd.DataFrame, errors: list[UnreadableFileError] | None = None
 ) -> None:
     val = table[table["split"] == "val"]
     counts = {

@@ -24,7 +24,8 @@ UNTUNED_SCALE, UNTUNED_RATE = 0.01, 0.3
 
 @dataclass(frozen=True)
 class Settings:
-    cataract_prior: PriorName = "normal"
+    prior: PriorName = "normal"
+    """Of the variational cataract head."""
     estimator: Estimator = "flipout"
     seed: int = 0
 
@@ -50,7 +51,7 @@ def select_heads(
     scales, rates = (PRIOR_SCALES, DROPOUT_RATES) if tunable else ((UNTUNED_SCALE,), (UNTUNED_RATE,))
     if len(set(train_classes.tolist())) < 2:  # One class alone would teach the head to answer it always.
         train, train_classes = train[:0], train_classes[:0]
-    prior = settings.cataract_prior if task == "cataract" else "normal"
+    prior = settings.prior if task == "cataract" else "normal"
 
     def tried(layer: BayesianLinear, scale: float, **chosen: float | str) -> Candidate:
         curve: list[Point] = []

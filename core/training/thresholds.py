@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from sklearn.metrics import roc_curve
 from posterior_pole.evaluation.groups import fundus, healthy
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.evidence import Evidence, Value
-from posterior_pole.referral.policy import Policy
+from posterior_pole.referral.policy import NEVER_CLEARED, Policy
 from posterior_pole.terms import REFERABLE_FROM
 
 HEALTHY_CLEARED = 0.8
@@ -26,25 +27,21 @@ def choose_policy(evidence: Evidence, table: pd.DataFrame) -> Policy:
         known = (table[finding] == 0).to_numpy(bool)
         return known if known.any() else well
 
-    def possible(values: Value, among: NDArray[np.bool_], share: float) -> float:
-        return min(_flagging(values, among, share), 0.5)  # What is more likely than not is never cleared.
-
     graded = ~np.isnan(grade)
     worst = np.asarray(evidence.severe)[grade == np.nanmax(grade)]
     policy = Policy(
         not_fundus=0.5,
         unfamiliar=_flagging(evidence.unfamiliarity, fundus(table), 0.01),
-        ungradable=possible(evidence.ungradable, absent("ungradable"), 0.025),
+        ungradable=_possible(evidence.ungradable, absent("ungradable"), 0.025),
         urgent=float(np.quantile(worst, 1 - PROLIFERATIVE_CAUGHT, method="lower")),
         refer=_youden(grade[graded] >= REFERABLE_FROM, np.asarray(evidence.referable)[graded]),
-        refer_cataract=possible(evidence.cataract, absent("cataract"), 0.01),
         uncertain=_flagging(evidence.entropy, well, 0.05),
         possible_retinopathy=1.0,
-        possible_cataract=possible(evidence.cataract, well, 0.04),
-        possible_dme=possible(evidence.dme, well, 0.01),
-        possible_glaucoma=possible(evidence.glaucoma, well, 0.015),
-        possible_amd=possible(evidence.amd, well, 0.01),
-        possible_other_disease=possible(evidence.other_disease, well, 0.015),
+        **_cataract(evidence, absent("cataract"), well),
+        possible_dme=_possible(evidence.dme, well, 0.01),
+        possible_glaucoma=_possible(evidence.glaucoma, well, 0.015),
+        possible_amd=_possible(evidence.amd, well, 0.01),
+        possible_other_disease=_possible(evidence.other_disease, well, 0.015),
     )
     clearable = np.sort(
         np.asarray(evidence.referable)[well & (policy.decide_all(evidence) == Decision.ROUTINE)]
@@ -52,6 +49,23 @@ def choose_policy(evidence: Evidence, table: pd.DataFrame) -> Policy:
     to_clear = math.ceil(HEALTHY_CLEARED * well.sum())
     cut = clearable[to_clear - 1 : to_clear + 1].mean() if to_clear < len(clearable) else policy.refer
     return dataclasses.replace(policy, possible_retinopathy=float(cut))
+
+
+def cataract_thresholds(evidence: Evidence, table: pd.DataFrame) -> dict[str, Any]:
+    """For a table of cataracts and normal eyes."""
+    normal = (table["cataract"] == 0).to_numpy(bool)
+    return _cataract(evidence, normal, normal)
+
+
+def _cataract(evidence: Evidence, absent: NDArray[np.bool_], well: NDArray[np.bool_]) -> dict[str, Any]:
+    return {
+        "refer_cataract": _possible(evidence.cataract, absent, 0.01),
+        "possible_cataract": _possible(evidence.cataract, well, 0.04),
+    }
+
+
+def _possible(values: Value, among: NDArray[np.bool_], share: float) -> float:
+    return min(_flagging(values, among, share), NEVER_CLEARED)
 
 
 def _flagging(values: Value, among: NDArray[np.bool_], share: float) -> float:

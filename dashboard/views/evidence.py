@@ -6,6 +6,8 @@ from posterior_pole.dashboard.services import store, wait_for_imports
 
 wait_for_imports()
 
+from posterior_pole.clinic.activation import active
+from posterior_pole.clinic.runs import runs
 from posterior_pole.clinic.sources import SHIPPED, Source, experiments_on, noise_job, start_noise
 from posterior_pole.dashboard import labelled
 from posterior_pole.dashboard.exhibit import follow, show_sections
@@ -14,12 +16,13 @@ from posterior_pole.evaluation.measuring import Measured, measure
 from posterior_pole.exhibits.chapters import NOISE, OVERVIEW, chapters, left_out
 from posterior_pole.exhibits.parts import Table
 from posterior_pole.exhibits.results import by_group
+from posterior_pole.models.bundle import shipped_models
 from posterior_pole.options import NOISY_PICTURES, Method
 
 
 @st.cache_resource(max_entries=40, show_spinner="Resampling patients")
 def measured(source: Source, model: str, group: str) -> dict[Method, Measured]:
-    return measure(labelled.scored(source, model), group, labelled.assessor().model.card)
+    return measure(labelled.scored(source, model), group, labelled.assessor(model).model.card)
 
 
 @st.cache_resource(max_entries=12, show_spinner=False)
@@ -27,15 +30,19 @@ def summary(source: Source, model: str, method: str) -> Table:
     return by_group(labelled.scored(source, model), Method(method))
 
 
-assessor = labelled.assessor()
-model = assessor.model
 st.title("Evidence", anchor=False)
 choices = st.container(horizontal=True, vertical_alignment="bottom")
 with choices:
-    source = labelled.choose_source()
-scored = labelled.require_cases(source)
+    offered = dict.fromkeys(
+        [active(store()), *shipped_models(), *(run.model for run in runs(store()) if run.finished)]
+    )
+    name = st.selectbox("Model", offered, format_func=lambda one: one.rpartition("/")[2], width=190)
+    assessor = labelled.assessor(name)
+    model = assessor.model
+    source = labelled.choose_source(name)
+scored = labelled.require_cases(source, name)
 with choices:
-    group = st.selectbox("Part", scored.groups(), key=f"group-{source.key}", width=220)
+    group = st.selectbox("Part", scored.groups(), key=f"group-{source.key}-{name}", width=170)
     method = st.segmented_control(
         "Method",
         list(scored.tables),
@@ -50,7 +57,7 @@ if group.partition(":")[0] == "val":
     )
 
 told = chapters(
-    model, measured(source, assessor.key, group), experiments_on(store(), source.key, model), group, method
+    model, measured(source, name, group), experiments_on(store(), source.key, model), group, method
 )
 for (title, draw), tab in zip(
     told.items(), st.tabs(list(told), key="chapter", on_change="rerun"), strict=True
@@ -66,12 +73,12 @@ for (title, draw), tab in zip(
             follow(job)
         show_sections(draw())
         if title == OVERVIEW and len(scored.groups()) > 1:
-            parts = summary(source, assessor.key, method)
+            parts = summary(source, name, method)
             st.subheader(f"Every part, by {method.label}", anchor=False)
             st.markdown(
                 table(
                     parts.header,
-                    ([literal(str(name).replace("|", "/")), *rest] for name, *rest in parts.rows),
+                    ([literal(str(part).replace("|", "/")), *rest] for part, *rest in parts.rows),
                 )
             )
 st.caption(f"Model {literal(f'{model.name}@{model.version}')}. {left_out(scored)}")

@@ -80,7 +80,7 @@ left, right = st.columns((11, 9), gap="small")
 with left, st.container(key="comparing" if comparing else "viewing"):
     url = None
     if case.has_picture:
-        url = viewer(case, reading, answer.chosen_method(), answer.chosen_map_method())
+        url = viewer(case, reading, answer.chosen_method(reading), answer.chosen_map_method())
     else:
         st.container(border=True).markdown(
             "There is no picture to show. Sign it as ungradable, or remove it."
@@ -128,7 +128,7 @@ with right, st.container(gap="xsmall", key="answer"):
         st.markdown("**Visits**  \n" + "  \n".join(f"{visit.taken} {visit_line(visit)}" for visit in visits))
 
 if reading and comparing:
-    answer.side_by_side(reading)
+    answer.side_by_side(case, reading)
 with st.bottom, st.container(gap="xsmall", key="signoff"):
     signoff_bar(case, proposal_of(stored), signed[-1] if signed else None, url)
 prepare_next(case)

@@ -6,11 +6,12 @@ from posterior_pole.dashboard.services import store, wait_for_imports
 
 wait_for_imports()
 
+from posterior_pole.clinic.activation import active
 from posterior_pole.clinic.sources import SHIPPED, Source
 from posterior_pole.clinic.thresholds import in_force, standing, versions
 from posterior_pole.dashboard import applying, labelled, trade
 from posterior_pole.dashboard.exhibit import show_figures
-from posterior_pole.dashboard.finder import finder
+from posterior_pole.dashboard.finder import finder, tell_found
 from posterior_pole.dashboard.sliders import trial
 from posterior_pole.evaluation.choosing import with_measure
 from posterior_pole.evaluation.screening import CLEARED, REFERRED, Condition, Population
@@ -25,7 +26,7 @@ UNITS = {False: "Photographs", True: "Patients"}
 def population(source: Source, model: str, part: str, condition: str, by_patient: bool) -> Population:
     scored = labelled.scored(source, model)
     choosing, reporting = scored.halves()
-    table = scored.tables[labelled.assessor().method]
+    table = scored.tables[labelled.assessor(model).method]
     rows = table if part == EVERY_PART else table[choosing if part == CHOOSING else reporting[part]]
     return Population(rows, Condition(condition), by_patient)
 
@@ -40,23 +41,26 @@ def parts(source: Source, model: str) -> list[str]:
     return list(labelled.scored(source, model).halves()[1])
 
 
-assessor = labelled.assessor()
+name = active(store())
+assessor = labelled.assessor(name)
 history = versions(store(), assessor)
 current, (_, policy_now) = next(iter(standing(history)), None), in_force(history, assessor)
 tried = trial(policy_now)
 
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Thresholds", anchor=False, width="content")
-heading.markdown(f"In force: **{applying.version_name(current)}**", width="stretch")
+heading.markdown(f"In force for {assessor.model.name}: **{applying.version_name(current)}**", width="stretch")
 if current and heading.button("Undo", icon=":material/undo:"):
     applying.undo_dialog(assessor, history)
 
 choices = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
 with choices:
-    source = labelled.choose_source()
-scored = labelled.require_cases(source)
+    source = labelled.choose_source(name)
+scored = labelled.require_cases(source, name)
 with choices:
-    part = st.selectbox("Report on", parts(source, assessor.key), key=f"part-{source.key}", width=170)
+    part = st.selectbox(
+        "Report on", parts(source, name), key=f"part-{source.key}", width=170, persist_state="session"
+    )
     conditions: list[Condition] = list(Condition)
     condition = st.selectbox("Condition", conditions, key="condition", width=190, persist_state="session")
     by_patient = st.selectbox(
@@ -79,22 +83,23 @@ with choices:
     )
 labelled.warn_if_unreviewed(source)
 
-which = source, assessor.key, part, condition.value, by_patient
+which = source, name, part, condition.value, by_patient
 reported, unit = population(*which), UNITS[by_patient].lower()
+about = source, name, condition
 
 
 def choosing() -> Population:
-    return population(source, assessor.key, CHOOSING, condition.value, by_patient)
+    return population(source, name, CHOOSING, condition.value, by_patient)
 
 
 left, right = st.columns((4, 7), gap="medium")
 with left, st.container(gap="xsmall"):
     tried.sliders(lambda policy, measure: with_measure(choosing(), policy, measure))
-    finder(tried, source, choosing, scored.choosing_part, prevalence)
+    finder(tried, source, choosing, scored.choosing_part, prevalence, about)
 changed = tried.policy != policy_now
 heading.button("Reset", on_click=tried.take, args=(policy_now,), disabled=not changed)
 if heading.button("Apply", type="primary", disabled=not changed):
-    applying.apply_dialog(assessor, policy_now, tried.policy)
+    applying.apply_dialog(assessor, policy_now, tried.policy, reported)
 
 fates = reported.fates(tried.policy)
 accuracies = [reported.accuracy(positive, prevalence) for positive in (fates != CLEARED, fates == REFERRED)]
@@ -109,8 +114,8 @@ with right, st.container(gap="xsmall"):
                 f"with {condition.lower()}"
             )
             trade.per_thousand(counts, reported.counts(reported.fates(policy_now), prevalence), condition)
-        if tried.as_found:
-            st.success(tried.as_found)
+        if found := tried.found(about):
+            tell_found(found, part or "", accuracies[0].sensitivity)
     names = ["Rates", "ROC", "Uncertainty", "Misses", "Versions"]
     tabs = dict(zip(names, st.tabs(names, key="threshold-tab", on_change="rerun"), strict=True))
 
@@ -118,7 +123,7 @@ with tabs["Rates"]:
     trade.rates(*accuracies)
     ungraded = (
         ""
-        if reported.lacking or not reported.ungradable
+        if reported.lacking or counts.cleared_ungradable is None
         else f"{counts.cleared_ungradable:.1f} per 1,000 are cleared though ungradable."
     )
     st.caption(
@@ -141,9 +146,7 @@ if tabs["Uncertainty"].open:
 if tabs["Misses"].open:
     with tabs["Misses"]:
         held = source.key != SHIPPED  # Then every miss is worth a look, in whichever part it lies.
-        among = (
-            population(source, assessor.key, EVERY_PART, condition.value, by_patient) if held else reported
-        )
+        among = population(source, name, EVERY_PART, condition.value, by_patient) if held else reported
         trade.misses(among.missed(tried.policy), condition)
 with tabs["Versions"]:
     applying.show_versions(history)

@@ -60,7 +60,7 @@ def store(server):
     for (patient,) in patients:
         delete_patient(store, patient)
     with store.writing() as database:
-        for table in ("arrivals", "batches", "thresholds"):
+        for table in ("arrivals", "batches", "thresholds", "activations"):
             database.execute(f"DELETE FROM {table}")
     save_settings(store, Settings())
     return store

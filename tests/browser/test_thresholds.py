@@ -35,6 +35,12 @@ def test_a_threshold_is_moved_found_applied_and_undone(page):
     expect(tile(page, "Missed")).not_to_have_text(missed)
     assert float(tile(page, "Missed").text_content()) < float(missed)
 
+    choose(page, "Report on", "external: rahim")
+    expect(page.get_by_text("nothing is guaranteed for these cases")).to_be_visible()
+    page.get_by_role("combobox", name="Report on").click()
+    page.get_by_role("option", name="test", exact=True).click()
+    expect(page.get_by_text("With 95% confidence")).to_be_visible()
+
     page.get_by_role("slider").first.press("Home")
     expect(tile(page, "Missed")).to_have_text("0.0")
     expect(page.get_by_text("With 95% confidence")).to_have_count(0)
@@ -47,7 +53,7 @@ def test_a_threshold_is_moved_found_applied_and_undone(page):
     page.get_by_label("A name for them").fill("*Winter*")
     page.get_by_label("Your name").fill("Lead")
     button(page, "Apply now").click()
-    expect(page.get_by_text("In force:")).to_contain_text(re.compile(r"version \d+, \*Winter\*"))
+    expect(page.get_by_text("In force for")).to_contain_text(re.compile(r"version \d+, \*Winter\*"))
     go(page, "Worklist")
     expect(button(page, "Uncertain 1")).to_be_visible()
 

@@ -92,3 +92,12 @@ def test_the_dashboards_export_is_a_table_to_train_on(clinic, grader, tmp_path, 
     (tmp_path / "cases.csv").write_bytes(export_csv(store))
     assert train(clinic, tmp_path / "ours", labels=tmp_path / "cases.csv") == 0
     assert Model.load(tmp_path / "ours").card.pictures == {"train": {"all": 23}, "val": {"all": 11}}
+
+
+def test_the_recipe_heads_updates_the_shipped_model_and_compares(clinic, tmp_path, capsys):
+    command = ["train", str(clinic / "labels.csv"), "--recipe", "heads", "--output", str(tmp_path / "ours")]
+    assert main([*command, "--epochs", "10", "--dropout", "0.4"]) == 1
+    printed = capsys.readouterr()
+    assert "Too few cases to tell" in printed.out
+    assert "row 2, " in printed.err
+    assert Model.load(tmp_path / "ours").heads["mc-dropout"]["dr_grade"].dropout == pytest.approx(0.4)

@@ -68,6 +68,9 @@ def test_only_signed_cases_are_scored_and_unreviewed_routine_ones_void_the_guara
     assert row.p_referable == pytest.approx(load_reading(store, sick).result.referable.mean, abs=1e-5)
     with pytest.raises(TooFewError, match="Only 0 of 1"):
         require_reviewed(store, SIGNED)
+    apply_thresholds(store, grader, replace(grader.policy, refer=0.0), "Refer all", "Me")
+    with pytest.raises(TooFewError, match="Only 0 of 1"):
+        require_reviewed(store, SIGNED)
     sign(store, well.id, WELL, "Me")
     require_reviewed(store, SIGNED)
 
@@ -77,3 +80,10 @@ def test_an_uploaded_tables_files_stay_in_its_folder(store, name):
     table = uploaded_table(store, "0" * 16)
     table.add(name, b"x")
     assert [file.name for file in table.files()] == ["x.png"]
+
+
+def test_thresholds_that_would_clear_likely_disease_cannot_be_applied(store, grader):
+    with pytest.raises(EntryError, match="more likely than not"):
+        apply_thresholds(
+            store, grader, replace(grader.policy, refer=0.9, possible_retinopathy=0.6), "Lax", "Me"
+        )

@@ -108,4 +108,5 @@ def test_a_proportions_interval_covers_the_truth_when_eyes_are_alike():
 def test_too_little_gives_none_and_never_nan(rows):
     found = classify(Answers.of_grades(scored_table(40).query(rows)))
     assert b"NaN" not in to_json(found)
+    assert not any(one.low is not None and one.low == one.high for one in found.scores.values())
     assert "nan" not in " ".join(one.worded() for one in found.scores.values())

@@ -52,6 +52,9 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text, enco
         (CLEAN.replace("NA", "007"), "row 3: patient is '007'; keep all"),
         (CLEAN.replace("b.jpg", "b,c.jpg"), "row 3: it has more cells"),
         ("who,level\na.jpg,1\n", "no row names the columns"),
+        ('image,level,note\na,0,"blurry\nb,4,x\n', "row 2: a quotation mark is never closed"),
+        ("image,level,split\n10_left,0,val\n10_right,4,test", "row 3: patient is '10'; keep all"),
+        ("image,level,split,PatientID\na,0,val,P1\nb,4,test,p1", "row 3: patient is 'p1'; keep all"),
         ("", "no row names the columns"),
     ],
 )
@@ -87,7 +90,24 @@ def test_the_public_sets_own_tables_and_words_are_read(tmp_path, pictures, text)
 
 
 @pytest.mark.parametrize(
-    "grade", ["5", "-1", "1.5", "R2", "mild to moderate", "1 - severe", "NPDR", "?", "dr"]
+    "grade",
+    [
+        "5",
+        "-1",
+        "1.5",
+        "R2",
+        "mild to moderate",
+        "1 - severe",
+        "NPDR",
+        "?",
+        "dr",
+        "No grade",
+        "<2",
+        ">1",
+        "Grade -1",
+        "\u22121",
+        "1-2",
+    ],
 )
 def test_a_doubtful_grade_is_not_guessed(tmp_path, grade):
     with pytest.raises(LabelError, match="row 2: dr_grade is"):
@@ -130,7 +150,7 @@ def test_a_folder_per_class_is_a_table(tmp_path):
     for name in (
         "1_normal/a.jpg",
         "2_cataract/b.jpg",
-        "Proliferate_DR/3/c.jpg",
+        "Proliferate_DR/31/c.jpg",
         "Testing/2/d.jpg",
         "2/.DS_Store",
     ):
@@ -141,3 +161,18 @@ def test_a_folder_per_class_is_a_table(tmp_path):
     (tmp_path / "e.jpg").touch()
     with pytest.raises(LabelError, match="its name is no class"):
         read_labels(tmp_path)
+
+
+def test_nested_class_folders_are_read_or_refused_but_not_misread(tmp_path):
+    for name in ("cataract/no/a.jpg", "cataract/yes/b.jpg", "1/Severe/c.jpg"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    with pytest.raises(LabelError, match="two grades"):
+        read_labels(tmp_path)
+    (tmp_path / "1/Severe/c.jpg").unlink()
+    assert read_labels(tmp_path)["cataract"].tolist() == [0, 1]
+
+
+def test_a_name_fits_its_picture_however_its_accents_are_stored(tmp_path):
+    (tmp_path / "mu\u0308ller.png").touch()
+    assert table(tmp_path, "image,level\nm\u00fcller,0", "utf-8-sig")["file"].iloc[0].exists()

@@ -1,0 +1,105 @@
+"""The dashboard's retraining runs, each a numbered folder. Run as a module, this carries one out."""
+
+import itertools
+import json
+import shutil
+import sys
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from posterior_pole.clinic.store import Store
+from posterior_pole.jobs import Job, Work
+from posterior_pole.options import Recipe
+
+RUNS, REQUEST = "retrained", "request.json"
+
+
+@dataclass(frozen=True)
+class Request:
+    sources: list[str]
+    recipe: Recipe = Recipe.HEADS
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return f"clinic-{self.folder.name}"
+
+    @property
+    def model(self) -> str:
+        """As an activation names it."""
+        return f"{RUNS}/{self.folder.name}/{self.name}"
+
+    @property
+    def output(self) -> Path:
+        return self.folder / self.name
+
+    @property
+    def job(self) -> Job:
+        return Job(self.folder)
+
+    @property
+    def finished(self) -> bool:
+        state = self.job.state()
+        return bool(state and state.ended and not state.trouble)
+
+    @property
+    def request(self) -> Request:
+        asked = Request(**json.loads((self.folder / REQUEST).read_bytes()))
+        return replace(asked, recipe=Recipe(asked.recipe))
+
+    def start(self) -> None:
+        """A whole network goes on from its last checkpoint."""
+        if (
+            self.output / "trunk.safetensors"
+        ).exists() and not self.finished:  # It was cut short while saving.
+            shutil.rmtree(self.output)
+        self.job.start(__name__)
+
+    def discard(self) -> None:
+        if not self.finished:
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def runs(store: Store) -> list[Run]:
+    """The latest first."""
+    folders = [file.parent for file in store.folder.glob(f"{RUNS}/*/{REQUEST}")]
+    return [Run(folder) for folder in sorted(folders, key=lambda folder: -int(folder.name))]
+
+
+def start_run(store: Store, request: Request) -> Run:
+    with store.plain_errors():
+        for number in itertools.count(1 + max((int(run.folder.name) for run in runs(store)), default=0)):
+            run = Run(store.folder / RUNS / str(number))
+            try:
+                run.folder.mkdir(parents=True)
+            except FileExistsError:  # Another tab's.
+                continue
+            break
+        (run.folder / REQUEST).write_text(json.dumps(asdict(request)))
+        run.start()
+    return run
+
+
+if __name__ == "__main__":
+    work = Work(sys.argv[1])
+
+    def carry_out() -> None:
+        from posterior_pole.clinic.learning import learn
+
+        run = Run(work.job.folder)
+        learn(
+            Store(run.folder.parents[2]),
+            run.request.sources,
+            run.request.recipe,
+            run.request.settings,
+            run.output,
+            work,
+        )
+
+    work.do(carry_out)

@@ -1,0 +1,125 @@
+"""An old model beside a new one, on patients that neither learnt from."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from posterior_pole.evaluation.classification import Answers
+from posterior_pole.evaluation.intervals import Estimate, bootstrap
+from posterior_pole.evaluation.screening import CLEARED, THREATENED, Condition, Population
+from posterior_pole.models.heads import GRADE
+from posterior_pole.referral.policy import Policy
+from posterior_pole.training.census import FEWEST_TO_TELL, rarer
+
+LEAST_AUC, MOST_AUC_LOST = 0.8, 0.02
+SCORES = {
+    "log_loss": "Log loss (lower is better)",
+    "kappa": "Quadratic kappa",
+    "accuracy": "Accuracy",
+    "auc": "AUC",
+}
+COMPARISON = "comparison.json"
+
+
+class Finding(StrEnum):
+    BETTER = "Better"
+    UNCLEAR = "No clear difference"
+    WORSE = "Worse"
+    MISSES_MORE = "Misses more disease"
+    DOUBTFUL_LABELS = "Check the labels"
+    TOO_FEW = "Too few cases to tell"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: str
+    patients: int
+    rows: list[tuple[str, str, str]]
+    verdict: Finding
+    words: str
+    thresholds: str = ""
+    """What holds of the new model's."""
+
+    def save(self, folder: Path) -> None:
+        (folder / COMPARISON).write_bytes(_JSON.dump_json(self, indent=2))
+
+
+_JSON = TypeAdapter(Comparison)
+
+
+def saved_comparison(folder: Path) -> Comparison:
+    return _JSON.validate_json((folder / COMPARISON).read_bytes())
+
+
+Side = tuple[pd.DataFrame, Policy]
+
+
+def compare(name: str, old: Side, new: Side, task: str, thresholds: str) -> Comparison:
+    """Of two scored tables of the same rows, mainly by `task`."""
+    rows, misses_more = _misses(old, new)
+    patients = old[0]["patient"].nunique()
+    answers = [
+        (Answers.of_grades if task == GRADE else Answers.of_cataract)(table) for table, _ in (old, new)
+    ]
+    before, after = (bootstrap(one.metrics, one.patients) for one in answers)
+    rows = [(label, before[key].worded(), after[key].worded()) for key, label in SCORES.items()] + rows
+    losses = [one.metrics["log_loss"] for one in answers]
+    change = bootstrap({"": lambda weights: losses[1](weights) - losses[0](weights)}, answers[0].patients)[""]
+    enough = task in (GRADE, "cataract") and rarer(old[0], task) >= FEWEST_TO_TELL
+    verdict, words = _verdict(misses_more, enough, change, before["auc"].value or 0, after["auc"].value or 0)
+    return Comparison(name, patients, rows, verdict, words, thresholds)
+
+
+def _misses(old: Side, new: Side) -> tuple[list[tuple[str, str, str]], bool]:
+    rows, misses_more = [], False
+    for condition in Condition:
+        sides = [
+            (eyes := Population(table, condition), eyes.fates(policy) != CLEARED)
+            for table, policy in (old, new)
+        ]
+        if not eyes.sick:
+            continue
+        missed = [len(eyes.missed(policy)) for (eyes, _), (_, policy) in zip(sides, (old, new), strict=True)]
+        severe = [int((~flagged)[eyes.truth == THREATENED].sum()) for eyes, flagged in sides]
+        before, after = (eyes.accuracy(flagged) for eyes, flagged in sides)
+        misses_more |= missed[1] > missed[0] or severe[1] > severe[0]
+        rows += [
+            (f"{condition}: missed", f"{missed[0]} of {eyes.sick}", f"{missed[1]} of {eyes.sick}"),
+            *([("Of which severe", str(severe[0]), str(severe[1]))] if any(severe) else []),
+            (f"{condition}: sensitivity", before.sensitivity.worded(".0%"), after.sensitivity.worded(".0%")),
+            (f"{condition}: specificity", before.specificity.worded(".0%"), after.specificity.worded(".0%")),
+        ]
+    return rows, misses_more
+
+
+def _verdict(
+    misses_more: bool, enough: bool, change: Estimate, old_auc: float, new_auc: float
+) -> tuple[Finding, str]:
+    keep = "Keep the old model."
+    if misses_more:
+        return (
+            Finding.MISSES_MORE,
+            f"The new model clears more of the diseased eyes than the old one does. {keep}",
+        )
+    if not enough or change.low is None or change.high is None:
+        return Finding.TOO_FEW, (
+            f"A comparison needs {FEWEST_TO_TELL} held-out patients with referable retinopathy or cataract, "
+            f"and {FEWEST_TO_TELL} without. {keep}"
+        )
+    # On labels that are mostly noise, a model that has only learnt to shrug has the lower log loss.
+    if max(old_auc, new_auc) < LEAST_AUC:
+        return (
+            Finding.DOUBTFUL_LABELS,
+            f"Neither model fits these labels, which may belong to other pictures. {keep}",
+        )
+    if change.low > 0 or new_auc < old_auc - MOST_AUC_LOST:
+        return Finding.WORSE, f"The new model fits the held-out labels worse. {keep}"
+    if change.high < 0:
+        return (
+            Finding.BETTER,
+            "The new model fits the held-out labels better, and misses no more disease among them.",
+        )
+    return Finding.UNCLEAR, f"The difference could be chance. {keep}"
