@@ -114,7 +114,7 @@ def _papers(case: Case, reading: Reading) -> None:
     for name, (result, policy, task) in answers.items():
         shown = classes(result, policy)
         with cataract if task == "cataract" else grades, st.container(gap=None):
-            st.markdown(f"**{name}** {badge(result.decision, result.verdict.label)}")
+            st.markdown(f"**{name}**")
             if task == "cataract" or result.verdict.gradable:
                 figure = posterior_histograms(shown[-1:] if task == "cataract" else shown[:-1], _level())
                 st.plotly_chart(
@@ -123,6 +123,8 @@ def _papers(case: Case, reading: Reading) -> None:
                     key=f"paper-{name}",
                     alt=f"The posteriors of {name}",
                 )
+            else:
+                st.markdown("No grade is given on this picture.")
 
 
 def uncertainty(reading: Reading) -> None:

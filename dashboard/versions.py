@@ -4,8 +4,10 @@ import streamlit as st
 
 from posterior_pole.clinic.activation import activate, activations, active, located, roll_back
 from posterior_pole.clinic.runs import Run
+from posterior_pole.clinic.thresholds import as_applied
 from posterior_pole.dashboard.details import attempt
 from posterior_pole.dashboard.exhibit import follow, show_figures
+from posterior_pole.dashboard.labelled import assessor
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import counted, literal, table
@@ -14,8 +16,6 @@ from posterior_pole.jobs import State
 from posterior_pole.models.bundle import CARD, Model, shipped_models
 from posterior_pole.options import DEFAULT_MODEL
 from posterior_pole.training.comparing import Finding, saved_comparison
-
-ALERTS = {Finding.BETTER: st.success, Finding.MISSES_MORE: st.error, Finding.WORSE: st.error}
 
 
 def in_use() -> None:
@@ -54,7 +54,17 @@ def shipped() -> None:
 
 def _compared(run: Run) -> None:
     found = saved_comparison(run.output)
-    ALERTS.get(found.verdict, st.warning)(f"**{found.verdict}.** {found.words}")
+    current = found.old == as_applied(store(), assessor()).name
+    recommended = current and found.verdict is Finding.BETTER
+    show = (
+        st.success
+        if recommended
+        else st.error
+        if found.verdict in (Finding.MISSES_MORE, Finding.WORSE)
+        else st.warning
+    )
+    stale = " **Another model or other thresholds are in force now: retrain to compare with those.**"
+    show(f"**{found.verdict}.** {found.words}" + stale * (not current and run.model != active(store())))
     left, right = st.columns((3, 2), gap="medium")
     left.markdown(table(["With 95% intervals", "Old", "New"], found.rows))
     with right:
@@ -64,7 +74,7 @@ def _compared(run: Run) -> None:
         )
         st.markdown(found.thresholds)
         with st.container(horizontal=True):
-            _activation(run.model, recommended=found.verdict is Finding.BETTER)
+            _activation(run.model, recommended)
             card = (run.output / CARD).read_bytes()
             st.download_button(
                 "Its card", card, f"{run.name}.json", key=f"card-{run.name}", on_click="ignore"
@@ -79,8 +89,11 @@ def _activation(model: str, recommended: bool) -> None:
         st.container(width="content") if recommended else st.popover("Activate anyway", key=f"anyway-{model}")
     ):
         if not recommended:
-            st.markdown("Nothing shows that this model is as safe. It will grade every open and new case.")
-        if st.button("Activate", f"activate-{model}", type="primary"):
+            st.markdown(
+                "Nothing shows that this model is as safe. It will grade every open and new case, with its "
+                "own thresholds."
+            )
+        if st.button(f"Activate {model.rpartition('/')[2]}", f"activate-{model}", type="primary"):
             Model.load(
                 located(store(), model)
             )  # A damaged one is named now, and not left to stop the grading.

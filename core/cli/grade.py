@@ -10,7 +10,7 @@ from posterior_pole.cli.summary import Line, print_summary
 from posterior_pole.cli.terminal import complain, track
 from posterior_pole.clinic.activation import active, located
 from posterior_pole.clinic.store import Store
-from posterior_pole.clinic.thresholds import standing, versions
+from posterior_pole.clinic.thresholds import as_applied
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.folders import find_photographs
 from posterior_pole.inference.grader import Grader
@@ -30,12 +30,10 @@ def run(arguments: argparse.Namespace) -> int:
     store = Store.existing()
     model = arguments.model or (located(store, active(store)) if store else DEFAULT_MODEL)
     grader = Grader(model, method=arguments.method, draws=arguments.draws, device=arguments.device)
-    if arguments.model is None and model != DEFAULT_MODEL:
-        complain(f"using {grader.model.name}, as activated in the dashboard")
     if store and not arguments.default_thresholds:
-        for version in standing(versions(store, grader))[:1]:
-            grader = grader.using(grader.method, version.policy, version.called)
-            complain(f"using {version.called}, as applied in the dashboard on {version.at:%Y-%m-%d}")
+        grader = as_applied(store, grader)
+    if grader.name != grader.key or (arguments.model is None and model != DEFAULT_MODEL):
+        complain(f"using {grader.name}, as chosen in the dashboard")
     lines, errors = [], []
     with _rows(arguments.output) if arguments.output else contextlib.nullcontext() as rows:
         for outcome in track(grader.grade_all(files), total=len(files), description="Grading"):

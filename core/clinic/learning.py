@@ -1,9 +1,7 @@
 """Learn from signed cases and uploaded tables, and never from a model's own guesses."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +10,13 @@ import numpy as np
 from posterior_pole.clinic.activation import active, located
 from posterior_pole.clinic.sources import SIGNED, cases_of, unreviewed
 from posterior_pole.clinic.store import Store
-from posterior_pole.clinic.thresholds import in_force, versions
+from posterior_pole.clinic.thresholds import as_applied
 from posterior_pole.evaluation.cases import Cases
 from posterior_pole.evaluation.scoring import numbered, score, unlearnt
 from posterior_pole.inference.assessor import Assessor
 from posterior_pole.jobs import Work
-from posterior_pole.labels.splits import VAL_EVERY, with_splits
-from posterior_pole.models.history import Point
+from posterior_pole.labels.splits import VAL_EVERY, patients, with_splits
+from posterior_pole.models.history import History, Point
 from posterior_pole.options import Method, Recipe
 from posterior_pole.training.comparing import compare
 from posterior_pole.training.retraining import retrain
@@ -39,9 +37,13 @@ def cases_to_learn(store: Store, keys: Sequence[str]) -> Cases:
         table = table.assign(
             source=table["source"].where(table["source"] != "", f"table {keys.index(key) + 1}")
         )
-        return replace(cases, table=table).where(table["split"].isin(["train", "val"]))
+        return replace(cases, table=table)
 
-    return reduce(operator.add, map(split, keys))
+    first, *rest = map(split, sorted(keys, key=lambda key: key != SIGNED))
+    for more in rest:  # A patient who is in two sources counts once, as the first has them.
+        patient = patients(more.table)
+        first += more.where(~patient.isin(patient[History(first.likenesses, {}).has_learnt(more.likenesses)]))
+    return first
 
 
 def learn(
@@ -50,7 +52,7 @@ def learn(
     """Always from the shipped model, so that no case counts twice; the one to beat is the active one."""
     cases, shipped, old = cases_to_learn(store, keys), Assessor(), Assessor(located(store, active(store)))
     old = shipped if old.sampler else old
-    old = old.using(old.method, in_force(versions(store, old), old)[1])
+    old = as_applied(store, old)
     caveat = " ".join(filter(None, (unreviewed(store, key) for key in keys)))
 
     def watch(curve: list[Point]) -> None:
@@ -65,9 +67,10 @@ def learn(
 
         plan = replace(PAPERS[recipe], **settings)
         _, val, _ = train_paper("These cases", cases.table, plan, output, track=work.track, watch=watch)
-        val, new = unlearnt(numbered(val), old.model), Assessor(output)
+        new = Assessor(output)
+        val = unlearnt(unlearnt(numbered(val), old.model.history), new.model.history)
         promise = "Its thresholds were set on these same patients, which flatters it. No guarantee holds."
         comparison = compare(
-            old.name, (score(val, old), old.policy), (score(val, new), new.policy), recipe.task, promise
+            old.name, (score(val, old), old.policy), (score(val, new), new.policy), (recipe.task,), promise
         )
     replace(comparison, thresholds=caveat or comparison.thresholds).save(output)

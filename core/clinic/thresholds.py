@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from typing import TypeVar
 
 import numpy as np
 
@@ -86,6 +87,16 @@ def in_force(history: list[Version], assessor: Assessor) -> tuple[str, Policy]:
     for version in standing(history):
         return f"{assessor.key}+{version.called}", version.policy
     return assessor.key, assessor.model.card.methods[assessor.method].policy
+
+
+_Assessor = TypeVar("_Assessor", bound=Assessor)
+
+
+def as_applied(store: Store, assessor: _Assessor) -> _Assessor:
+    """With the thresholds in force for it."""
+    for version in standing(versions(store, assessor)):
+        return assessor.using(assessor.method, version.policy, version.called)
+    return assessor
 
 
 def changes(store: Store, assessor: Assessor, policy: Policy) -> Changes:

@@ -15,6 +15,7 @@ from posterior_pole.inference.scores import FLAWS, spreads
 from posterior_pole.labels.splits import patients
 from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.models.bundle import Model
+from posterior_pole.models.history import History
 from posterior_pole.options import Method
 
 AT_ONCE = 512
@@ -69,7 +70,8 @@ class Scored:
 def score(cases: Cases, assessor: Assessor) -> pd.DataFrame:
     if assessor.sampler and cases.draws is None:
         raise TooFewError(
-            f"{assessor.model.name} must see each photograph, which is slow; use `posterior-pole evaluate`."
+            f"{assessor.model.name} is too slow to score these cases here. Choose another model, or run "
+            "`posterior-pole evaluate --keep` with it."
         )
     return score_with(cases, assessor.predictor, assessor.sampler.task if assessor.sampler else None)
 
@@ -99,15 +101,15 @@ def numbered(cases: Cases) -> Cases:
     return replace(cases, table=table[[*KEPT, *(name for name in WHERE_HELD if name in table)]])
 
 
-def unlearnt(cases: Cases, model: Model) -> Cases:
-    """Of numbered cases, those of patients whom the model did not learn from."""
+def unlearnt(cases: Cases, history: History) -> Cases:
+    """Of numbered cases, those of patients who have no picture in the history."""
     patient = cases.table["patient"]
-    return cases.where(~patient.isin(patient[model.history.has_learnt(cases.likenesses)]))
+    return cases.where(~patient.isin(patient[history.has_learnt(cases.likenesses)]))
 
 
 def score_unlearnt(cases: Cases, assessor: Assessor) -> Scored:
     """Under each of the model's methods."""
-    fresh = unlearnt(numbered(cases), assessor.model)
+    fresh = unlearnt(numbered(cases), assessor.model.history)
     tables = {method: score(fresh, assessor.using(method)) for method in assessor.model.card.methods}
     return Scored(tables, len(cases.table) - len(fresh.table))
 

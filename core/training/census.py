@@ -22,14 +22,22 @@ class Census:
     tasks: tuple[str, ...]
     """The heads that have enough to learn from."""
     can_tell: bool
+    set_aside: int
+    """Rows of other splits."""
 
     @property
     def words(self) -> str:
+        aside = f" {self.set_aside:,} rows are in neither `train` nor `val`, and are never used." * bool(
+            self.set_aside
+        )
+        return self._enough() + aside
+
+    def _enough(self) -> str:
         if not self.tasks:
             return (
                 f"That is too few. Retraining needs {FEWEST_TO_LEARN} patients with referable retinopathy "
-                f"and {FEWEST_TO_LEARN} without to learn from, or {FEWEST_FOR_A_FINDING} of each for another "
-                "finding."
+                f"and {FEWEST_TO_LEARN} without to learn from, or {FEWEST_FOR_A_FINDING} of each for "
+                "cataract."
             )
         names = ", ".join("the grade" if task == GRADE else FINDINGS[task].lower() for task in self.tasks)
         if self.can_tell:
@@ -49,7 +57,7 @@ def census(table: pd.DataFrame) -> Census:
     train, val = (table[table["split"] == split] for split in ("train", "val"))
     classes = {name: (GRADE, grade) for grade, name in enumerate(GRADES)}
     for finding in (one for one in LEARNT[1:] if one == "cataract" or table[one].notna().any()):
-        classes |= {FINDINGS[finding]: (finding, 1), f"No {FINDINGS[finding].lower()}": (finding, 0)}
+        classes |= {FINDINGS[finding]: (finding, 1), f"{FINDINGS[finding]}: absent": (finding, 0)}
     counts = {
         name: (int((train[task] == n).sum()), int((val[task] == n).sum()))
         for name, (task, n) in classes.items()
@@ -59,7 +67,9 @@ def census(table: pd.DataFrame) -> Census:
         for task in LEARNT
         if rarer(train, task) >= (FEWEST_TO_LEARN if task == GRADE else FEWEST_FOR_A_FINDING)
     )
-    return Census(counts, tasks, bool(tasks) and rarer(val, tasks[0]) >= FEWEST_TO_TELL)
+    tasks = tasks if set(tasks) & set(LEARNT[:2]) else ()  # The verdict rests on one of those two.
+    can_tell = bool(tasks) and rarer(val, tasks[0]) >= FEWEST_TO_TELL
+    return Census(counts, tasks, can_tell, len(table) - len(train) - len(val))
 
 
 def positive(table: pd.DataFrame, task: str) -> "pd.Series[bool]":

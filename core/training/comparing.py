@@ -4,17 +4,23 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from posterior_pole.evaluation.classification import Answers
+from posterior_pole.evaluation.groups import unremarkable
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
 from posterior_pole.evaluation.screening import CLEARED, THREATENED, Condition, Population
+from posterior_pole.inference.scores import evidence_of_many
 from posterior_pole.models.heads import GRADE
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
+from posterior_pole.terms import FINDINGS
 from posterior_pole.training.census import FEWEST_TO_TELL, rarer
 
-LEAST_AUC, MOST_AUC_LOST = 0.8, 0.02
+LEAST_AUC, MOST_AUC_LOST, LEAST_STILL_CLEARED = 0.8, 0.02, 2 / 3
 SCORES = {
     "log_loss": "Log loss (lower is better)",
     "kappa": "Quadratic kappa",
@@ -29,6 +35,7 @@ class Finding(StrEnum):
     UNCLEAR = "No clear difference"
     WORSE = "Worse"
     MISSES_MORE = "Misses more disease"
+    CLEARS_FEWER = "Clears far fewer"
     DOUBTFUL_LABELS = "Check the labels"
     TOO_FEW = "Too few cases to tell"
 
@@ -57,9 +64,11 @@ def saved_comparison(folder: Path) -> Comparison:
 Side = tuple[pd.DataFrame, Policy]
 
 
-def compare(name: str, old: Side, new: Side, task: str, thresholds: str) -> Comparison:
-    """Of two scored tables of the same rows, mainly by `task`."""
-    rows, misses_more = _misses(old, new)
+def compare(
+    name: str, old: Side, new: Side, tasks: tuple[str, ...], thresholds: str, first: Side | None = None
+) -> Comparison:
+    """Of scored tables of the same rows, mainly by the first of the `tasks` that were retrained."""
+    task, (rows, misses_more) = tasks[0], _misses(old, new, tasks)
     patients = old[0]["patient"].nunique()
     answers = [
         (Answers.of_grades if task == GRADE else Answers.of_cataract)(table) for table, _ in (old, new)
@@ -68,12 +77,33 @@ def compare(name: str, old: Side, new: Side, task: str, thresholds: str) -> Comp
     rows = [(label, before[key].worded(), after[key].worded()) for key, label in SCORES.items()] + rows
     losses = [one.metrics["log_loss"] for one in answers]
     change = bootstrap({"": lambda weights: losses[1](weights) - losses[0](weights)}, answers[0].patients)[""]
-    enough = task in (GRADE, "cataract") and rarer(old[0], task) >= FEWEST_TO_TELL
+    enough = rarer(old[0], task) >= FEWEST_TO_TELL
     verdict, words = _verdict(misses_more, enough, change, before["auc"].value or 0, after["auc"].value or 0)
+    if not misses_more and first and _misses(first, new, tasks)[1]:
+        verdict, words = (
+            Finding.MISSES_MORE,
+            "The new model clears more of the diseased eyes than the shipped one does.",
+        )
+    well = unremarkable(old[0])
+    cleared = [int(_cleared(side)[well].sum()) for side in (old, new)]
+    rows.append(("Cleared, of eyes with no disease", *_of(cleared, int(well.sum()))))
+    if verdict is Finding.BETTER and cleared[1] < LEAST_STILL_CLEARED * cleared[0]:
+        verdict, words = (
+            Finding.CLEARS_FEWER,
+            "It fits better, but would send far more healthy eyes to a person.",
+        )
     return Comparison(name, patients, rows, verdict, words, thresholds)
 
 
-def _misses(old: Side, new: Side) -> tuple[list[tuple[str, str, str]], bool]:
+def _cleared(side: Side) -> NDArray[np.bool_]:
+    return np.asarray(side[1].decide_all(evidence_of_many(side[0])) == Decision.ROUTINE)
+
+
+def _of(counts: list[int], total: int) -> tuple[str, str]:
+    return f"{counts[0]} of {total}", f"{counts[1]} of {total}"
+
+
+def _misses(old: Side, new: Side, tasks: tuple[str, ...]) -> tuple[list[tuple[str, str, str]], bool]:
     rows, misses_more = [], False
     for condition in Condition:
         sides = [
@@ -87,11 +117,16 @@ def _misses(old: Side, new: Side) -> tuple[list[tuple[str, str, str]], bool]:
         before, after = (eyes.accuracy(flagged) for eyes, flagged in sides)
         misses_more |= missed[1] > missed[0] or severe[1] > severe[0]
         rows += [
-            (f"{condition}: missed", f"{missed[0]} of {eyes.sick}", f"{missed[1]} of {eyes.sick}"),
+            (f"{condition}: missed", *_of(missed, eyes.sick)),
             *([("Of which severe", str(severe[0]), str(severe[1]))] if any(severe) else []),
             (f"{condition}: sensitivity", before.sensitivity.worded(".0%"), after.sensitivity.worded(".0%")),
             (f"{condition}: specificity", before.specificity.worded(".0%"), after.specificity.worded(".0%")),
         ]
+    for task in tasks:
+        if task not in (GRADE, "cataract") and (has_it := (old[0][task] == 1).to_numpy()).any():
+            missed = [int(_cleared(side)[has_it].sum()) for side in (old, new)]
+            misses_more |= missed[1] > missed[0]
+            rows.append((f"{FINDINGS[task]}: missed", *_of(missed, int(has_it.sum()))))
     return rows, misses_more
 
 

@@ -6,22 +6,24 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from posterior_pole.errors import ModelError
 from posterior_pole.evaluation.cases import Cases
+from posterior_pole.evaluation.metrics import auc
 from posterior_pole.evaluation.scoring import numbered, score, score_with, unlearnt
 from posterior_pole.inference.assessor import Assessor
 from posterior_pole.inference.predictor import Predictor
 from posterior_pole.models.bundle import HEADS, Model, pack_heads
 from posterior_pole.models.card import HeadCard, MethodCard
 from posterior_pole.models.heads import Head
-from posterior_pole.models.history import Curves, History, Point
+from posterior_pole.models.history import History, Point
 from posterior_pole.models.layers import BayesianLinear
 from posterior_pole.options import Method
 from posterior_pole.progress import Track, untracked
+from posterior_pole.referral.policy import Policy
+from posterior_pole.terms import FINDINGS
 from posterior_pole.training.census import census
-from posterior_pole.training.comparing import Comparison, compare
+from posterior_pole.training.comparing import LEAST_AUC, MOST_AUC_LOST, Comparison, compare
 from posterior_pole.training.fitting import curve_point
 from posterior_pole.training.recipe import counted_by_source, validation
 from posterior_pole.training.refitting import THRESHOLDS, refit_policy
@@ -37,7 +39,7 @@ def retrain(
     track: Track = untracked,
     watch: Callable[[list[Point]], None] = lambda curve: None,
 ) -> tuple[Model, Comparison]:
-    """`start` gives the prior, and `old` is the one to beat. Both results are saved in `output`."""
+    """`start` gives the prior, and `old` the other heads and the figures to beat. It is saved as `output`."""
     base, method = start.model, Method(update.method or start.method)
     if base.network:
         raise ModelError(
@@ -46,46 +48,64 @@ def retrain(
     cases = numbered(cases)
     counted = census(cases.table)
     counted.require_enough("The readable pictures")
-    tasks, train, val = counted.tasks, cases.split("train"), unlearnt(cases.split("val"), old.model)
+    train = cases.split("train")
+    history = History(
+        np.concatenate([old.model.history.learnt, train.likenesses]), {one: {} for one in Method}
+    )
+    val, heads = unlearnt(cases.split("val"), history), {one: dict(old.model.heads[one]) for one in Method}
 
-    heads = {one: dict(base.heads[one]) for one in Method}
-    curves: Curves = {one: {} for one in Method}
-    widenings = {}
+    tried = track(counted.tasks, total=len(counted.tasks), description="Choosing priors")
+    widenings = {task: choose_widening(base, task, train, update) for task in tried}
+    parts = list(folds(train, update.seed))
+    fitted = [
+        {
+            task: update_head(base, method, task, train.where(~out), update, widenings[task])
+            for task in widenings
+        }
+        for out in track(parts, total=len(parts), description="Cross-validating")
+    ]
+
+    def unseen(tasks: tuple[str, ...]) -> pd.DataFrame:
+        predictors = (
+            Predictor(base.space, heads[method] | {task: some[task] for task in tasks}) for some in fitted
+        )
+        return pd.concat(
+            score_with(train.where(out), one) for out, one in zip(parts, predictors, strict=True)
+        ).sort_index()
+
+    before, after = score(train, old), unseen(counted.tasks)
+    tasks = tuple(
+        task for task in counted.tasks if task == counted.tasks[0] or _holds_up(task, before, after)
+    )
+    policy, promise = refit_policy(
+        _policy_for(method, old), before, after if tasks == counted.tasks else unseen(tasks), tasks
+    )
+    if dropped := [FINDINGS[task].lower() for task in counted.tasks if task not in tasks]:
+        promise += f" The labels did not improve {', '.join(dropped)}, so that stays as it was."
+
     for task in track(tasks, total=len(tasks), description="Fitting heads"):
-        widenings[task] = choose_widening(base, task, train, update)
         sets = {"train": standardised(base, train, task), "val": standardised(base, val, task)}
         for one in Method:
-            curve = curves[one][task] = []
+            curve = history.curves[one][task] = []
 
             def note(layer: BayesianLinear, step: int) -> None:
                 curve.append(curve_point(layer, step, sets))  # noqa: B023  It is called within this turn.
-                watch(curves[method].get(tasks[0], []))
+                watch(history.curves[method].get(tasks[0], []))
 
             heads[one][task] = update_head(base, one, task, train, update, widenings[task], note)
-
-    def unseen(out: NDArray[np.bool_]) -> pd.DataFrame:
-        rest = train.where(~out)
-        fitted = {task: update_head(base, method, task, rest, update, widenings[task]) for task in tasks}
-        return score_with(train.where(out), Predictor(base.space, heads[method] | fitted))
-
-    parts = list(folds(train, update.seed))
-    answers = pd.concat(
-        map(unseen, track(parts, total=len(parts), description="Setting thresholds"))
-    ).sort_index()
-    policy, promise = refit_policy(old.policy, score(train, old), answers, tasks)
 
     held_out = {one: score_with(val, Predictor(base.space, heads[one])) for one in Method}
     moved = {name: getattr(policy, name) for name in THRESHOLDS}
     methods = {
         one: MethodCard(
-            policy if one is old.method else replace(card.policy, **moved),
+            replace(_policy_for(one, old), **moved),
             card.heads
             | {
                 task: _head_card(heads[one][task], base, task, update, widenings[task], held_out[one])
                 for task in tasks
             },
         )
-        for one, card in base.card.methods.items()
+        for one, card in old.model.card.methods.items()
     }
     card = replace(
         base.card,
@@ -95,14 +115,29 @@ def retrain(
         methods=methods,
         sha256=base.card.sha256 | {HEADS: pack_heads(base.space, heads).sha256},
     )
-    history = History(np.concatenate([base.history.learnt, train.likenesses]), curves)
     model = Model(output.name, card, base.trunk, base.space, heads, history, output)
+    # Against the first model too, so that misses cannot creep up from one retraining to the next.
+    first = (score(val, start), start.policy) if start.key != old.key else None
     comparison = compare(
-        old.name, (score(val, old), old.policy), (held_out[method], methods[method].policy), tasks[0], promise
+        old.name, (score(val, old), old.policy), (held_out[method], policy), tasks, promise, first
     )
     model.save(output)
     comparison.save(output)
     return model, comparison
+
+
+def _holds_up(task: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:
+    """The verdict does not rest on a lesser head, so it is kept only if cross-validation bears it out."""
+    old, new = (auc(table[task], table[f"p_{task}"]) or 0 for table in (before, after))
+    return old > 0.5 and new >= max(LEAST_AUC, old - MOST_AUC_LOST)
+
+
+def _policy_for(method: Method, old: Assessor) -> Policy:
+    """The clinic's thresholds carry over; but under another method the draws' spread has another scale."""
+    if method is old.method or old.policy.measure == "entropy":
+        return old.policy
+    own = old.model.card.methods[method].policy
+    return replace(old.policy, measure=own.measure, uncertain=own.uncertain)
 
 
 def _head_card(

@@ -17,6 +17,8 @@ from posterior_pole.terms import REFERABLE_FROM
 
 HEALTHY_CLEARED = 0.8
 PROLIFERATIVE_CAUGHT = 0.9
+LEAST_URGENT = 0.05
+"""An overconfident model would otherwise call an eye urgent at a probability of almost nothing."""
 
 
 def choose_policy(evidence: Evidence, table: pd.DataFrame) -> Policy:
@@ -33,7 +35,7 @@ def choose_policy(evidence: Evidence, table: pd.DataFrame) -> Policy:
         not_fundus=0.5,
         unfamiliar=_flagging(evidence.unfamiliarity, fundus(table), 0.01),
         ungradable=_possible(evidence.ungradable, absent("ungradable"), 0.025),
-        urgent=float(np.quantile(worst, 1 - PROLIFERATIVE_CAUGHT, method="lower")),
+        urgent=max(LEAST_URGENT, float(np.quantile(worst, 1 - PROLIFERATIVE_CAUGHT, method="lower"))),
         refer=_youden(grade[graded] >= REFERABLE_FROM, np.asarray(evidence.referable)[graded]),
         uncertain=_flagging(evidence.entropy, well, 0.05),
         possible_retinopathy=1.0,
@@ -48,7 +50,7 @@ def choose_policy(evidence: Evidence, table: pd.DataFrame) -> Policy:
     )
     to_clear = math.ceil(HEALTHY_CLEARED * well.sum())
     cut = clearable[to_clear - 1 : to_clear + 1].mean() if to_clear < len(clearable) else policy.refer
-    return dataclasses.replace(policy, possible_retinopathy=float(cut))
+    return dataclasses.replace(policy, possible_retinopathy=min(float(cut), NEVER_CLEARED))
 
 
 def cataract_thresholds(evidence: Evidence, table: pd.DataFrame) -> dict[str, Any]:

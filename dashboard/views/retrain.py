@@ -30,7 +30,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 done = runs(store())
 busy = any(run.job.running for run in done)
 
-with st.expander("Train a new model", expanded=not done):
+with st.expander("Train a new model", expanded=not done, key=f"new-{len(done)}"):
     offered = {source.key: source for source in own_sources(store())}
     left, right = st.columns((3, 2), gap="large")
     with left:

@@ -46,7 +46,7 @@ def test_sign_retrain_compare_activate_and_roll_back(page, new_tab, store):
     expect(page.get_by_text("Quadratic kappa")).to_be_visible()
     expect(page.get_by_text("Grading with")).to_contain_text("screening")
     button(page, "Activate anyway").first.click()
-    page.get_by_role("button", name="Activate", exact=True).click()
+    button(page, "Activate clinic-1").click()
     expect(page.get_by_text("Grading with")).to_contain_text("clinic-1")
 
     def graded_by(model):

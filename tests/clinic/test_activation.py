@@ -11,6 +11,7 @@ from posterior_pole.clinic.readings import load_reading
 from posterior_pole.clinic.runs import Request, start_run
 from posterior_pole.clinic.signing import sign
 from posterior_pole.clinic.sources import SIGNED
+from posterior_pole.clinic.tables import CASES, uploaded_table
 from posterior_pole.errors import EntryError
 from posterior_pole.referral.assessment import Assessment
 from support import diseased, retina
@@ -50,3 +51,16 @@ def test_a_run_that_is_cancelled_or_fails_says_so_and_changes_nothing(store, gra
         time.sleep(0.1)
     assert words in run.job.state().trouble
     assert (run.finished, active(store)) == (False, "screening")
+
+
+def test_a_patient_who_is_signed_and_in_a_table_counts_once(store, graded):
+    for case in graded({"1_L": retina(), "2_L": retina()[::-1]}):
+        sign(store, case.id, Assessment(Decision.ROUTINE, 0), "Me")
+    signed, table = cases_to_learn(store, [SIGNED]), uploaded_table(store, "0" * 16)
+    table.folder.mkdir(parents=True)
+    signed.likenesses[1] = ~signed.likenesses[1]
+    signed.save(table.folder / CASES)
+    assert cases_to_learn(store, ["0" * 16, SIGNED]).table["patient"].tolist() == [
+        *signed.table["patient"],
+        "2",
+    ]

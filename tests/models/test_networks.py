@@ -123,3 +123,10 @@ def test_a_papers_model_replaces_only_its_own_output(grader, name):
     assert paper.explain(theirs, target).cells.max() <= probability.mean + 0.05
     assert np.isfinite(paper.disagreement(theirs, target).cells).all()
     assert paper.grade(Photograph(retina()[..., [1, 1, 1]])).decision in ("not_fundus", "ungradable")
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_no_shipped_model_clears_what_is_more_likely_than_not(name):
+    for card in Model.load(name).card.methods.values():
+        assert max(card.policy.possible_retinopathy, card.policy.possible_cataract) <= 0.5
+        assert card.policy.urgent >= 0.05

@@ -89,9 +89,9 @@ def test_shuffled_labels_are_not_recommended(tmp_path):
 def test_a_model_that_misses_more_is_marked_however_well_it_fits():
     old, new = scored_table(200, skill=1.5), scored_table(200, skill=3)
     wary = replace(OLD.policy, possible_retinopathy=0.0)
-    assert compare("old", (old, wary), (new, wary), "dr_grade", "").verdict is Finding.BETTER
-    assert compare("old", (new, wary), (old, wary), "dr_grade", "").verdict is Finding.WORSE
-    assert compare("old", (old, wary), (new, OLD.policy), "dr_grade", "").verdict is Finding.MISSES_MORE
+    assert compare("old", (old, wary), (new, wary), ("dr_grade",), "").verdict is Finding.BETTER
+    assert compare("old", (new, wary), (old, wary), ("dr_grade",), "").verdict is Finding.WORSE
+    assert compare("old", (old, wary), (new, OLD.policy), ("dr_grade",), "").verdict is Finding.MISSES_MORE
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -107,3 +107,40 @@ def test_refitted_thresholds_miss_no_more_of_the_cases_at_hand(seed):
     assert (new["p_severe"][severe] >= policy.urgent).sum() >= (
         old["p_severe"][severe] >= OLD.policy.urgent
     ).sum()
+
+
+def test_a_held_out_copy_of_a_training_picture_is_not_scored(tmp_path):
+    cases = clinic(60)
+    train = cases.split("train")
+    copies = replace(train, table=train.table.assign(split="val"))
+    assert retrained(cases + copies, tmp_path)[1].patients == len(cases.split("val").table)
+
+
+def test_a_lesser_head_with_senseless_labels_stays_as_it_was(tmp_path):
+    cases = clinic(120)
+    model, comparison = retrained(
+        replace(cases, table=cases.table.assign(dme=np.arange(120) % 2.0)), tmp_path
+    )
+    assert "did not improve maculopathy" in comparison.thresholds
+    assert torch.equal(model.heads[OLD.method]["dme"].weight, OLD.model.heads[OLD.method]["dme"].weight)
+
+
+def test_the_clinics_safeguards_and_earlier_heads_carry_over(tmp_path):
+    strict = OLD.using(OLD.method, replace(OLD.policy, ungradable=0.05, uncertain=0.3))
+    cases = clinic(90)
+    first, _ = retrain(cases, OLD, strict, Update(method="mfvi"), tmp_path / "first")
+    old = Assessor(tmp_path / "first")
+    assert (old.policy.ungradable, old.policy.uncertain) == (0.05, 0.3)
+    lenses = replace(cases, table=cases.table.assign(dr_grade=np.nan, cataract=np.arange(90) % 2.0))
+    second, _ = retrain(lenses, OLD, old, Update(), tmp_path / "second")
+    assert torch.equal(second.heads["mfvi"]["dr_grade"].weight, first.heads["mfvi"]["dr_grade"].weight)
+
+
+def test_misses_cannot_creep_up_and_nor_can_the_work():
+    table, wary = scored_table(200, skill=1.5), replace(OLD.policy, possible_retinopathy=0.0)
+    lax = (table, OLD.policy)
+    assert compare("old", lax, lax, ("dr_grade",), "", (table, wary)).verdict is Finding.MISSES_MORE
+    assert (
+        compare("old", lax, (scored_table(200, skill=3), wary), ("dr_grade",), "").verdict
+        is Finding.CLEARS_FEWER
+    )
