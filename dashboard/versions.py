@@ -43,9 +43,7 @@ def show_run(run: Run) -> None:
 
 
 def shipped() -> None:
-    st.markdown(
-        "The papers' networks are there to compare with. They miss far more on new cameras than the default."
-    )
+    st.markdown("The papers' networks are there to compare with. They are less accurate than the default.")
     for name in sorted(shipped_models(), key=lambda name: name != DEFAULT_MODEL):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{name}**", width=300)

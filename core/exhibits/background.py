@@ -50,13 +50,15 @@ def training(model: Model, method: Method) -> list[Section]:
     }
     shapes = plots.lines({name: (weights.tolist(), density.tolist()) for name, density in densities.items()})
     curves = model.history.curves.get(method, {})
+    words = (
+        "Of the network, under its mean weights, on some of each split's pictures."
+        if model.network
+        else "Of the heads, under their mean weights. They start from layers that have already learnt."
+    )
     return [
         Section(
             "Learning curves",
-            "Of the heads, under their mean weights and before calibration. They start from layers that the "
-            "network has already learnt, so they move little."
-            if curves
-            else "This model's folder holds none.",
+            words if curves else "This model's folder holds none.",
             figures=[one for task, points in curves.items() for one in learning_curves(TASKS[task], points)],
         ),
         Section(
@@ -102,7 +104,7 @@ def papers(measured: Mapping[Method, Measured]) -> list[Section]:
         for ours in [measured[method].grades]
     ]
     cataract = [
-        [f"{name}; our {method.label} head", f"{right:.2%}", accuracy(ours), mean(ours, "recall")]
+        [f"{name}; ours by {method.label}", f"{right:.2%}", accuracy(ours), mean(ours, "recall")]
         for method, (name, right) in CATARACT_PAPER.items()
         if method in measured
         for ours in [measured[method].cataract]
