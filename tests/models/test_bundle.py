@@ -50,7 +50,7 @@ def test_a_card_that_cannot_be_trusted_is_refused(folder, change, message):
 
 
 def test_an_unknown_model_is_answered_with_the_known_ones():
-    with pytest.raises(ModelError, match="give screening or a folder"):
+    with pytest.raises(ModelError, match="paper-mc-dropout, screening or a folder"):
         Model.load("densenet")
 
 
