@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torchvision.models import densenet121
 
-from posterior_pole.models.networks import DEVIATION, MEAN
 from posterior_pole.models.pooling import FEATURES, pool
+from posterior_pole.models.trunk import IMAGENET_DEVIATION, IMAGENET_MEAN
 from posterior_pole.terms import FINDINGS, GRADES
 from posterior_pole.training.imagenet import starting_weights
 
@@ -35,7 +35,9 @@ class Net(nn.Module):
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The grades' logits, the findings' logits and the features."""
-        mean, deviation = (pictures.new_tensor(one)[:, None, None] for one in (MEAN, DEVIATION))
+        mean, deviation = (
+            pictures.new_tensor(one)[:, None, None] for one in (IMAGENET_MEAN, IMAGENET_DEVIATION)
+        )
         pictures = ((pictures - mean) / deviation).contiguous(memory_format=torch.channels_last)
         if self.kind == "dino":
             tokens = self.features.forward_features(pictures).float()

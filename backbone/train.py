@@ -17,7 +17,8 @@ from varying import augment, spoil
 from posterior_pole.cli.terminal import track
 from posterior_pole.evaluation.metrics import grade_scores
 from posterior_pole.imaging.framing import Framing, frame
-from posterior_pole.inference.sampler import as_batch, choose_device, mixed_precision
+from posterior_pole.inference.runtime import choose_device
+from posterior_pole.inference.sampler import as_batch, mixed_precision
 from posterior_pole.labels.reading import labelled, read_labels
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.models.heads import TASKS

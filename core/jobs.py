@@ -52,6 +52,10 @@ class Job:
     def running(self) -> bool:
         return (state := self.state()) is not None and not state.ended
 
+    @property
+    def succeeded(self) -> bool:
+        return (state := self.state()) is not None and state.ended and not state.trouble
+
     def start(self, module: str, *arguments: object) -> None:
         """The module is run with this folder and the arguments, and hands its work to `Work`."""
         if self.running:

@@ -32,7 +32,7 @@ def show_run(run: Run) -> None:
             show_figures(learning_curves("Learning", state.news["curve"]), f"live-{run.name}")
 
     follow(run.job, curves)
-    if run.finished:
+    if run.job.succeeded:
         _compared(run)
         with st.expander("Learning curves"):
             curves(run.job.state() or State())

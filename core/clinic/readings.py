@@ -176,18 +176,20 @@ def load_reading(store: Store, case: Case) -> Reading | Failure | None:
         embedding, draws = load_embedding(database, case.id), safetensors.numpy.load(row["draws"])
     folder = store.folder / "models" / row["model_folder"]
     if (folder / NETWORK).exists():  # A paper's network draws its maps from the picture itself.
-        embedding = replace(embedding, pixels=frame(store.originals.path(case.file), Framing()).pixels)
+        embedding = _with_pixels(store, case, embedding)
     findings = {name: Probability(draws[name]) for name in FINDINGS}
     evidence = Evidence(**json.loads(row["evidence"]))
     result = Result(case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, evidence, embedding)
     return Reading(result, Method(row["method"]), Policy(**json.loads(row["policy"])), folder)
 
 
+def _with_pixels(store: Store, case: Case, embedding: Embedding) -> Embedding:
+    return replace(embedding, pixels=frame(store.originals.path(case.file), Framing()).pixels)
+
+
 def by_papers(store: Store, case: Case, reading: Reading) -> dict[str, tuple[Result, Policy, str]]:
     """What each shipped paper's network says of the case, with its thresholds and its task."""
-    embedding = replace(
-        reading.result.embedding, pixels=frame(store.originals.path(case.file), Framing()).pixels
-    )
+    embedding = _with_pixels(store, case, reading.result.embedding)
     return {
         name: (one.assess(embedding), one.policy, one.sampler.task)
         for name, one in _papers().items()

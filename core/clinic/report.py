@@ -67,7 +67,7 @@ def report(store: Store, patient_id: int, taken: date | None = None) -> bytes:
     story = [
         *_head(visit, text),
         Table(rows, [width, GUTTER, width], style=FLUSH),
-        *_rest(visit, [case for _, case in pictured], [one for one in visits if one is not visit], text),
+        *_rest(visit, [case for _, case in pictured], [one for one in visits if one is not visit]),
         HRFlowable(width="100%", color=drawings.FAINT, spaceBefore=4, spaceAfter=4),
         Paragraph(f"{LEGEND} {FOOTNOTE if text.spelt_out else ''} Printed on {date.today()}.", SMALL),
     ]
@@ -186,7 +186,7 @@ def _signed(store: Store, case: Case, text: Lettering) -> list[Flowable]:
     return [Paragraph("<br/>".join(lines), BODY)]
 
 
-def _rest(visit: Visit, pictured: list[Case | None], others: list[Visit], text: Lettering) -> list[Flowable]:
+def _rest(visit: Visit, pictured: list[Case | None], others: list[Visit]) -> list[Flowable]:
     def status(signed: bool) -> str:
         return "signed" if signed else "not signed"
 

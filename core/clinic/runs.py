@@ -44,11 +44,6 @@ class Run:
         return Job(self.folder)
 
     @property
-    def finished(self) -> bool:
-        state = self.job.state()
-        return bool(state and state.ended and not state.trouble)
-
-    @property
     def request(self) -> Request:
         asked = Request(**json.loads((self.folder / REQUEST).read_bytes()))
         return replace(asked, recipe=Recipe(asked.recipe))
@@ -57,12 +52,12 @@ class Run:
         """A whole network goes on from its last checkpoint."""
         if (
             self.output / "trunk.safetensors"
-        ).exists() and not self.finished:  # It was cut short while saving.
+        ).exists() and not self.job.succeeded:  # It was cut short while saving.
             shutil.rmtree(self.output)
         self.job.start(__name__)
 
     def discard(self) -> None:
-        if not self.finished:
+        if not self.job.succeeded:
             shutil.rmtree(self.folder, ignore_errors=True)
 
 

@@ -61,7 +61,9 @@ def own_sources(store: Store) -> list[Source]:
                 "arrivals WHERE fate = 'mix-up') FROM cases WHERE signoff_id IS NOT NULL"
             ).fetchone()
         )
-    tables = [Source(table.folder.name, table.name) for table in uploaded_tables(store) if table.ready]
+    tables = [
+        Source(table.folder.name, table.name) for table in uploaded_tables(store) if table.job.succeeded
+    ]
     return [Source(SIGNED, "This clinic's signed cases", revision), *tables]
 
 

@@ -24,11 +24,6 @@ class UploadedTable:
         return Job(self.folder)
 
     @property
-    def ready(self) -> bool:
-        state = self.job.state()
-        return bool(state and state.ended and not state.trouble)
-
-    @property
     def name(self) -> str:
         at = datetime.fromtimestamp((self.folder / FILES).stat().st_mtime)
         chosen = (

@@ -181,6 +181,11 @@ def per_class(answers: Answers) -> list[PerClass]:
     ]
 
 
+def mean_over(classes: list[PerClass], name: str) -> float | None:
+    """Over the classes that have cases. One that was never chosen has a precision of 0."""
+    return _mean(np.array([getattr(one, name) or 0 for one in classes if one.cases], float))
+
+
 def roc(positive: NDArray[np.bool_], score: Floats) -> Roc | None:
     """Thinned to what a screen can show."""
     if positive.all() or not positive.any():

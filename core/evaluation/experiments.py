@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from posterior_pole.errors import LabelError, UnreadableFileError
 from posterior_pole.evaluation.cases import Cases
-from posterior_pole.evaluation.classification import Answers, per_class
+from posterior_pole.evaluation.classification import Answers, mean_over, per_class
 from posterior_pole.evaluation.intervals import Estimate, proportion
 from posterior_pole.evaluation.metrics import unweighted
 from posterior_pole.evaluation.scoring import KEPT, Scored, score
@@ -110,13 +110,10 @@ def _noisy(files: "pd.Series[str]", grader: Grader) -> Iterator[Embedding | Unre
 
 def _summary(part: pd.DataFrame, method: Method, sigma: float, policy: Policy) -> UnderNoise:
     answers, population = Answers.of_grades(part), Population(part, Condition.RETINOPATHY)
-    present = [one for one in per_class(answers) if one.cases]
-    means = (
-        float(np.mean([getattr(one, name) or 0 for one in present])) for name in ("precision", "recall", "f1")
-    )
+    classes = per_class(answers)
     accuracy, auc = (unweighted(answers.metrics[name], len(part)) for name in ("accuracy", "auc"))
     cleared, sick = population.fates(policy) == CLEARED, population.truth >= SICK
-    precision, recall, f1 = means
+    precision, recall, f1 = (mean_over(classes, name) for name in ("precision", "recall", "f1"))
     return UnderNoise(
         method,
         sigma,

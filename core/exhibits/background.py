@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import torch
 from scipy.stats import norm
 
-from posterior_pole.evaluation.classification import Classification
+from posterior_pole.evaluation.classification import Classification, mean_over
 from posterior_pole.evaluation.measuring import Measured
 from posterior_pole.exhibits import plots
 from posterior_pole.exhibits.parts import Section, Table, figure_of
@@ -94,8 +94,7 @@ def papers(measured: Mapping[Method, Measured]) -> list[Section]:
         return found.scores["accuracy"].worded(".1%") if found else "-"
 
     def mean(found: Classification | None, name: str) -> str:
-        values = [getattr(one, name) or 0 for one in found.classes if one.cases] if found else []
-        return figure_of(float(np.mean(values)) if values else None, ".1%")
+        return figure_of(mean_over(found.classes, name) if found else None, ".1%")
 
     grades = [
         [method.label, f"{right:.2%}", accuracy(ours), f"{f1:.0%}", mean(ours, "f1")]

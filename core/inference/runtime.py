@@ -22,11 +22,15 @@ class Runtime(Protocol):
         """A feature map on the CPU for each framed picture: `(1024, side / 32, side / 32)`."""
 
 
+def choose_device(device: Device) -> torch.device:
+    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+
+
 def open_runtime(trunk: WeightsFile, side: int, device: Device = "auto", half: bool = True) -> Runtime:
     """CUDA when there is one, else the CPU; `half` allows half precision where the hardware has it."""
     if device not in ("auto", "cpu", "cuda"):
         raise ValueError(f"device is {device!r}; choose auto, cpu or cuda")
-    if device != "cpu" and torch.cuda.is_available():
+    if choose_device(device).type == "cuda":
         from posterior_pole.inference.cuda import TorchRuntime
 
         return TorchRuntime(trunk, torch.device("cuda"), half)

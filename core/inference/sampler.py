@@ -11,6 +11,7 @@ from torch import Tensor
 from posterior_pole.imaging.papers import PREPARE
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.measures import Floats
+from posterior_pole.inference.runtime import choose_device
 from posterior_pole.inference.targets import Target
 from posterior_pole.models.card import NetworkCard
 from posterior_pole.models.networks import Network, build_network
@@ -18,10 +19,6 @@ from posterior_pole.models.sampling import drawing
 from posterior_pole.options import Device, MapMethod, Method
 
 AT_ONCE, MAP_DRAWS = 20, 10
-
-
-def choose_device(device: Device) -> torch.device:
-    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def mixed_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[object]:

@@ -12,7 +12,6 @@ from posterior_pole.models.sampling import Variational, drop_out_after
 from posterior_pole.options import Recipe
 from posterior_pole.terms import GRADES
 
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 DENSENET_PRIOR, FIRST_SCALE = 0.01, 0.001
 CATARACT_PRIORS: dict[str, Prior] = {"normal": NormalPrior(1), "spike-and-slab": SpikeAndSlabPrior(1, 10)}
 
@@ -35,7 +34,10 @@ class DenseNet(Network):
     def __init__(self, card: NetworkCard, start: Mapping[str, Tensor]) -> None:
         from torchvision.models import densenet121  # It is slow to import.
 
+        from posterior_pole.models.trunk import IMAGENET_DEVIATION, IMAGENET_MEAN
+
         super().__init__()
+        self._normalisation = IMAGENET_MEAN, IMAGENET_DEVIATION
         plain = densenet121(num_classes=len(GRADES))
         own = plain.state_dict()
         plain.load_state_dict(
@@ -53,7 +55,7 @@ class DenseNet(Network):
             self.classifier = Variational(self.classifier, NormalPrior(1), FIRST_SCALE)
 
     def maps(self, pictures: Tensor) -> Tensor:
-        mean, deviation = (pictures.new_tensor(one)[:, None, None] for one in (MEAN, DEVIATION))
+        mean, deviation = (pictures.new_tensor(one)[:, None, None] for one in self._normalisation)
         found: Tensor = self.features(
             ((pictures - mean) / deviation).contiguous(memory_format=torch.channels_last)
         )

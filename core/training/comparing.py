@@ -112,7 +112,7 @@ def _misses(old: Side, new: Side, tasks: tuple[str, ...]) -> tuple[list[tuple[st
         ]
         if not eyes.sick:
             continue
-        missed = [len(eyes.missed(policy)) for (eyes, _), (_, policy) in zip(sides, (old, new), strict=True)]
+        missed = [eyes.misses(policy) for (eyes, _), (_, policy) in zip(sides, (old, new), strict=True)]
         severe = [int((~flagged)[eyes.truth == THREATENED].sum()) for eyes, flagged in sides]
         before, after = (eyes.accuracy(flagged) for eyes, flagged in sides)
         misses_more |= missed[1] > missed[0] or severe[1] > severe[0]

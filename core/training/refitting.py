@@ -53,7 +53,7 @@ def refit_policy(
     eyes, old_eyes = (Population(table, Condition.RETINOPATHY) for table in (new, old))
     # Other rules also hold sick eyes back, and may now do so less often.
     for _, row in (
-        eyes.missed(refitted).sort_values("p_referable").iloc[len(old_eyes.missed(policy)) :][:1].iterrows()
+        eyes.missed(refitted).sort_values("p_referable").iloc[old_eyes.misses(policy) :][:1].iterrows()
     ):
         refitted = replace(refitted, possible_retinopathy=float(row["p_referable"]))
     for target in TARGETS:

@@ -14,7 +14,8 @@ from torch.nn.functional import cross_entropy
 
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.papers import PREPARE
-from posterior_pole.inference.sampler import Sampler, choose_device, mixed_precision
+from posterior_pole.inference.runtime import choose_device
+from posterior_pole.inference.sampler import Sampler, mixed_precision
 from posterior_pole.models.card import NetworkCard
 from posterior_pole.models.history import Point
 from posterior_pole.models.networks import Network, build_network

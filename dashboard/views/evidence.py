@@ -34,7 +34,7 @@ st.title("Evidence", anchor=False)
 choices = st.container(horizontal=True, vertical_alignment="bottom")
 with choices:
     offered = dict.fromkeys(
-        [active(store()), *shipped_models(), *(run.model for run in runs(store()) if run.finished)]
+        [active(store()), *shipped_models(), *(run.model for run in runs(store()) if run.job.succeeded)]
     )
     name = st.selectbox("Model", offered, format_func=lambda one: one.rpartition("/")[2], width=190)
     assessor = labelled.assessor(name)

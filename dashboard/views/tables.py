@@ -43,7 +43,7 @@ st.markdown(
     "EyePACS's or IDRiD's own; or a folder per grade. These pictures do not join the worklist."
 )
 tables = uploaded_tables(store())
-filling = next((table for table in tables if not (table.ready or table.job.running)), None)
+filling = next((table for table in tables if not (table.job.succeeded or table.job.running)), None)
 token = (
     filling.folder.name
     if filling
@@ -62,7 +62,7 @@ for table in tables:
                 st.session_state.pop(f"token-{len(tables) - 1}", None)
                 st.rerun()
         follow(table.job)
-        if table.ready:
+        if table.job.succeeded:
             read(table)
         elif not table.job.running:
             unread(table)

@@ -50,7 +50,7 @@ def test_a_run_that_is_cancelled_or_fails_says_so_and_changes_nothing(store, gra
     while run.job.running:
         time.sleep(0.1)
     assert words in run.job.state().trouble
-    assert (run.finished, active(store)) == (False, "screening")
+    assert (run.job.succeeded, active(store)) == (False, "screening")
 
 
 def test_a_patient_who_is_signed_and_in_a_table_counts_once(store, graded):
