@@ -1,79 +1,138 @@
-"""The figures in docs/speed.md: each is a ratio against a baseline timed in the same run.
+"""The first tables of docs/speed.md: each figure is a ratio against a baseline timed in the same run.
 
-python benchmarks/speed.py FOLDER
+python benchmarks/speed.py DATA [posterior] [folder] [maps] [start] [cuda] [memory] [answers]
 
-FOLDER holds camera-size JPEG files.
+DATA holds labels.csv and its pictures, with camera-size JPEG files in camera/. All parts take 20 minutes.
 """
 
-import shutil
-import statistics
-import subprocess
+import os
 import sys
 import tempfile
-import time
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 
+import baselines
+import numpy as np
 import torch
-from PIL import Image
-from report import print_table
-from torchvision.models import densenet121
-from torchvision.transforms import v2
+from report import print_table, share
+from timing import COMMAND, once, peak_gigabytes, repeated, run, seconds, worded
 
-from posterior_pole import Grader, find_photographs, read
-
-FILES = 200
-
-
-def seconds(work, repeats: int) -> float:
-    """The median, after one run to warm up."""
-    work()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+from posterior_pole import Grader, read
+from posterior_pole.evaluation.metrics import auc, grade_scores
+from posterior_pole.imaging.framing import frame
+from posterior_pole.inference.threads import ahead, cores
+from posterior_pole.labels.reading import read_labels
+from posterior_pole.models.trunk import Trunk
 
 
-def row(work: str, baseline: str, ours: float, theirs: float) -> dict[str, str]:
-    times = {"ours": f"{ours * 1000:,.0f} ms", "baseline": baseline, "its time": f"{theirs * 1000:,.0f} ms"}
+def camera(data: Path) -> list[Path]:
+    return sorted(data.glob("camera/*.jpg"))
+
+
+def row(work: str, ours: float, baseline: str, theirs: float) -> dict[str, str]:
+    times = {"ours": worded(ours), "baseline": baseline, "its time": worded(theirs)}
     return {"work": work, **times, "speed-up": f"{theirs / ours:.1f}x"}
 
 
-def grade_command(*paths: Path) -> None:
-    command = [Path(sys.executable).with_name("posterior-pole"), "grade", *paths]
-    subprocess.run(command, check=True, capture_output=True)
+def precisions(**options) -> list[Grader]:
+    """With and without half precision, where the hardware has both."""
+    graders = [Grader(half=half, **options) for half in (True, False)]
+    return list({grader.runtime.description: grader for grader in graders}.values())
 
 
-@torch.no_grad()
-def main(folder: Path) -> None:
-    files, grader, network = find_photographs([folder]), Grader(), densenet121().eval()
-    print(grader.runtime.description, f"{torch.get_num_threads()} threads")
-    small = torch.rand(1, 3, 224, 224)
-    loop = seconds(lambda: [network(small) for _ in range(50)], 5)
-    rows = []
-    for work, side in (("A camera file decoded in full", None), ("The same, decoded as `grade` does", 896)):
-        photographs = cycle([read(file, at_least=side) for file in files[:10]])
-        ours = seconds(lambda photographs=photographs: grader.grade(next(photographs)), 40)
-        rows.append(row(f"{work}, to 300 draws", "50 passes at 224 px", ours, loop))
+def posterior(data: Path, _: Path):
+    theirs = {name: seconds(work, 3) for name, work in baselines.mc_dropout_passes().items()}
+    print("50 passes:", ", ".join(f"{name} {worded(time)}" for name, time in theirs.items()))
+    for grader in precisions(device="cpu"):
+        for size, files in (("12 MP", camera(data)), ("framed", sorted(data.glob("idrid/*"))[:20])):
+            photographs = cycle(list(map(read, files)))
+            ours = seconds(lambda grader=grader, each=photographs: grader.grade(next(each)), 60)
+            yield row(
+                f"{size} to 300 draws, {grader.runtime.description}", ours, "50 passes", min(theirs.values())
+            )
 
-    prepare = v2.Compose([v2.Resize((448, 448)), v2.ToImage(), v2.ToDtype(torch.float32, scale=True)])
-    names = cycle(files)
-    plain = seconds(lambda: network(prepare(Image.open(next(names)).convert("RGB"))[None]), 20)
-    with tempfile.TemporaryDirectory() as many:
-        for number, file in enumerate(islice(cycle(files), FILES)):
-            shutil.copyfile(file, Path(many, f"{number}.jpg"))
-        ours = seconds(lambda: grade_command(Path(many)), 1) / FILES
-    rows.append(row(f"`grade` on {FILES} files with start-up, per file", "Pillow and one pass", ours, plain))
 
-    imports = seconds(
-        lambda: subprocess.run([sys.executable, "-c", "import torch, torchvision"], check=True), 3
+def folder(data: Path, scratch: Path):
+    many = repeated(camera(data), 500, scratch / "500")
+    theirs = once(lambda: run(sys.executable, baselines.__file__, many))
+    ours = once(lambda: run(COMMAND, "grade", many, "--device", "cpu", "--output", scratch / "grades.csv"))
+    yield row("`grade` on 500 files", ours, "Pillow and one pass", theirs)
+    script = (
+        "import sys, posterior_pole as p; all(p.Grader(device='cpu', half=False).grade_all(sys.argv[1:]))"
     )
-    ours = seconds(lambda: grade_command(files[0]), 3)
-    rows.append(row("`grade` on one file, whole process", "`import torch, torchvision`", ours, imports))
-    print_table("Speed", rows)
+    ours = once(lambda: run(sys.executable, "-c", script, *many.iterdir()))
+    yield row("The same from the library, in fp32", ours, "Pillow and one pass", theirs)
 
+
+def maps(data: Path, _: Path):
+    grader = Grader()
+    result = grader.grade(camera(data)[0])
+    ours = seconds(
+        lambda: [grader.explain(result, f"grade_{n}", "gradcam").resized(448, 448) for n in range(5)], 20
+    )
+    yield row("Grad-CAM for five grades", ours, "grad-cam", seconds(baselines.whole_network_maps(), 3))
+
+
+def start(data: Path, _: Path):
+    theirs = seconds(lambda: run(sys.executable, "-c", "import torch, torchvision"), 5)
+    for work, words in (("`grade` on one file", ("grade", camera(data)[0])), ("`--help`", ("--help",))):
+        yield row(work, seconds(lambda words=words: run(COMMAND, *words), 5), "importing torchvision", theirs)
+
+
+def cuda(data: Path, _: Path):
+    if not torch.cuda.is_available():
+        print("CUDA is unmeasured: there is no device.")
+        return
+    default = Grader(device="cuda")
+    pictures = [frame(file, default.model.card.framing).pixels for file in sorted(data.glob("idrid/*"))[:64]]
+    batches, trunk = [pictures] * 50, Trunk.frozen(default.model.trunk.tensors()).cuda()
+    theirs = seconds(lambda: [trunk(torch.from_numpy(np.stack(one)).cuda()).cpu() for one in batches], 3)
+    for runtime in (default.runtime, Grader(device="cuda", compiled=True).runtime):
+        ours = seconds(lambda one=runtime: all(ahead(one, batches, one.lanes, 2 * one.lanes)), 3)
+        yield row(f"3,200 framed pictures, {runtime.description}", ours, "eager fp32", theirs)
+
+
+def memory(data: Path, scratch: Path):
+    folders = (repeated(camera(data), count, scratch / str(count)) for count in (100, 10_000))
+    few, many = (peak_gigabytes(COMMAND, "grade", one, "--output", scratch / "grades.csv") for one in folders)
+    yield {"peak at 100 files": f"{few:.2f} GB", "at 10,000": f"{many:.2f} GB", "ratio": f"{many / few:.2f}x"}
+
+
+def answers(data: Path, _: Path):
+    """Against the trunk as it was trained, in eager PyTorch."""
+    test, plain = read_labels(data / "labels.csv").query("split == 'test'"), Grader(device="cpu")
+    trunk = Trunk.frozen(plain.model.trunk.tensors()).to(memory_format=torch.channels_last)
+    plain.runtime = lambda pictures, crowded: trunk(torch.tensor(np.stack(pictures)))
+    grader, graded = Grader(), test["dr_grade"].notna().to_numpy()
+    runs = {
+        "eager fp32": map(plain.grade, test["file"]),
+        grader.runtime.description: grader.grade_all(test["file"]),
+    }
+    found = {
+        name: tuple(
+            map(np.array, zip(*((one.decision, one.retinopathy.mean) for one in results), strict=True))
+        )
+        for name, results in runs.items()
+    }
+    expected, eager_means = found["eager fp32"]
+    for name, (decisions, means) in found.items():
+        moved, grades = np.abs((means - eager_means)[:, 2:].sum(1)), test["dr_grade"][graded]
+        yield {
+            "trunk": name,
+            "same decision": share(decisions == expected),
+            "kappa": f"{grade_scores(grades, means[graded])['kappa']:.4f}",
+            "AUC": f"{auc(grades >= 2, means[graded, 2:].sum(1)):.4f}",
+            "P(referable) moves, mean and most": f"{moved.mean():.4f}, {moved.max():.3f}",
+        }
+
+
+PARTS = {part.__name__: part for part in (posterior, folder, maps, start, cuda, memory, answers)}
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["POSTERIOR_POLE_HOME"] = home
+        run(COMMAND, "grade", camera(Path(sys.argv[1]))[0])  # The first run converts the trunk.
+        print(cores(), "cores")
+        for name in sys.argv[2:] or PARTS:
+            if rows := list(PARTS[name](Path(sys.argv[1]), Path(home))):
+                print_table(name, rows)

@@ -16,8 +16,9 @@ from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import counted, literal, table
 from posterior_pole.evaluation.choosing import thresholds_of
-from posterior_pole.evaluation.screening import Condition, Population
+from posterior_pole.evaluation.screening import Population
 from posterior_pole.inference.assessor import Assessor
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import MEASURES, Policy
 
 

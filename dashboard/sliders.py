@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from posterior_pole.evaluation.choosing import thresholds_of, with_thresholds
-from posterior_pole.evaluation.screening import Condition
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import MEASURES, Measure, Policy
 
 # Finer towards 0, where a screening threshold lies.

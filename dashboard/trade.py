@@ -9,7 +9,8 @@ from posterior_pole.dashboard.pictures import preview
 from posterior_pole.dashboard.session import open_case
 from posterior_pole.dashboard.text import counted, literal, table
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.evaluation.screening import Accuracy, Condition, Counts
+from posterior_pole.evaluation.screening import Accuracy, Counts
+from posterior_pole.referral.condition import Condition
 from posterior_pole.terms import GRADES, percent
 
 MOST_MISSES = 30

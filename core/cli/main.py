@@ -1,10 +1,12 @@
 """Parse the call and hand it to a command. Commands import late, so that --help answers at once."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import get_args
 
 from posterior_pole.errors import PosteriorPoleError
@@ -30,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         words.insert(0, "dashboard")
     arguments = _parser().parse_args(words)
     try:
-        status: int = import_module(f"posterior_pole.cli.{arguments.command}").run(arguments)
+        status: int = _command(arguments.command).run(arguments)
     except PosteriorPoleError as error:
         from posterior_pole.cli.terminal import complain
 
@@ -39,6 +41,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return status
+
+
+def _command(name: str) -> ModuleType:
+    """What is imported lives until the end, and searching it for garbage costs half a second."""
+    gc.disable()
+    try:
+        return import_module(f"posterior_pole.cli.{name}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -44,7 +44,7 @@ def _serve(folder: str, at_once: int) -> bool:
     grader = Grader(located(store, chosen))
     keep_model(store, grader.model)
     side = grader.model.card.framing.side
-    grader.runtime([np.zeros((side, side, 3), np.uint8)])  # The first pass is slow.
+    grader.runtime([np.zeros((side, side, 3), np.uint8)], crowded=True)  # The first pass is slow.
     _report()
     while active(store) == chosen:
         if cases := waiting(store, at_once):

@@ -26,7 +26,6 @@ from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.rows import as_row
 from posterior_pole.models.bundle import NETWORK, Model, shipped_models
 from posterior_pole.models.heads import GRADE
-from posterior_pole.models.pooling import pool
 from posterior_pole.options import DEFAULT_MODEL, Method
 from posterior_pole.referral.assessment import Assessment
 from posterior_pole.referral.decision import Decision, Verdict
@@ -120,7 +119,7 @@ def _add_features(database: Database, case_id: int, embedding: Embedding) -> Non
         "INSERT OR REPLACE INTO features VALUES (?, ?, ?, ?, ?, ?)",
         [
             *(case_id, _json(embedding.placement), _json(embedding.flaws), embedding.likeness),
-            pool(embedding.feature_map).numpy().astype("<f4").tobytes(),
+            embedding.features.numpy().astype("<f4").tobytes(),
             safetensors.torch.save({"map": embedding.feature_map.contiguous()}),
         ],
     )

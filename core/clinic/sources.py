@@ -24,7 +24,6 @@ from posterior_pole.evaluation.experiments import (
     under_noise,
 )
 from posterior_pole.evaluation.scoring import PREDICTIONS, Scored, kept_predictions, score_unlearnt
-from posterior_pole.evaluation.screening import Condition
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.likeness import stack
 from posterior_pole.inference.assessor import Assessor
@@ -34,6 +33,7 @@ from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import FEATURES
 from posterior_pole.options import NOISY_PICTURES
+from posterior_pole.referral.condition import Condition
 
 SHIPPED, SIGNED = "shipped", "signed"
 LEAST_REVIEWED = 0.9

@@ -13,8 +13,8 @@ from posterior_pole.clinic.queue import add_reading
 from posterior_pole.clinic.signing import LONGEST_NAME, require_reviewer
 from posterior_pole.clinic.store import Database, Store, now
 from posterior_pole.errors import EntryError
-from posterior_pole.evaluation.screening import Condition
 from posterior_pole.inference.assessor import Assessor
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.evidence import Evidence
 from posterior_pole.referral.policy import NEVER_CLEARED, Policy

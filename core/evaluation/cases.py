@@ -22,7 +22,7 @@ from posterior_pole.inference.sampler import Sampler
 from posterior_pole.inference.scores import FLAWS
 from posterior_pole.labels.reading import labelled
 from posterior_pole.labels.vocabulary import LABELS
-from posterior_pole.models.pooling import FEATURES, pool
+from posterior_pole.models.pooling import FEATURES
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.progress import Track
 
@@ -54,7 +54,7 @@ class Cases:
             if isinstance(embedding, UnreadableFileError):
                 errors.append(embedding.in_row(table.index[row]))
             else:
-                features[row] = pool(embedding.feature_map)
+                features[row] = embedding.features
                 kept.append(row)
                 flaws.append(embedding.flaws)
                 likenesses.append(embedding.likeness)

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.stats import binom
 
 from posterior_pole.errors import TooFewError
-from posterior_pole.evaluation.screening import CLEARED, SICK, Condition, Counts, Population
+from posterior_pole.evaluation.screening import CLEARED, SICK, Counts, Population
 from posterior_pole.inference.measures import Floats
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import NEVER_CLEARED, Measure, Policy
 
 CONFIDENCE = 0.95

@@ -17,7 +17,7 @@ from posterior_pole.evaluation.classification import Answers, mean_over, per_cla
 from posterior_pole.evaluation.intervals import Estimate, proportion
 from posterior_pole.evaluation.metrics import unweighted
 from posterior_pole.evaluation.scoring import KEPT, Scored, score
-from posterior_pole.evaluation.screening import CLEARED, SICK, Condition, Population
+from posterior_pole.evaluation.screening import CLEARED, SICK, Population
 from posterior_pole.imaging.degrade import add_noise
 from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.folders import find_photographs
@@ -27,6 +27,7 @@ from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.grader import Grader
 from posterior_pole.options import MapMethod, Method
 from posterior_pole.progress import Track, untracked
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import Policy
 
 SIGMAS = (0, 5, 10, 20, 40)

@@ -9,10 +9,11 @@ from posterior_pole.evaluation.classification import Answers, Classification, cl
 from posterior_pole.evaluation.groups import healthy
 from posterior_pole.evaluation.metrics import auc
 from posterior_pole.evaluation.scoring import Scored
-from posterior_pole.evaluation.screening import CLEARED, REFERRED, Accuracy, Condition, Population
+from posterior_pole.evaluation.screening import CLEARED, REFERRED, Accuracy, Population
 from posterior_pole.inference.scores import evidence_of_many
 from posterior_pole.models.card import Card
 from posterior_pole.options import Method
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import FINDINGS, GRADES, REFERABLE_FROM, SEVERE_FROM
 

@@ -1,7 +1,6 @@
 """What a policy does to a screened population."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +13,7 @@ from posterior_pole.evaluation.metrics import Classes
 from posterior_pole.inference.measures import Floats
 from posterior_pole.inference.scores import evidence_of_many
 from posterior_pole.referral.assessment import REFERRALS
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import REFERABLE_FROM, SEVERE_FROM
@@ -21,29 +21,6 @@ from posterior_pole.terms import REFERABLE_FROM, SEVERE_FROM
 CLEARED, TO_A_PERSON, REFERRED = range(3)
 UNGRADED, WELL, SICK, THREATENED = range(-1, 3)
 SCREENED = 1000
-
-
-class Condition(StrEnum):
-    RETINOPATHY = "Referable retinopathy"
-    CATARACT = "Cataract"
-
-    @property
-    def score(self) -> str:
-        return "p_cataract" if self is Condition.CATARACT else "p_referable"
-
-    @property
-    def usual_prevalence(self) -> float:
-        """A round figure to start from."""
-        return 0.05 if self is Condition.CATARACT else 0.1
-
-    @property
-    def thresholds(self) -> tuple[str, str]:
-        """The policy's names for the one that stops clearing, and the one that refers."""
-        return (
-            ("possible_cataract", "refer_cataract")
-            if self is Condition.CATARACT
-            else ("possible_retinopathy", "refer")
-        )
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,18 @@ def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]
     if at_least:
         image.draft("RGB", (at_least, at_least))
     reduced = image.size != size
-    decoded = _decode_jpeg(image, stream) if image.format in ("JPEG", "MPO") else image
-    ImageOps.exif_transpose(decoded, in_place=True)
-    return _on_black(decoded), reduced
+    pixels = _decode_jpeg(image, stream) if image.format in ("JPEG", "MPO") else _on_black(image)
+    return _upright(pixels, image), reduced
+
+
+def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
+    """Ask after decoding: Pillow turns a TIFF as it loads it, and then drops the tag."""
+    orientation = image.getexif().get(Tag.Orientation, 1)
+    if orientation == 1:
+        return pixels
+    tagged = Image.fromarray(pixels)
+    tagged.getexif()[Tag.Orientation] = orientation
+    return np.asarray(ImageOps.exif_transpose(tagged))
 
 
 def _photographs_in(image: ImageFile.ImageFile) -> int:
@@ -57,18 +66,17 @@ def _photographs_in(image: ImageFile.ImageFile) -> int:
     return frames - previews
 
 
-def _decode_jpeg(image: Image.Image, stream: BinaryIO) -> Image.Image:
+def _decode_jpeg(image: Image.Image, stream: BinaryIO) -> Pixels:
     """Pillow fills in the lost part of a damaged JPEG without a word, and the lesions are lost with it."""
     stream.seek(0)
     try:
-        pixels = simplejpeg.decode_jpeg(stream.read(), min_width=image.width, min_height=image.height)
+        return np.asarray(
+            simplejpeg.decode_jpeg(stream.read(), min_width=image.width, min_height=image.height)
+        )
     except ValueError as error:
         if HARMLESS.search(str(error)):
-            return image
+            return _on_black(image)
         raise
-    decoded = Image.fromarray(pixels)
-    decoded.getexif()[Tag.Orientation] = image.getexif().get(Tag.Orientation, 1)
-    return decoded
 
 
 def _may_be_deep(image: ImageFile.ImageFile) -> bool:

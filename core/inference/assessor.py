@@ -18,6 +18,7 @@ from posterior_pole.inference.result import Result
 from posterior_pole.inference.sampler import Sampler
 from posterior_pole.inference.scores import evidence_of_one
 from posterior_pole.inference.targets import target_named
+from posterior_pole.inference.threads import on_one_core
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import pool
 from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, Device, MapMethod, Method
@@ -77,7 +78,8 @@ class Assessor:
         return f"{self.model.name}/{self.method}@{self.model.version}"
 
     def assess(self, embedding: Embedding) -> Result:
-        prediction = self.predictor(pool(embedding.feature_map))
+        with on_one_core():
+            prediction = self.predictor(embedding.features)
         if self.sampler:
             prediction = prediction.with_draws(self.sampler.task, self.sampler(self._pixels(embedding)))
         evidence = evidence_of_one(prediction.scores(), embedding.flaws)
@@ -110,7 +112,9 @@ class Assessor:
         def rest(cells: Tensor) -> Tensor:
             return self.predictor.log_probabilities(pool(cells), wanted.task)
 
-        return Heatmap(maps_of(embedding.feature_map[None], rest, wanted, method)[0], embedding.placement)
+        with on_one_core():
+            cells = maps_of(embedding.feature_map[None], rest, wanted, method)[0]
+        return Heatmap(cells, embedding.placement)
 
     def disagreement(self, result: Result, target: str = "retinopathy") -> Heatmap:
         """Where the draws' own maps of the evidence differ."""
@@ -118,7 +122,8 @@ class Assessor:
         if self.sampler and self.sampler.task == wanted.task:
             maps = self.sampler.maps_by_draw(self._pixels(embedding), wanted, "hirescam")
         else:
-            maps = maps_by_draw(embedding.feature_map, self.predictor, wanted)
+            with on_one_core():
+                maps = maps_by_draw(embedding.feature_map, self.predictor, wanted)
         return Heatmap(np.minimum(maps.std(axis=0) / FULL_DEVIATION, 1), embedding.placement, VIOLET)
 
     def _pixels(self, embedding: Embedding) -> Pixels:

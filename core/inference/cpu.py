@@ -8,6 +8,7 @@ import threading
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from queue import SimpleQueue
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from torch import Tensor
 
 from posterior_pole.home import home
 from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.threads import cores
 from posterior_pole.models.weights import WeightsFile
 
 # OpenVINO reports to its makers as it is imported, unless this is set first.
@@ -27,24 +29,40 @@ PARTS = ("trunk.xml", "trunk.bin")
 
 
 class OpenVinoRuntime:
-    """Pictures pass one at a time on all cores, so an answer does not depend on its batch."""
+    """A lone picture gets all the cores, and each of a crowd gets one. Its answer is the same either way."""
+
+    batch_size = 1
 
     def __init__(self, trunk: WeightsFile, side: int, half: bool) -> None:
-        core = openvino.Core()
-        settings = {"PERFORMANCE_HINT": "LATENCY"} | ({} if half else {"INFERENCE_PRECISION_HINT": "f32"})
-        compiled = core.compile_model(core.read_model(*_converted(trunk, side)), "CPU", settings)
-        self._request = compiled.create_infer_request()
+        self._core = openvino.Core()
+        if not half:
+            self._core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        self._model = self._core.read_model(*_converted(trunk, side))
+        self._idle: dict[bool, SimpleQueue[openvino.InferRequest]] = {}
         self._turn = threading.Lock()
-        self.batch_size = 4
-        precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self.lanes = cores()
+        precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
         self.description = f"OpenVINO, cpu, {precision}"
 
-    def __call__(self, pictures: Sequence[Pixels]) -> Sequence[Tensor]:
-        return [self._run(picture) for picture in pictures]
+    def __call__(self, pictures: Sequence[Pixels], crowded: bool = False) -> Sequence[Tensor]:
+        idle = self._requests(crowded)
+        request = idle.get()
+        try:
+            maps = (request.infer(np.array(one[None]), share_outputs=True)[0][0] for one in pictures)
+            return [torch.from_numpy(one.astype(np.float16)) for one in maps]
+        finally:
+            idle.put(request)
 
-    def _run(self, picture: Pixels) -> Tensor:
+    def _requests(self, crowded: bool) -> "SimpleQueue[openvino.InferRequest]":
         with self._turn:
-            return torch.from_numpy(self._request.infer(np.array(picture[None]))[0][0])
+            if crowded not in self._idle:
+                streams = self.lanes if crowded else 1
+                settings = {"PERFORMANCE_HINT": "THROUGHPUT" if crowded else "LATENCY"}
+                compiled = self._core.compile_model(self._model, "CPU", settings | {"NUM_STREAMS": streams})
+                self._idle[crowded] = SimpleQueue()
+                for _ in range(streams):
+                    self._idle[crowded].put(compiled.create_infer_request())
+            return self._idle[crowded]
 
 
 def _converted(trunk: WeightsFile, side: int) -> list[bytes]:
@@ -73,7 +91,7 @@ def _convert(trunk: WeightsFile, side: int) -> list[bytes]:
     from posterior_pole.models.trunk import Trunk
 
     example = torch.zeros(1, side, side, 3, dtype=torch.uint8)
-    model = openvino.convert_model(torch.export.export(Trunk.frozen(trunk.tensors()), (example,)))
+    model = openvino.convert_model(torch.export.export(Trunk.streamlined(trunk.tensors()), (example,)))
     model.reshape(list(example.shape))
     with tempfile.TemporaryDirectory() as scratch:
         openvino.save_model(model, Path(scratch, PARTS[0]), compress_to_fp16=False)

@@ -1,25 +1,31 @@
 """The trunk in PyTorch, for CUDA."""
 
+import threading
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.models.trunk import Trunk
 from posterior_pole.models.weights import WeightsFile
 
 
 class TorchRuntime:
-    def __init__(self, trunk: WeightsFile, device: torch.device, half: bool) -> None:
-        self._trunk = Trunk.frozen(trunk.tensors()).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._device = device
-        self._half = half
-        self.batch_size = 32
-        self.description = f"PyTorch, {device.type}, {'fp16' if half else 'fp32'}"
+    lanes = 2
+    """One batch is stacked or unpacked while the other is on the device."""
 
-    def __call__(self, pictures: Sequence[Pixels]) -> Sequence[Tensor]:
+    def __init__(self, trunk: WeightsFile, device: torch.device, half: bool, compiled: bool = False) -> None:
+        self._trunk = Trunk.streamlined(trunk.tensors()).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if compiled:
+            self._trunk.compile()
+        self._device, self._half, self._turn = device, half, threading.Lock()
+        self.batch_size = 64
+        self.description = f"PyTorch, {device.type}, {'fp16' if half else 'fp32'}" + ", compiled" * compiled
+
+    def __call__(self, pictures: Sequence[Pixels], crowded: bool = False) -> Sequence[Tensor]:
         maps: list[Tensor] = []
         while len(maps) < len(pictures):
             batch = pictures[len(maps) : len(maps) + self.batch_size]
@@ -27,11 +33,14 @@ class TorchRuntime:
                 maps += self._run(batch)
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
-                    raise
-                self.batch_size = len(batch) // 2
+                    raise PosteriorPoleError(
+                        "The GPU has no memory left for even one photograph; free some, or choose the CPU."
+                    ) from None
+                self.batch_size = min(self.batch_size, len(batch) // 2)
         return maps
 
     def _run(self, batch: Sequence[Pixels]) -> list[Tensor]:
-        with torch.no_grad(), torch.autocast(self._device.type, torch.float16, enabled=self._half):
-            maps = self._trunk(torch.from_numpy(np.stack(batch)).to(self._device))
-        return [one.clone() for one in maps.cpu()]  # A view would keep its whole batch alive.
+        stacked = torch.from_numpy(np.stack(batch))
+        with self._turn, torch.no_grad(), torch.autocast(self._device.type, torch.float16, self._half):
+            maps = self._trunk(stacked.to(self._device)).half().contiguous().cpu()
+        return [one.clone() for one in maps]  # A view would keep its whole batch alive.

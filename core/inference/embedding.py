@@ -1,10 +1,8 @@
 """Carry files through reading, framing and the trunk: the one path that grading and training share."""
 
 import hashlib
-import os
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -17,8 +15,8 @@ from posterior_pole.imaging.likeness import likeness
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.imaging.reading import Source
 from posterior_pole.inference.runtime import Runtime
-
-DECODERS = min(8, os.cpu_count() or 1)
+from posterior_pole.inference.threads import ahead, cores, on_one_core
+from posterior_pole.models.pooling import pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +33,16 @@ class Embedding:
     pixels: Pixels | None = field(default=None, repr=False)
     """The framed picture, kept only for a paper's network."""
 
+    @property
+    def features(self) -> Tensor:
+        with on_one_core():
+            return pool(self.feature_map)
+
 
 def embed(
     sources: Iterable[Source], framing: Framing, runtime: Runtime, keep_pixels: bool = False
 ) -> Iterator[Embedding | UnreadableFileError]:
-    """An embedding or an error per source, in order. Only the next batch is decoded ahead."""
+    """An embedding or an error per source, in order. Reading, the trunk and the caller all overlap."""
 
     def attempt(source: Source) -> Frame | UnreadableFileError:
         try:
@@ -47,30 +50,26 @@ def embed(
         except UnreadableFileError as error:
             return UnreadableFileError(error.name, error.cause)  # Its traceback would hold on to pixels.
 
-    remaining = iter(sources)
-    ahead: deque[Future[Frame | UnreadableFileError]] = deque()
-    decoders = ThreadPoolExecutor(DECODERS)
-    try:
-        while True:
-            room = max(0, 2 * max(runtime.batch_size, DECODERS) - len(ahead))
-            ahead.extend(decoders.submit(attempt, source) for source in islice(remaining, room))
-            if not ahead:
-                return
-            batch = [ahead.popleft().result() for _ in range(min(runtime.batch_size, len(ahead)))]
-            embeddings = iter(
-                embed_frames([one for one in batch if isinstance(one, Frame)], runtime, keep_pixels)
-            )
-            yield from (next(embeddings) if isinstance(one, Frame) else one for one in batch)
-    finally:
-        decoders.shutdown(cancel_futures=True)
+    def see(batch: list[Frame | UnreadableFileError]) -> list[Embedding | UnreadableFileError]:
+        frames = [one for one in batch if isinstance(one, Frame)]
+        embeddings = iter(embed_frames(frames, runtime, keep_pixels, crowded=True))
+        return [next(embeddings) if isinstance(one, Frame) else one for one in batch]
+
+    with closing(ahead(attempt, sources, cores(), most=2 * cores() + runtime.batch_size)) as framed:
+        batches = iter(lambda: list(islice(framed, runtime.batch_size)), [])
+        with closing(ahead(see, batches, runtime.lanes, most=2 * runtime.lanes)) as seen:
+            for batch in seen:
+                yield from batch
 
 
-def embed_frames(frames: list[Frame], runtime: Runtime, keep_pixels: bool = False) -> list[Embedding]:
-    maps = runtime([one.pixels for one in frames])
+def embed_frames(
+    frames: list[Frame], runtime: Runtime, keep_pixels: bool = False, crowded: bool = False
+) -> list[Embedding]:
+    maps = runtime([one.pixels for one in frames], crowded)
     return [
         Embedding(
             one.name,
-            feature_map.half(),
+            feature_map,
             one.placement,
             one.flaws,
             _fingerprint(one),

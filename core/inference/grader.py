@@ -19,6 +19,7 @@ class Grader(Assessor):
     """Grades photographs with one method of one model. Threads may share it.
 
     `method` and `policy` default to those in the model's card. `half=False` forces fp32.
+    `compiled` has CUDA compile the trunk, which only a very long job repays.
     """
 
     def __init__(
@@ -30,9 +31,10 @@ class Grader(Assessor):
         policy: Policy | None = None,
         device: Device = "auto",
         half: bool = True,
+        compiled: bool = False,
     ) -> None:
         super().__init__(model, method=method, draws=draws, policy=policy, device=device, half=half)
-        self.runtime = open_runtime(self.model.trunk, self.model.card.framing.side, device, half)
+        self.runtime = open_runtime(self.model.trunk, self.model.card.framing.side, device, half, compiled)
 
     def grade(self, source: Source) -> Result:
         """Grade one photograph, or raise `UnreadableFileError`."""

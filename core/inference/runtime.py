@@ -16,24 +16,31 @@ class Runtime(Protocol):
     """Runs the trunk, safely from any thread."""
 
     batch_size: int
+    lanes: int
+    """How many batches it takes at once to keep the device busy."""
     description: str
 
-    def __call__(self, pictures: Sequence[Pixels]) -> Sequence[Tensor]:
-        """A feature map on the CPU for each framed picture: `(1024, side / 32, side / 32)`."""
+    def __call__(self, pictures: Sequence[Pixels], crowded: bool = False) -> Sequence[Tensor]:
+        """A feature map on the CPU for each framed picture: `(1024, side / 32, side / 32)`, in fp16.
+
+        `crowded` says that the other lanes are in use, so that throughput counts and not delay.
+        """
 
 
 def choose_device(device: Device) -> torch.device:
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def open_runtime(trunk: WeightsFile, side: int, device: Device = "auto", half: bool = True) -> Runtime:
+def open_runtime(
+    trunk: WeightsFile, side: int, device: Device = "auto", half: bool = True, compiled: bool = False
+) -> Runtime:
     """CUDA when there is one, else the CPU; `half` allows half precision where the hardware has it."""
     if device not in ("auto", "cpu", "cuda"):
         raise ValueError(f"device is {device!r}; choose auto, cpu or cuda")
     if choose_device(device).type == "cuda":
         from posterior_pole.inference.cuda import TorchRuntime
 
-        return TorchRuntime(trunk, torch.device("cuda"), half)
+        return TorchRuntime(trunk, torch.device("cuda"), half, compiled)
     if device == "cuda":
         raise PosteriorPoleError("PyTorch finds no CUDA device; check the driver, or choose the CPU")
     from posterior_pole.inference.cpu import OpenVinoRuntime

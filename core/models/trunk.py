@@ -1,7 +1,7 @@
 """The fine-tuned DenseNet-121 that every head shares. Importing it imports torchvision, which is slow."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -29,6 +29,23 @@ class Trunk(nn.Module):
             trunk = cls()
         trunk.load_state_dict(weights)
         return trunk.eval().requires_grad_(False)
+
+    @classmethod
+    def streamlined(cls, weights: Mapping[str, Tensor]) -> Self:
+        """The same function, rearranged to be quicker and to lose less in half precision."""
+        trunk = cls.frozen(weights)
+        layers: dict[str, Any] = dict(trunk.features.named_children())
+        for name, one in layers.items():
+            if name.startswith("transition"):  # Averaging commutes with a 1x1 convolution, and quarters it.
+                trunk.features.add_module(name, nn.Sequential(one.norm, one.relu, one.pool, one.conv))
+        # A byte less a whole number, over a power of two, is exact in bf16. Any other input is rounded
+        # by up to half a grey level, which the trunk reads as grain.
+        mean, deviation = trunk.mean.round(), torch.full_like(trunk.deviation, 64)
+        stem = layers["conv0"].weight
+        layers["norm0"].running_mean += (stem * (trunk.mean - mean) / trunk.deviation).sum((1, 2, 3))
+        stem *= deviation / trunk.deviation
+        trunk.mean, trunk.deviation = mean, deviation
+        return trunk
 
     def forward(self, pictures: Tensor) -> Tensor:
         maps: Tensor = self.features((pictures.permute(0, 3, 1, 2).float() - self.mean) / self.deviation)

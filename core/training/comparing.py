@@ -12,9 +12,10 @@ from pydantic import TypeAdapter
 from posterior_pole.evaluation.classification import Answers
 from posterior_pole.evaluation.groups import unremarkable
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
-from posterior_pole.evaluation.screening import CLEARED, THREATENED, Condition, Population
+from posterior_pole.evaluation.screening import CLEARED, THREATENED, Population
 from posterior_pole.inference.scores import evidence_of_many
 from posterior_pole.models.heads import GRADE
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import FINDINGS

@@ -10,9 +10,10 @@ from scipy.special import expit, logit
 
 from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.choosing import for_sensitivity, patients_needed
-from posterior_pole.evaluation.screening import Condition, Population
+from posterior_pole.evaluation.screening import Population
 from posterior_pole.inference.measures import Floats
 from posterior_pole.models.heads import GRADE
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import REFERABLE_FROM, SEVERE_FROM
 

@@ -14,9 +14,10 @@ from posterior_pole.dashboard.exhibit import show_figures
 from posterior_pole.dashboard.finder import finder, tell_found
 from posterior_pole.dashboard.sliders import trial
 from posterior_pole.evaluation.choosing import with_measure
-from posterior_pole.evaluation.screening import CLEARED, REFERRED, Condition, Population
+from posterior_pole.evaluation.screening import CLEARED, REFERRED, Population
 from posterior_pole.exhibits.chapters import left_out
 from posterior_pole.exhibits.curves import Curves
+from posterior_pole.referral.condition import Condition
 
 CHOOSING, EVERY_PART = "\0choosing", "\0every"
 UNITS = {False: "Photographs", True: "Patients"}

@@ -1,7 +1,10 @@
 import csv
 import os
+import signal
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -86,6 +89,28 @@ def test_a_wrong_call_exits_with_2_and_harms_nothing(words, cause, capsys):
     assert main(["grade", *words]) == 2
     assert cause in capsys.readouterr().err
     assert Path("well.png").read_bytes() == encoded(retina())
+
+
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_an_interrupted_run_keeps_its_rows_whole(how, status):
+    for number in range(400):
+        Path(f"{number}.png").symlink_to("well.png")
+    command = [Path(sys.executable).with_name("posterior-pole"), "grade", ".", "--output", "out.csv"]
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores Ctrl+C.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heeding) as process:
+        while process.poll() is None and not (Path("out.csv").exists() and len(rows()) >= 3):
+            time.sleep(0.02)
+        process.send_signal(how)
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == status
+    assert 3 <= len(rows()) < 400
+    assert {(row["decision"], row["error"]) for row in rows().values()} == {("routine", "")}
+
+
+def test_grading_does_not_wait_for_what_it_has_no_use_for():
+    script = "import sys, posterior_pole.cli.grade; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"pandas", "torchvision", "pydicom"} & set(loaded)
 
 
 def test_too_few_draws_is_a_wrong_call():

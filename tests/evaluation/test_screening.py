@@ -15,8 +15,9 @@ from posterior_pole.evaluation.choosing import (
     with_measure,
     with_thresholds,
 )
-from posterior_pole.evaluation.screening import CLEARED, REFERRED, Condition, Population
+from posterior_pole.evaluation.screening import CLEARED, REFERRED, Population
 from posterior_pole.models.bundle import Model
+from posterior_pole.referral.condition import Condition
 from support import scored_table
 
 POLICY = replace(Model.load().card.methods["mc-dropout"].policy, uncertain=0.9)

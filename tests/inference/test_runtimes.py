@@ -1,7 +1,10 @@
 import os
 import subprocess
 import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import torch
 
@@ -10,6 +13,7 @@ from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.inference.cuda import TorchRuntime
 from posterior_pole.inference.runtime import open_runtime
 from posterior_pole.models.pooling import pool
+from posterior_pole.models.trunk import Trunk
 from support import diseased, retina
 
 PICTURES = [frame(Photograph(pixels), Framing()).pixels for pixels in (retina(), diseased())]
@@ -18,7 +22,8 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 
 @pytest.fixture(scope="module")
 def eager(grader):
-    return TorchRuntime(grader.model.trunk, torch.device("cpu"), half=False)
+    trunk = Trunk.frozen(grader.model.trunk.tensors())
+    return lambda pictures: trunk(torch.tensor(np.stack(pictures)))
 
 
 def features(runtime):
@@ -26,7 +31,7 @@ def features(runtime):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
-@pytest.mark.parametrize(("half", "tolerance"), [(False, 2e-3), (True, 0.05)])
+@pytest.mark.parametrize(("half", "tolerance"), [(False, 2e-3), (True, 0.02)])
 def test_every_runtime_agrees_with_eager_pytorch(grader, eager, device, half, tolerance):
     ours, expected = features(open_runtime(grader.model.trunk, 448, device, half)), features(eager)
     assert ((ours - expected).norm(dim=1) / expected.norm(dim=1)).max() < tolerance
@@ -40,7 +45,43 @@ def test_the_batch_shrinks_until_it_fits_in_memory(grader, eager):
             return super()._run(batch)
 
     cramped = Cramped(grader.model.trunk, torch.device("cpu"), half=False)
-    torch.testing.assert_close(features(cramped), features(eager), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(features(cramped), features(eager), atol=2e-3, rtol=2e-3)
+    assert cramped.batch_size == 1
+
+
+def test_a_device_with_no_memory_at_all_is_a_clear_error(grader):
+    class Full(TorchRuntime):
+        def _run(self, batch):
+            raise torch.OutOfMemoryError
+
+    with pytest.raises(PosteriorPoleError, match="no memory"):
+        features(Full(grader.model.trunk, torch.device("cpu"), half=False))
+
+
+@needs_cuda
+def test_compiling_changes_no_answer(grader, eager):
+    ours, expected = features(open_runtime(grader.model.trunk, 448, "cuda", compiled=True)), features(eager)
+    assert ((ours - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.02
+
+
+def test_a_picture_has_the_same_features_alone_and_in_a_crowd(grader):
+    runtime = open_runtime(grader.model.trunk, 448, "cpu")
+    with ThreadPoolExecutor(6) as threads:
+        crowd = [maps[0] for maps in threads.map(lambda one: runtime([one], crowded=True), PICTURES * 4)]
+    torch.testing.assert_close(crowd, list(runtime(PICTURES)) * 4, atol=1e-3, rtol=1e-3)
+
+
+def test_two_processes_may_fill_the_cache_at_once(grader, tmp_path):
+    script = "import posterior_pole as p, skimage.data as d;"
+    script += "print(p.Grader().grade(p.Photograph(d.retina())).referable.mean)"
+    settings = os.environ | {"POSTERIOR_POLE_HOME": str(tmp_path), "CUDA_VISIBLE_DEVICES": ""}
+    with ThreadPoolExecutor(2) as threads:
+        one, other = threads.map(
+            lambda _: subprocess.check_output([sys.executable, "-c", script], env=settings), "ab"
+        )
+    assert one == other
+    (cached,) = (tmp_path / "cache").iterdir()
+    assert zipfile.ZipFile(cached).testzip() is None
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")

@@ -7,11 +7,12 @@ import torch
 
 from posterior_pole.errors import LabelError
 from posterior_pole.evaluation.cases import Cases
-from posterior_pole.evaluation.screening import Condition, Population
+from posterior_pole.evaluation.screening import Population
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.inference.assessor import Assessor
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.vocabulary import LABELS
+from posterior_pole.referral.condition import Condition
 from posterior_pole.training.comparing import Finding, compare, saved_comparison
 from posterior_pole.training.refitting import refit_policy
 from posterior_pole.training.retraining import retrain
