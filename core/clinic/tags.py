@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import BinaryIO
 
-import pydicom
 from PIL import ExifTags, Image
 
+from posterior_pole.imaging.dicom import read_dicom
 from posterior_pole.imaging.file_names import from_name
 from posterior_pole.imaging.identity import Eye, Identity, plausible
 from posterior_pole.imaging.reading import Upload, is_dicom
@@ -34,7 +34,7 @@ def identify(upload: Upload) -> Identity:
 
 
 def _from_dicom(stream: BinaryIO, named: Identity) -> Identity:
-    dataset = pydicom.dcmread(stream, stop_before_pixels=True)
+    dataset = read_dicom(stream, tags_only=True)
 
     def text(keyword: str) -> str:
         return " ".join(re.sub(r"[\^=]", " ", str(dataset.get(keyword) or "")).split())

@@ -20,13 +20,13 @@ ROUNDING_GRAIN = 0.18
 
 def has_grain(pixels: Pixels) -> bool:
     """Whether even the smoothest twentieth of the retina holds pixel-sized detail."""
-    retina = cv2.erode(lit_part(pixels).view(np.uint8), np.ones((15, 15), np.uint8)) > 0
+    retina = cv2.erode(lit_part(pixels).view(np.uint8), np.ones((15, 15), np.uint8))[::4, ::4] > 0
     if not retina.any():
         return False
     grey = cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
     finest = np.array([1.0, -2.0, 1.0]) / np.sqrt(6)
     grain = cv2.blur(np.abs(cv2.sepFilter2D(grey, -1, finest, finest)), (8, 8))
-    return float(np.percentile(grain[::4, ::4][retina[::4, ::4]], 5)) > ROUNDING_GRAIN
+    return float(np.percentile(grain[::4, ::4][retina], 5)) > ROUNDING_GRAIN
 
 
 def through(codec: Literal["WEBP", "JPEG"], pixels: Pixels, quality: int) -> Pixels:

@@ -45,6 +45,8 @@ class Field:
     """A sample of the lit pixels, `(n, 3)`."""
     roundness: float
     """The diameter of the largest lit circle, over the box's longer side."""
+    waist: float
+    """How far the outline narrows between two wider parts, over its greatest width."""
 
 
 def find_field(pixels: Pixels) -> Field:
@@ -59,6 +61,7 @@ def find_field(pixels: Pixels) -> Field:
         clutter=surround | _grow(lettering, 7),
         colour=sketch[::4, ::4][retina[::4, ::4]],
         roundness=_roundness(retina[box.within(retina)]),
+        waist=_waist(retina),
     )
 
 
@@ -120,6 +123,17 @@ def _roundness(retina: Mask) -> float:
     whole = cv2.morphologyEx(retina.view(np.uint8), cv2.MORPH_CLOSE, np.ones((31, 31), np.uint8))
     radius = cv2.distanceTransform(np.pad(whole, 1), cv2.DIST_L2, 3).max()
     return float(2 * radius / max(retina.shape))
+
+
+def _waist(retina: Mask) -> float:
+    solid = cv2.morphologyEx(retina.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))[::2, ::2] > 0
+
+    def along(lit: Mask) -> float:
+        widths = np.where(lit.any(axis=1), lit.shape[1] - lit.argmax(axis=1) - lit[:, ::-1].argmax(axis=1), 0)
+        unpinched = np.minimum(np.maximum.accumulate(widths), np.maximum.accumulate(widths[::-1])[::-1])
+        return float((unpinched - widths).max() / max(1, widths.max()))
+
+    return max(along(solid), along(solid.T))
 
 
 def _bounds(retina: Mask) -> Box:

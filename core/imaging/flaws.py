@@ -12,6 +12,8 @@ SMALLEST_CLEARED = 270
 """At 256 px, JPEG's usual quality doubles the share of referable eyes on `val` that look healthy."""
 LEAST_ROUNDNESS = 0.55
 """A field clipped at top and bottom has about 0.73; two eyes side by side have 0.5."""
+DEEPEST_WAIST = 0.18
+"""Two eyes that overlap by a third have 0.2 or more, and so has one field in a thousand on `val`."""
 LEAST_COLOUR = 1.2
 """In grey levels, and less in a dark picture. The median retina has 5."""
 
@@ -40,7 +42,7 @@ def find_flaws(field: Field, pixels_across: int) -> Flaws:
         tinted=not (blank or monochrome) and _is_tinted(field.colour),
         tiny=pixels_across < SMALLEST_FIELD,
         coarse=SMALLEST_FIELD <= pixels_across < SMALLEST_CLEARED,
-        misshapen=not blank and field.roundness < LEAST_ROUNDNESS,
+        misshapen=not blank and (field.roundness < LEAST_ROUNDNESS or field.waist > DEEPEST_WAIST),
     )
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.compression import has_grain, through
 from posterior_pole.imaging.field import Box, find_field
 from posterior_pole.imaging.flaws import Flaws, find_flaws
 from posterior_pole.imaging.pixels import Pixels
-from posterior_pole.imaging.reading import Source, read
+from posterior_pole.imaging.reading import Photograph, Source, read
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,20 @@ class Frame:
 def frame(source: Source, framing: Framing) -> Frame:
     """Read and frame a photograph, or raise `UnreadableFileError`."""
     photograph = read(source, at_least=2 * framing.side)
+    try:
+        return _framed(photograph, source, framing)
+    except (
+        cv2.error,
+        ArithmeticError,
+        LookupError,
+        MemoryError,
+        ValueError,
+    ) as error:  # The batch must go on.
+        cause = f"no retina can be cut out of it ({type(error).__name__}); look at it yourself"
+        raise UnreadableFileError(photograph.name, cause) from error
+
+
+def _framed(photograph: Photograph, source: Source, framing: Framing) -> Frame:
     found = find_field(photograph.pixels)
     crop = photograph.pixels[found.box.within(photograph.pixels)]
     if photograph.reduced and max(crop.shape[:2]) < 1.5 * framing.side:

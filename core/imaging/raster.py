@@ -12,7 +12,7 @@ from PIL.ExifTags import Base as Tag
 from posterior_pole.imaging.pixels import (
     Pixels,
     RefusalError,
-    require_one_picture,
+    room_for_picture,
     to_eight_bits,
     too_many_pixels,
 )
@@ -25,21 +25,24 @@ HARMLESS = re.compile(r"\b\d{1,2} extraneous bytes before marker 0xd9")
 
 def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
     """The upright RGB pixels, and whether they are smaller than the file's."""
+    image = open_raster(stream)
+    with room_for_picture(*image.size, frames=_photographs_in(image)):
+        if _may_be_deep(image):
+            return _decode_deep(image, stream), False
+        if image.format not in ("JPEG", "MPO"):
+            return _upright(_on_black(image), image), False
+        pixels, reduced = decode_jpeg(image, stream, at_least)
+        return _upright(pixels, image), reduced
+
+
+def open_raster(stream: BinaryIO) -> ImageFile.ImageFile:
+    """Only its header is read."""
     try:
-        image = Image.open(stream, formats=FORMATS)
+        return Image.open(stream, formats=FORMATS)
     except UnidentifiedImageError:
         raise RefusalError("it is not a picture in a known format; export it as JPEG or PNG") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_many_pixels() from None
-    require_one_picture(*image.size, frames=_photographs_in(image))
-    if _may_be_deep(image):
-        return _decode_deep(image, stream), False
-    size = image.size
-    if at_least:
-        image.draft("RGB", (at_least, at_least))
-    reduced = image.size != size
-    pixels = _decode_jpeg(image, stream) if image.format in ("JPEG", "MPO") else _on_black(image)
-    return _upright(pixels, image), reduced
 
 
 def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
@@ -66,17 +69,19 @@ def _photographs_in(image: ImageFile.ImageFile) -> int:
     return frames - previews
 
 
-def _decode_jpeg(image: Image.Image, stream: BinaryIO) -> Pixels:
+def decode_jpeg(image: Image.Image, stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
     """Pillow fills in the lost part of a damaged JPEG without a word, and the lesions are lost with it."""
+    size = image.size
+    if at_least and getattr(image, "quantization", None):  # Lossless JPEG has none, and cannot be reduced.
+        image.draft("RGB", (at_least, at_least))
     stream.seek(0)
     try:
-        return np.asarray(
-            simplejpeg.decode_jpeg(stream.read(), min_width=image.width, min_height=image.height)
-        )
+        pixels = simplejpeg.decode_jpeg(stream.read(), min_width=image.width, min_height=image.height)
     except ValueError as error:
-        if HARMLESS.search(str(error)):
-            return _on_black(image)
-        raise
+        if not HARMLESS.search(str(error)):
+            raise
+        pixels = _on_black(image)
+    return pixels, image.size != size
 
 
 def _may_be_deep(image: ImageFile.ImageFile) -> bool:

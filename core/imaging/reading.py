@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.imaging.pixels import Pixels, RefusalError, require_size
+from posterior_pole.imaging.pixels import Pixels, RefusalError, room_for_file
 from posterior_pole.imaging.raster import decode_raster
 
 
@@ -89,9 +89,9 @@ def is_dicom(stream: BinaryIO) -> bool:
 
 
 def _decode(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
-    require_size(stream.seek(0, io.SEEK_END))
-    if is_dicom(stream):
-        from posterior_pole.imaging.dicom import decode_dicom  # pydicom is slow to import.
+    with room_for_file(stream.seek(0, io.SEEK_END)):
+        if is_dicom(stream):
+            from posterior_pole.imaging.dicom import decode_dicom  # pydicom is slow to import.
 
-        return decode_dicom(stream), False
-    return decode_raster(stream, at_least)
+            return decode_dicom(stream, at_least)
+        return decode_raster(stream, at_least)

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from posterior_pole import Photograph
@@ -59,6 +59,21 @@ def test_wide_borders_on_a_jpeg_cost_no_detail():
 def test_any_pixels_give_a_square_frame(height, width, brightest, seed):
     pixels = np.random.default_rng(seed).integers(brightest, size=(height, width, 3), dtype=np.uint8)
     assert framed(pixels).pixels.shape == (448, 448, 3)
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 447)] * 2, *[st.integers(1, 40)] * 2), max_size=3))
+@example([(101, 101, 15, 15)])
+def test_a_few_specks_of_light_give_a_frame_too(specks):
+    pixels = np.zeros((448, 448, 3), np.uint8)
+    for top, left, height, width in specks:
+        pixels[top : top + height, left : left + width] = (200, 90, 40)
+    assert framed(pixels, Framing()).flaws.blank
+
+
+@given(st.floats(0.7, 1.3), st.booleans())
+def test_two_eyes_in_one_picture_are_misshapen_however_they_overlap(apart, upright):
+    pixels = np.maximum(*(bordered(retina(300), **{side: round(300 * apart)}) for side in ("left", "right")))
+    assert framed(pixels.swapaxes(0, 1) if upright else pixels).flaws.misshapen
 
 
 def test_a_picture_is_compressed_exactly_once():

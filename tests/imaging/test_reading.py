@@ -1,20 +1,22 @@
 import io
 import os
 import struct
+import tracemalloc
 import zlib
 
 import cv2
-import gdcm
 import numpy as np
 import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image
-from pydicom.encaps import encapsulate
-from pydicom.uid import MPEG2MPML, JPEGBaseline8Bit, RLELossless
+from PIL import Image
+from pydicom.encaps import encapsulate, get_frame
+from pydicom.uid import MPEG2MPML, DeflatedExplicitVRLittleEndian
 
+from exports import LOSSY, SAME_PIXELS, STORED, holding_jpeg, oriented, secondary_capture, transcoded, widened
 from posterior_pole import Photograph, UnreadableFileError, Upload, read
+from posterior_pole.imaging.pixels import MAX_BYTES
 from support import dicom, dicom_upload, encoded, retina, upload
 
 EYE = retina(160)[20:140]
@@ -25,19 +27,11 @@ def difference(pixels):
     return np.abs(pixels.astype(int) - EYE).mean()
 
 
-@pytest.mark.parametrize(
-    ("format", "options"),
-    [
-        ("PNG", {}),
-        ("BMP", {}),
-        ("PPM", {}),
-        ("TIFF", {"compression": "tiff_lzw"}),
-        ("WEBP", {"lossless": True}),
-        ("JPEG2000", {}),
-    ],
-)
-def test_lossless_formats_give_the_same_pixels_whatever_their_name(format, options):
-    assert np.array_equal(read(Upload("EYE.JPG", encoded(EYE, format, **options))).pixels, EYE)
+@pytest.mark.parametrize("light", [1, 0.2, 0.05])
+@pytest.mark.parametrize("form", SAME_PIXELS)
+def test_lossless_forms_give_the_same_pixels_however_dark_and_whatever_their_name(form, light):
+    pixels = (EYE * light).astype(np.uint8)
+    assert np.array_equal(read(Upload("EYE.JPG", SAME_PIXELS[form](pixels))).pixels, pixels)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff", ".ppm", ".jp2"])
@@ -55,25 +49,10 @@ def test_sixteen_bit_grey_is_not_clipped_to_white():
     assert np.array_equal(read(upload(grey.astype(np.uint16) * 257)).pixels[..., 1], grey)
 
 
-STORED = {
-    1: EYE,
-    2: EYE[:, ::-1],
-    3: EYE[::-1, ::-1],
-    4: EYE[::-1],
-    5: EYE.swapaxes(0, 1),
-    6: np.rot90(EYE),
-    7: np.rot90(EYE, 2).swapaxes(0, 1),
-    8: np.rot90(EYE, -1),
-}
-
-
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
 @pytest.mark.parametrize("orientation", STORED)
 def test_every_orientation_comes_out_upright(format, orientation):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    options = {"quality": 98} if format == "JPEG" else {}
-    assert difference(read(upload(STORED[orientation], format, exif=exif, **options)).pixels) < 2
+    assert difference(read(Upload("eye", oriented(EYE, orientation, format))).pixels) < 2
 
 
 def test_cmyk_and_a_cameras_multi_picture_jpeg_are_read():
@@ -91,39 +70,30 @@ def test_what_is_transparent_is_black():
     assert np.array_equal(pixels[10:], EYE[10:])
 
 
-def test_dicom_is_known_by_its_content_plain_or_compressed():
-    dataset = dicom(EYE)
-    assert np.array_equal(read(dicom_upload(dataset)).pixels, EYE)
-    dataset.compress(RLELossless)
-    assert np.array_equal(read(dicom_upload(dataset)).pixels, EYE)
+@pytest.mark.parametrize("at_least", [None, 30])
+def test_a_jpeg_within_a_dicom_file_gives_the_pixels_that_it_gives_alone(at_least):
+    within = read(dicom_upload(holding_jpeg(EYE, JPEG)), at_least)
+    assert np.array_equal(within.pixels, read(Upload("alone", JPEG), at_least).pixels)
 
 
-def test_twelve_bit_dicom_gives_the_eight_bit_pixels():
-    deep = np.round(EYE / 255 * 4095).astype(np.uint16)
-    assert np.array_equal(read(dicom_upload(dicom(deep, bits=12))).pixels, EYE)
+def lossless_jpeg(pixels=EYE, bits=8, change=lambda content: content):
+    dataset = transcoded(dicom(pixels, bits=bits), "JPEGLosslessProcess14_1")
+    dataset.PixelData = encapsulate([change(get_frame(dataset.PixelData, 0))])
+    return dicom_upload(dataset).content
 
 
-def test_a_ybr_dicom_is_not_turned_green():
-    dataset = dicom(EYE)
-    dataset.PixelData = encapsulate([encoded(EYE, "JPEG", quality=98, subsampling=1)])
-    dataset.PhotometricInterpretation = "YBR_FULL_422"
-    dataset.file_meta.TransferSyntaxUID = JPEGBaseline8Bit
-    assert difference(read(dicom_upload(dataset)).pixels) < 2
+def with_jfif(content):
+    return content[:2] + JPEG[2:20] + content[2:]
 
 
-def test_lossless_jpeg_dicom_gives_the_same_pixels(tmp_path):
-    (tmp_path / "plain").write_bytes(dicom_upload(dicom(EYE)).content)
-    reader, change, writer = gdcm.ImageReader(), gdcm.ImageChangeTransferSyntax(), gdcm.ImageWriter()
-    reader.SetFileName(str(tmp_path / "plain"))
-    assert reader.Read()
-    change.SetTransferSyntax(gdcm.TransferSyntax(gdcm.TransferSyntax.JPEGLosslessProcess14_1))
-    change.SetInput(reader.GetImage())
-    assert change.Change()
-    writer.SetFileName(str(tmp_path / "lossless"))
-    writer.SetFile(reader.GetFile())
-    writer.SetImage(change.GetOutput())
-    assert writer.Write()
-    assert np.array_equal(read(tmp_path / "lossless").pixels, EYE)
+@pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
+@pytest.mark.parametrize(
+    "content",
+    [lossless_jpeg(), lossless_jpeg(widened(EYE, 12), 12), lossless_jpeg(change=with_jfif)],
+    ids=["8", "12", "JFIF"],
+)
+def test_lossless_jpeg_is_never_decoded_smaller_nor_turned_green(content):
+    assert np.array_equal(read(Upload("eye", content), at_least=30).pixels, EYE)
 
 
 def test_inverted_and_palette_dicom_give_their_true_colours():
@@ -176,6 +146,17 @@ BAD = {
     "video": (video_dicom(), "not supported"),
     "cut png": (encoded(EYE)[:5000], "cut short"),
     "cut dicom": (dicom_upload(dicom(EYE)).content[:5000], "cut short"),
+    "jpeg cut within dicom": (dicom_upload(holding_jpeg(EYE, JPEG[:-400] + JPEG[-2:])).content, "cut short"),
+    "lossless cut within dicom": (
+        lossless_jpeg(change=lambda one: one[:9000] + one[-2:] + JPEG[-2:]),
+        "cut short",
+    ),
+    "deep lossless ending in zeros": (
+        lossless_jpeg(widened(EYE, 12), 12, lambda one: one[:-9000] + bytes(9000)),
+        "cut short",
+    ),
+    "other size within dicom": (dicom_upload(holding_jpeg(EYE[:8], JPEG)).content, "size that its tags"),
+    "animation": (encoded(EYE, "WEBP", save_all=True, append_images=[Image.fromarray(255 - EYE)]), "holds 2"),
     "pages": (
         encoded(EYE, "TIFF", save_all=True, append_images=[Image.fromarray(EYE)] * 2),
         "holds 3 pictures",
@@ -193,6 +174,32 @@ def test_a_bad_file_is_refused_with_its_name_and_cause(kind):
     content, cause = BAD[kind]
     with pytest.raises(UnreadableFileError, match=f"^scan.tif: .*{cause}.*; "):
         read(Upload("scan.tif", content))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("form", [*SAME_PIXELS, *LOSSY])
+@pytest.mark.parametrize("share", [0.3, 0.7])
+def test_a_file_of_any_form_that_is_cut_short_is_refused(form, share):
+    content = (SAME_PIXELS | LOSSY)[form](EYE)
+    with pytest.raises(UnreadableFileError, match=r"^eye: .*(cut short|known format)"):
+        read(Upload("eye", content[: round(share * len(content))]))
+
+
+def test_what_is_past_a_limit_is_refused_without_being_held_in_memory(tmp_path):
+    with (tmp_path / "vast").open("wb") as sparse:
+        sparse.truncate(MAX_BYTES + 1)
+    small = dicom_upload(secondary_capture(EYE, DeflatedExplicitVRLittleEndian)).content
+    packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
+    block = packer.compress(bytes(10**7)) + packer.flush(zlib.Z_FULL_FLUSH)
+    (tmp_path / "inflates").write_bytes(small[: 144 + struct.unpack("<I", small[140:144])[0]] + block * 60)
+    (tmp_path / "wide").write_bytes(png_claiming(60_000))
+    tracemalloc.start()
+    for name, cause in {"vast": "500 MB", "inflates": "500 MB", "wide": "80 megapixels"}.items():
+        with pytest.raises(UnreadableFileError, match=cause):
+            read(tmp_path / name)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < MAX_BYTES / 10
 
 
 def test_a_missing_file_a_folder_and_a_pipe_are_refused(tmp_path):
