@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+PRIVATE = 0o700
+
 
 def home_path() -> Path:
     """`POSTERIOR_POLE_HOME`, or the platform's usual place."""
@@ -14,5 +16,5 @@ def home_path() -> Path:
 def home() -> Path:
     """Created private to its owner."""
     folder = home_path()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
     return folder

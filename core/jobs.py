@@ -12,9 +12,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from posterior_pole.disk import write_whole
 from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.logs import keep_patients_out
 from posterior_pole.progress import Item
 
+STATE = "job.json"
 BEAT_SECONDS, SILENT_SECONDS = 0.3, 20
 CRASHED, CANCELLED = "It stopped unexpectedly, and changed nothing.", "It was cancelled, and changed nothing."
 
@@ -33,20 +38,22 @@ class State:
 class Job:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._file, self._cancel = folder / "job.json", folder / "cancel"
+        self._file, self._cancel = folder / STATE, folder / "cancel"
 
     def state(self) -> State | None:
         """None if it was never started."""
         try:
-            silence, state = (
-                time.time() - self._file.stat().st_mtime,
-                State(**json.loads(self._file.read_bytes())),
-            )
+            silence, state = time.time() - self._file.stat().st_mtime, self.written()
+        except FileNotFoundError:
+            return None
+        silent = state and not state.ended and silence >= SILENT_SECONDS
+        return replace(state, ended=True, trouble=CRASHED) if state and silent else state
+
+    def written(self) -> State | None:
+        try:
+            return State(**json.loads(self._file.read_bytes()))
         except (FileNotFoundError, ValueError):
             return None
-        return (
-            state if state.ended or silence < SILENT_SECONDS else replace(state, ended=True, trouble=CRASHED)
-        )
 
     @property
     def running(self) -> bool:
@@ -63,6 +70,13 @@ class Job:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._cancel.unlink(missing_ok=True)
         self.write(State())
+        self.resume(module, *arguments)
+
+    def resume(self, module: str, *arguments: object) -> None:
+        """Carry on after a power cut. If its process is still at work, the new one leaves at once."""
+        if (state := self.written()) is None or state.ended:
+            return
+        self._file.touch()
         command = [sys.executable, "-P", "-m", module, *map(str, (self.folder, *arguments))]
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
         threading.Thread(target=self._await, args=(process,), daemon=True).start()
@@ -75,9 +89,7 @@ class Job:
         return self._cancel.exists()
 
     def write(self, state: State) -> None:
-        draft = self._file.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps(asdict(state)))
-        draft.replace(self._file)
+        write_whole(self._file, json.dumps(asdict(state)).encode())
 
     def _await(self, process: "subprocess.Popen[bytes]") -> None:
         if process.wait() and self.running:
@@ -92,14 +104,13 @@ class Work:
         self.job, self._state, self._turn = Job(Path(folder)), State(), threading.Lock()
 
     def do(self, work: Callable[[], None]) -> None:
-        threading.Thread(target=self._beat, daemon=True).start()
+        keep_patients_out()
         give_way()
-        try:
-            work()
-        except (PosteriorPoleError, OSError) as error:
-            self._end(str(error))
-        else:
-            self._end("")
+        # The system frees the lock however a process ends.
+        with suppress(Timeout), FileLock(self.job.folder / "lock", timeout=1):
+            if (state := self.job.written()) and not state.ended:
+                threading.Thread(target=self._beat, daemon=True).start()
+                self._end(_trouble_with(work))
 
     def track(self, items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
         self._state = replace(self._state, stage=description, done=0, total=max(1, total))
@@ -124,6 +135,16 @@ class Work:
             with suppress(OSError):
                 self.job.write(replace(self._state, ended=True, trouble=trouble))
             os._exit(0)
+
+
+def _trouble_with(work: Callable[[], None]) -> str:
+    try:
+        work()
+    except PosteriorPoleError as error:
+        return str(error)
+    except OSError as error:
+        return f"It cannot use the disk ({error.strerror}); check free space and permissions, then try again."
+    return ""
 
 
 def give_way() -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from posterior_pole.dashboard.serving import require_guards, show_fault
 from posterior_pole.dashboard.sidebar import sidebar
-from posterior_pole.dashboard.text import literal
 from posterior_pole.errors import PosteriorPoleError
 
 # No page may have a Material icon: as the tab's icon, the browser would fetch it from Google.
@@ -27,8 +27,9 @@ unlisted = (
 )
 page = st.navigation([*pages, *unlisted], position="hidden")
 try:
+    require_guards()
     with st.sidebar:
         sidebar(pages)
     page.run()
 except PosteriorPoleError as error:
-    st.error(literal(str(error)), icon=":material/error:")
+    show_fault(error)

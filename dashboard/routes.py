@@ -1,6 +1,7 @@
 """The addresses beside Streamlit's own, at which files go in and photographs come out."""
 
-from contextlib import suppress
+from asyncio import Lock, wait_for
+from contextlib import nullcontext, suppress
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import unquote
@@ -16,11 +17,14 @@ from posterior_pole.clinic.tables import uploaded_table
 from posterior_pole.dashboard.pictures import preview, render
 from posterior_pole.dashboard.services import store
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
-from posterior_pole.imaging.pixels import MAX_BYTES
+from posterior_pole.imaging.pixels import LARGE_BYTES, MAX_BYTES
 from posterior_pole.imaging.reading import Upload
 from posterior_pole.imaging.views import View
 
 UPLOADS, PHOTOGRAPHS = "clinic/uploads", "clinic/photographs"
+MAX_FILES, MAX_TABLE_FILES = 10_000, 100_000
+LONGEST_PATH, PATIENCE_SECONDS = 1000, 900
+_one_large_file = Lock()  # In memory at a time.
 # The browser's disk cache would outlive a deleted patient.
 PRIVATE = {"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin"}
 
@@ -33,17 +37,31 @@ async def upload(request: Request) -> Response:
         size, total = int(headers["x-size"]), int(headers["x-total"])
     except (KeyError, ValueError):
         return PlainTextResponse("its name, size or batch is missing", 400)
+    if len(name + batch) > LONGEST_PATH:
+        return PlainTextResponse("its name is too long; shorten it", 400)
+    if total > (most := most_files(bool(token))):
+        return PlainTextResponse(too_many_files(most), 413)
     try:
         if not token and await run_in_threadpool(_turned_away, name, size, batch, total):
             return Response(status_code=204)
         if size > MAX_BYTES or headers.get("content-length") != str(size):
             return PlainTextResponse("it is too large, or changed while it was sent", 400)
-        await run_in_threadpool(_keep, Upload(name, await request.body()), batch, token)
-    except ClientDisconnect:
+        async with _one_large_file if size > LARGE_BYTES else nullcontext():
+            content = await wait_for(request.body(), PATIENCE_SECONDS)
+            await run_in_threadpool(_keep, Upload(name, content), batch, token)
+    except (ClientDisconnect, TimeoutError):
         return PlainTextResponse("it was cut short", 400)
     except PosteriorPoleError as error:
         return PlainTextResponse(str(error), 507)
     return Response(status_code=204)
+
+
+def most_files(for_a_table: bool) -> int:
+    return MAX_TABLE_FILES if for_a_table else MAX_FILES
+
+
+def too_many_files(most: int) -> str:
+    return f"One upload takes at most {most:,} files, so none was stored. Send them in parts."
 
 
 def _turned_away(name: str, size: int, batch: str, total: int) -> bool:

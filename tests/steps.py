@@ -1,5 +1,10 @@
 """What a clinician does in the browser."""
 
+import base64
+import io
+
+import numpy as np
+from PIL import Image
 from playwright.sync_api import expect
 
 from support import encoded
@@ -38,6 +43,13 @@ def at_case(page, title):
         expect(page.locator("#photograph")).to_be_visible()
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator("[data-stale=true]")).to_have_count(0)
+
+
+def layer_peak(page, selector="#map"):
+    """Where a map is strongest, as shares (x, y)."""
+    source = page.locator(selector).get_attribute("src")
+    strength = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))))[..., 3]
+    return np.argwhere(strength == strength.max()).mean(axis=0)[::-1] / len(strength)
 
 
 def download(page, name):

@@ -1,33 +1,27 @@
 """posterior-pole dashboard"""
 
 import argparse
-import ipaddress
 import os
 import sys
 from importlib.resources import files
+from typing import NoReturn
 
-from posterior_pole.cli.terminal import complain
+from posterior_pole.access import Access
 
 
 def run(arguments: argparse.Namespace) -> int:
+    serve("server.py", arguments)
+
+
+def serve(script: str, arguments: argparse.Namespace) -> NoReturn:
     """Become Streamlit's process, so that the library need not import it and signals reach the server."""
-    host = arguments.host
+    os.umask(0o077)
+    host, names = arguments.host, arguments.name
     options = [f"--server.address={host}"]
     if arguments.port:
         options.append(f"--server.port={arguments.port}")
-    if _is_loopback(host):
-        # Otherwise a web page could reach the dashboard by pointing its own name at this machine.
-        options += [f"--server.allowedHosts={name}" for name in ("localhost", host)]
-    else:
-        complain(f"anyone who can reach {host} can read and change every case, without a password")
+    options += [f"--server.allowedHosts={name}" for name in Access.to(host, names).hosts]
     # Without an address to print, Streamlit asks the internet for one.
-    options.append(f"--browser.serverAddress={'localhost' if host in ('0.0.0.0', '::') else host}")
-    server = files("posterior_pole.dashboard") / "server.py"
+    options.append(f"--browser.serverAddress={'localhost' if host in ('', '0.0.0.0', '::') else host}")
+    server = files("posterior_pole.dashboard") / script
     os.execv(sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", str(server), *options])
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import re
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -28,7 +29,7 @@ WRONG_CALL, INTERRUPTED = 2, 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if not words or words[0].startswith(("--port", "--host")):
+    if not words or words[0].startswith(("--port", "--host", "--name")):
         words.insert(0, "dashboard")
     arguments = _parser().parse_args(words)
     try:
@@ -65,7 +66,22 @@ def _parser() -> argparse.ArgumentParser:
     dashboard.add_argument(
         "--port", type=_whole_number(1, 65535), metavar="N", help="default: the first free from 8501"
     )
-    dashboard.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
+    dashboard.add_argument(
+        "--host",
+        default="127.0.0.1",
+        metavar="H",
+        help="default: %(default)s; on another address it asks for a secret",
+    )
+    dashboard.add_argument(
+        "--name",
+        action="append",
+        default=[],
+        type=_host_name,
+        help="a name that a proxy reaches it under; it then asks for a secret",
+    )
+
+    backup = commands.add_parser("backup", help="copy the cases, also while the dashboard runs")
+    backup.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty folder")
 
     grade = commands.add_parser(
         "grade",
@@ -162,6 +178,12 @@ def _parser() -> argparse.ArgumentParser:
 def _add_choice(parser: argparse.ArgumentParser, flag: str, literal: object, meaning: str) -> None:
     choices = get_args(literal)
     parser.add_argument(flag, choices=choices, default=choices[0], help=f"{meaning}; default: %(default)s")
+
+
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", text):
+        raise argparse.ArgumentTypeError(f"give a name alone, such as eyes.example.org, not {text!r}")
+    return text
 
 
 def _whole_number(low: int, high: int) -> Callable[[str], int]:

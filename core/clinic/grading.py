@@ -16,6 +16,7 @@ from posterior_pole.clinic.queue import waiting
 from posterior_pole.clinic.store import Store
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.jobs import give_way
+from posterior_pole.logs import keep_patients_out
 
 if TYPE_CHECKING:
     from posterior_pole.inference.grader import Grader
@@ -69,6 +70,7 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    keep_patients_out()
     give_way()
     while True:
         try:

@@ -24,17 +24,16 @@ def receive(store: Store, upload: Upload, batch: str) -> Fate:
     if fate := turn_away(store, upload.name, len(upload.content), batch):
         return fate
     identity, digest = identify(upload), hashlib.sha256(upload.content).hexdigest()
-    origin = _origin(batch, upload.name)
+    origin, file = _origin(batch, upload.name), file_for(digest, upload.name)
+    with store.writing() as database:  # Or a crash would leave a photograph that no deletion can reach.
+        database.execute("INSERT OR IGNORE INTO discarded VALUES (?)", [file])
     with store.plain_errors(), store.originals.staged(upload.content) as keep, store.writing() as database:
         if earlier := database.execute("SELECT id, file FROM cases WHERE digest = ?", [digest]).fetchone():
             keep(earlier["file"])  # Which mends an original that was lost or damaged.
             _read_again_if_failed(database, earlier["id"])
             case, fate = earlier["id"], _repeat(database, earlier["id"], identity, upload.name, origin)
         else:
-            file, patient = (
-                file_for(digest, upload.name),
-                patient_for(database, identity, upload.name, origin),
-            )
+            patient = patient_for(database, identity, upload.name, origin)
             keep(file)
             added = database.execute(
                 "INSERT INTO cases (patient_id, name, digest, file, eye, taken, dated, origin, slot)"
@@ -42,6 +41,7 @@ def receive(store: Store, upload: Upload, batch: str) -> Fate:
                 [patient, upload.name, digest, file, identity.eye, *_dating(identity), origin, identity.slot],
             )
             case, fate = added.lastrowid, Fate.STORED
+        database.execute("DELETE FROM discarded WHERE file = ?", [file])
         _log(database, batch, upload.name, identity, fate, identity.remark, case)
     return fate
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from posterior_pole.clinic.store import Store
+from posterior_pole.disk import write_whole
 from posterior_pole.jobs import Job, Work
 from posterior_pole.options import Recipe
 
@@ -50,11 +51,10 @@ class Run:
 
     def start(self) -> None:
         """A whole network goes on from its last checkpoint."""
-        if (
-            self.output / "trunk.safetensors"
-        ).exists() and not self.job.succeeded:  # It was cut short while saving.
-            shutil.rmtree(self.output)
         self.job.start(__name__)
+
+    def resume(self) -> None:
+        self.job.resume(__name__)
 
     def discard(self) -> None:
         if not self.job.succeeded:
@@ -76,7 +76,7 @@ def start_run(store: Store, request: Request) -> Run:
             except FileExistsError:  # Another tab's.
                 continue
             break
-        (run.folder / REQUEST).write_text(json.dumps(asdict(request)))
+        write_whole(run.folder / REQUEST, json.dumps(asdict(request)).encode())
         run.start()
     return run
 
@@ -86,8 +86,12 @@ if __name__ == "__main__":
 
     def carry_out() -> None:
         from posterior_pole.clinic.learning import learn
+        from posterior_pole.models.bundle import CHECKPOINT
 
         run = Run(work.job.folder)
+        for file in run.output.glob("*"):  # Of an attempt that was cut short while saving.
+            if file.name != CHECKPOINT:
+                file.unlink()
         learn(
             Store(run.folder.parents[2]),
             run.request.sources,

@@ -154,7 +154,8 @@ CREATE TABLE amendments (
 );
 CREATE INDEX amendments_by_case ON amendments (case_id);
 
--- Originals whose case is gone. They are listed first and removed next, so that a crash leaves none behind.
+-- Originals whose case is gone, or not yet made. They are listed first and removed next,
+-- so that a crash leaves none behind.
 CREATE TABLE discarded (file TEXT PRIMARY KEY);
 
 CREATE TRIGGER discard_original AFTER DELETE ON cases

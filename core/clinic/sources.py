@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from posterior_pole.clinic.cases import select_cases
 from posterior_pole.clinic.signing import all_signoffs, labels_of
 from posterior_pole.clinic.store import Store
 from posterior_pole.clinic.tables import CASES, uploaded_table, uploaded_tables
+from posterior_pole.disk import write_whole
 from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.cases import Cases
 from posterior_pole.evaluation.experiments import (
@@ -68,7 +69,11 @@ def own_sources(store: Store) -> list[Source]:
 
 
 def cases_of(store: Store, key: str) -> Cases:
-    return signed_cases(store) if key == SIGNED else Cases.load(uploaded_table(store, key).folder / CASES)
+    if key == SIGNED:
+        return signed_cases(store)
+    uploaded = uploaded_table(store, key)
+    cases = Cases.load(uploaded.folder / CASES)
+    return replace(cases, table=cases.table.assign(file=cases.table["file"].map(uploaded.locate)))
 
 
 def scored_on(store: Store, key: str, assessor: Assessor) -> Scored:
@@ -162,7 +167,7 @@ def experiments_on(store: Store, key: str, model: Model) -> Experiments:
 def _add_noise(work: Work, home: str, key: str, model: str) -> None:
     grader = Grader(Path(model))
     noise = under_noise(scored_on(Store(home), key, grader), grader, NOISY_PICTURES, work.track)
-    (work.job.folder / EXPERIMENTS).write_bytes(EXPERIMENTS_JSON.dump_json(Experiments(noise)))
+    write_whole(work.job.folder / EXPERIMENTS, EXPERIMENTS_JSON.dump_json(Experiments(noise)))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from posterior_pole.clinic.originals import Originals
 from posterior_pole.errors import StoreError
-from posterior_pole.home import home, home_path
+from posterior_pole.home import PRIVATE, home_path
 
 FORMAT = 1
 FOLDER, FILE = "clinic", "cases.sqlite"
@@ -26,16 +26,20 @@ class Store:
     """The cases in a folder, by default the user's data folder."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self.folder = Path(folder or home()).absolute() / FOLDER
+        self.folder = Path(folder or home_path()).absolute() / FOLDER
         self.path = self.folder / FILE
-        self.originals = Originals(self.folder / "photographs")
+        self.originals = Originals(self.folder)
         self._turn = threading.Lock()  # SQLite's own waiting is by polling, which can starve a writer.
         with self.plain_errors():
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._refuse_newer()
+            self.folder.parent.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=PRIVATE, exist_ok=True)
+            if os.name == "posix" and self.folder.stat().st_mode & 0o077:  # As a restored copy may be.
+                self.folder.chmod(PRIVATE)
             # While one connection stays open, the others need not fold the log in as they close.
             keeper = self._connect()
             weakref.finalize(self, keeper.close)
-            if self._format(keeper) == 0:
+            if _format(keeper) == 0:
                 self._create(keeper)
         self.sweep()
 
@@ -58,6 +62,11 @@ class Store:
             database.execute("BEGIN IMMEDIATE")
             yield database
             database.commit()
+
+    def copy_into(self, other: Database) -> None:
+        """As it is at one moment. Nobody waits for this."""
+        with closing(self._connect()) as database:
+            database.backup(other)
 
     def sweep(self) -> None:
         """Remove the originals of deleted cases, and the copies of their rows in SQLite's log."""
@@ -83,7 +92,7 @@ class Store:
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
                 raise
-            raise StoreError(f"{self.path}: it is damaged ({error}); restore it from a copy") from None
+            raise StoreError(f"{self.path}: it is damaged ({error}); restore it from a backup") from None
 
     def _connect(self) -> Database:
         database = sqlite3.connect(self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
@@ -94,11 +103,18 @@ class Store:
         )
         return database
 
-    def _format(self, database: Database) -> int:
-        found: int = database.execute("PRAGMA user_version").fetchone()[0]
-        if found > FORMAT:
-            raise StoreError(f"{self.path}: a newer release made it (format {found}); upgrade Posterior Pole")
-        return found
+    def _refuse_newer(self) -> None:
+        """Before anything is touched. A reader would leave a log behind, and a writer would fold one in."""
+        if self.path.exists():
+            mode = "ro" if self.path.with_name(f"{FILE}-wal").exists() else "rw"
+            with closing(
+                sqlite3.connect(f"{self.path.as_uri()}?mode={mode}", PATIENCE_SECONDS, uri=True)
+            ) as database:
+                found = _format(database)
+            if found > FORMAT:
+                raise StoreError(
+                    f"{self.path}: a newer release made it (format {found}); upgrade Posterior Pole"
+                )
 
     def _create(self, database: Database) -> None:
         schema = (files(__package__) / "schema.sql").read_text("utf-8")
@@ -107,8 +123,12 @@ class Store:
             database.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
         except sqlite3.OperationalError:
             database.rollback()
-            if self._format(database) == 0:  # Otherwise another process has just made it.
+            if _format(database) == 0:  # Otherwise another process has just made it.
                 raise
+
+
+def _format(database: Database) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
 def now() -> str:

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from posterior_pole.clinic.store import Store
+from posterior_pole.disk import make_folder, staged, write_whole
 from posterior_pole.errors import EntryError
 from posterior_pole.jobs import Job, Work
 
@@ -54,12 +55,21 @@ class UploadedTable:
         """Whatever the name says, the file stays inside the table's folder."""
         parts = [re.sub(r"[:\x00]", "_", part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
         file = self.folder.joinpath(FILES, *parts or ["unnamed"])
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
+        make_folder(self.folder)
+        with staged(content, self.folder) as place:
+            place(file)
 
     def read(self, candidate: str) -> None:
-        (self.folder / NAME).write_text(candidate, "utf-8")
-        self.job.start(__name__, self.candidates()[candidate])
+        write_whole(self.folder / NAME, candidate.encode())
+        self.job.start(__name__)
+
+    def resume(self) -> None:
+        self.job.resume(__name__)
+
+    def locate(self, file: str) -> str:
+        """Where a picture is now, if the store has been moved or restored since the table was read."""
+        _, within, rest = file.partition(str(Path(self.folder.name, FILES)))
+        return f"{self.folder / FILES}{rest}" if within else file
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -77,12 +87,13 @@ def uploaded_tables(store: Store) -> list[UploadedTable]:
     return [UploadedTable(folder.parent) for folder in folders]
 
 
-def _read(work: Work, path: Path) -> None:
+def _read(work: Work) -> None:
     from posterior_pole.evaluation.cases import Cases, rows_to_score
     from posterior_pole.inference.grader import Grader
     from posterior_pole.labels.reading import read_labels
 
     folder = work.job.folder
+    path = UploadedTable(folder).candidates()[(folder / NAME).read_text("utf-8")]
     beside = (
         path.parent
         if any(file.suffix.lower() not in SPREADSHEETS for file in path.parent.rglob("*.*"))
@@ -91,9 +102,9 @@ def _read(work: Work, path: Path) -> None:
     table = rows_to_score(path, read_labels(path, beside or folder / FILES), "all")
     cases, errors = Cases.read(path, table, Grader(), work.track)
     cases.save(folder / CASES)
-    (folder / FAULTS).write_text("\n".join(map(str, errors)).replace(f"{folder / FILES}/", ""), "utf-8")
+    write_whole(folder / FAULTS, "\n".join(map(str, errors)).replace(f"{folder / FILES}/", "").encode())
 
 
 if __name__ == "__main__":
     work = Work(sys.argv[1])
-    work.do(lambda: _read(work, Path(sys.argv[2])))
+    work.do(lambda: _read(work))

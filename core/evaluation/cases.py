@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import save_file
 from torch import Tensor
 
+from posterior_pole.disk import write_whole
 from posterior_pole.errors import LabelError, UnreadableFileError
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.likeness import stack
@@ -81,10 +81,9 @@ class Cases:
         folder.mkdir(exist_ok=True)
         kept = ["file", "split", "source", "patient", *LABELS, *({"date"} & set(self.table))]
         flaws = pd.DataFrame(map(vars, self.flaws), self.table.index)
-        self.table[kept].astype({"file": str}).join(flaws).to_parquet(folder / TABLE)
-        save_file(
-            {"features": self.features, "likenesses": torch.from_numpy(self.likenesses)}, folder / TENSORS
-        )
+        write_whole(folder / TABLE, self.table[kept].astype({"file": str}).join(flaws).to_parquet())
+        tensors = {"features": self.features, "likenesses": torch.from_numpy(self.likenesses)}
+        write_whole(folder / TENSORS, WeightsFile.holding(TENSORS, tensors).content)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

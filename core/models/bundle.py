@@ -13,6 +13,7 @@ from typing import Self
 from pydantic import TypeAdapter, ValidationError
 
 from posterior_pole import weights
+from posterior_pole.disk import write_whole
 from posterior_pole.errors import ModelError
 from posterior_pole.models.card import Card
 from posterior_pole.models.feature_space import FeatureSpace
@@ -73,12 +74,12 @@ class Model:
         """Never over another model. The card goes last, so a folder that was cut short does not load."""
         make_room(folder)
         with _writing(folder):
-            (folder / TRUNK).write_bytes(self.trunk.content)
-            (folder / HEADS).write_bytes(pack_heads(self.space, self.heads).content)
+            write_whole(folder / TRUNK, self.trunk.content)
+            write_whole(folder / HEADS, pack_heads(self.space, self.heads).content)
             if self.network:
-                (folder / NETWORK).write_bytes(self.network.content)
+                write_whole(folder / NETWORK, self.network.content)
             self.history.save(folder)
-            (folder / CARD).write_bytes(_CARD_JSON.dump_json(self.card, indent=2) + b"\n")
+            write_whole(folder / CARD, _CARD_JSON.dump_json(self.card, indent=2) + b"\n")
 
 
 def shipped_models() -> list[str]:

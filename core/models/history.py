@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
+from posterior_pole.disk import write_whole
 from posterior_pole.errors import ModelError
 from posterior_pole.imaging import likeness
 from posterior_pole.models.weights import WeightsFile
@@ -46,5 +47,5 @@ class History:
 
     def save(self, folder: Path) -> None:
         in_no_order = torch.from_numpy(np.unique(self.learnt, axis=0))
-        (folder / LEARNT).write_bytes(WeightsFile.holding(LEARNT, {"likenesses": in_no_order}).content)
-        (folder / CURVES).write_bytes(_CURVES_JSON.dump_json(self.curves) + b"\n")
+        write_whole(folder / LEARNT, WeightsFile.holding(LEARNT, {"likenesses": in_no_order}).content)
+        write_whole(folder / CURVES, _CURVES_JSON.dump_json(self.curves) + b"\n")

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from posterior_pole.disk import write_whole
 from posterior_pole.evaluation.classification import Answers
 from posterior_pole.evaluation.groups import unremarkable
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
@@ -52,7 +53,7 @@ class Comparison:
     """What holds of the new model's."""
 
     def save(self, folder: Path) -> None:
-        (folder / COMPARISON).write_bytes(_JSON.dump_json(self, indent=2))
+        write_whole(folder / COMPARISON, _JSON.dump_json(self, indent=2))
 
 
 _JSON = TypeAdapter(Comparison)

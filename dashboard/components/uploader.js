@@ -24,6 +24,7 @@ async function post(batch, total, name, file, data) {
     const body = file.size > data.largest ? null : file;
     const response = await fetch(data.url, { method: "POST", headers, body }).catch(() => null);
     if (response?.ok) return;
+    if (response?.status === 403) throw new Error("the dashboard needs its secret again; reload the page");
     if (response) throw new Error(await response.text());
     while (!(await serverIsUp())) await pause(2); // So that a restart loses nothing.
   }
@@ -32,6 +33,10 @@ async function post(batch, total, name, file, data) {
 
 function send(files, data) {
   if (sending.done === sending.total) Object.assign(sending, { done: 0, total: 0, failures: [] });
+  if (files.length > data.most) {
+    sending.failures.push(data.tooMany);
+    return sending.draw();
+  }
   sending.total += files.length;
   const batch = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
   files.sort(([one], [other]) => one.localeCompare(other, undefined, { numeric: true }));
@@ -73,7 +78,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const zone = $("#zone");
   zone.classList.toggle("roomy", data.roomy);
   $("#zone strong").textContent = data.title;
-  $(".hint").textContent = `${data.hint} They stay on this computer.`;
+  $(".hint").textContent = data.hint;
   sending.sent = () => zone.isConnected && setTriggerValue("sent", true);
 
   for (const kind of ["files", "folder"]) {

@@ -45,8 +45,11 @@ with st.form("recall", border=False):
         for grade, interval, column in zip(GRADES, chosen.recall, st.columns(len(GRADES)), strict=True)
     )
     if st.form_submit_button("Save intervals"):
-        st.toast("Recall intervals are saved." if all(recall) else "Nothing was saved.")
-        attempt(lambda: save_settings(store(), replace(chosen, recall=recall)))
+        save_settings(store(), replace(chosen, recall=recall))
+        st.toast("Recall intervals are saved.")
 
 st.subheader("Data", anchor=False)
-st.markdown(f"Photographs and records are in {literal(str(store().folder))}. Nothing leaves this computer.")
+st.markdown(
+    f"Photographs and records are in {literal(str(store().folder))}, and are sent nowhere else. "
+    "To copy them at any time, run “posterior-pole backup FOLDER”."
+)

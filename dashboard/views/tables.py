@@ -6,7 +6,6 @@ import streamlit as st
 
 from posterior_pole.clinic.tables import UploadedTable, uploaded_tables
 from posterior_pole.dashboard.exhibit import follow
-from posterior_pole.dashboard.routes import UPLOADS
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.text import counted, literal
 from posterior_pole.dashboard.uploader import uploader
@@ -49,9 +48,7 @@ token = (
     if filling
     else st.session_state.setdefault(f"token-{len(tables)}", secrets.token_hex(8))
 )
-uploader(
-    f"{UPLOADS}/{token}", "Drop a label table and its pictures here", "Files or folders, at once or in turn."
-)
+uploader("Drop a label table and its pictures here", "Files or folders, at once or in turn.", token)
 
 for table in tables:
     with st.container(border=True):

@@ -4,7 +4,6 @@ import streamlit as st
 
 from posterior_pole.clinic.arrivals import arrivals, batches, latest_change
 from posterior_pole.dashboard.receipt import receipt
-from posterior_pole.dashboard.routes import UPLOADS
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import rerun_when_changed
 from posterior_pole.dashboard.sidebar import sending
@@ -14,7 +13,7 @@ rerun_when_changed(latest_change(store()), every=0.5)
 uploads = {batch.key: batch for batch in batches(store())}
 
 st.title("Upload", anchor=False)
-uploader(UPLOADS, "Drop photographs or folders here", "JPEG, PNG, TIFF or DICOM.", roomy=not uploads)
+uploader("Drop photographs or folders here", "JPEG, PNG, TIFF or DICOM.", roomy=not uploads)
 
 if uploads:
     heading = st.container(horizontal=True, vertical_alignment="bottom")

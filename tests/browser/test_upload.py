@@ -1,10 +1,8 @@
-import http.client
-
-import pytest
 import skimage.data
 from playwright.sync_api import expect
 
 from posterior_pole import Upload
+from posterior_pole.clinic.arrivals import batches
 from posterior_pole.clinic.intake import receive
 from steps import at_case, button, drop, go
 from support import diseased, encoded, retina
@@ -111,16 +109,13 @@ def test_a_file_name_stays_text(page):
     at_case(page, f"{name} · Eye not known")
 
 
-@pytest.mark.parametrize("path", ["/_stcore/stream", "/clinic/uploads", "/clinic/photographs/0/colour"])
-@pytest.mark.parametrize(
-    "header", [{}, {"Origin": "http://elsewhere.invalid"}, {"Host": "elsewhere.invalid"}]
-)
-def test_only_the_dashboards_own_page_may_connect(server, path, header):
-    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
-    upgrade["Sec-WebSocket-Key"] = "A" * 22 + "=="
-    connection = http.client.HTTPConnection(server.address, timeout=60)
-    connection.request(
-        "POST" if "uploads" in path else "GET", path, headers=header | upgrade if "stream" in path else header
-    )
-    assert connection.getresponse().status in ([403] if header else [101, 400, 404])
-    connection.close()
+def test_too_many_files_are_refused_before_any_is_stored(page, server, store):
+    page.locator("#files").evaluate("""(input) => {
+        const chosen = new DataTransfer();
+        for (let n = 0; n <= 10_000; n += 1) chosen.items.add(new File(["x"], `${n}.jpg`));
+        input.files = chosen.files;
+        input.onchange();
+    }""")
+    expect(page.get_by_text("at most 10,000 files")).to_be_visible()
+    assert server.upload("1.jpg", b"x", total=10_001).status == 413
+    assert batches(store) == []

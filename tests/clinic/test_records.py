@@ -1,11 +1,8 @@
 import csv
 import io
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pypdfium2
-import pytest
 
 from posterior_pole import Decision, Upload, read
 from posterior_pole.clinic.amending import amend_patient
@@ -16,8 +13,6 @@ from posterior_pole.clinic.intake import receive
 from posterior_pole.clinic.report import report
 from posterior_pole.clinic.settings import Settings, save_settings
 from posterior_pole.clinic.signing import sign
-from posterior_pole.clinic.store import FORMAT, Store
-from posterior_pole.errors import StoreError
 from posterior_pole.labels.reading import labelled, read_labels
 from posterior_pole.referral.assessment import Assessment
 from support import diseased, retina
@@ -115,20 +110,3 @@ def test_deleting_a_patient_keeps_the_failures_of_others(store, add):
     receive(store, Upload("44_left (1).jpg", b""), "one")
     delete_patient(store, add("1_L").patient.id)
     assert [one.name for one in arrivals(store, "one")] == ["44_left (1).jpg"]
-
-
-def test_a_newer_store_is_refused_untouched(tmp_path):
-    path = Store(tmp_path).path
-    with closing(sqlite3.connect(path)) as database:
-        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
-    before = path.read_bytes()
-    with pytest.raises(StoreError, match="newer release"):
-        Store(tmp_path)
-    assert path.read_bytes() == before
-
-
-def test_a_damaged_store_is_named(tmp_path):
-    (tmp_path / "clinic").mkdir()
-    (tmp_path / "clinic" / "cases.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(StoreError, match=r"cases\.sqlite: it is damaged"):
-        Store(tmp_path)

@@ -1,6 +1,8 @@
+import hashlib
 import json
 
 import pytest
+import torch
 
 from posterior_pole.errors import ModelError
 from posterior_pole.models.bundle import SHIPPED, Model
@@ -58,3 +60,19 @@ def test_the_default_method_did_best_on_val():
     card = Model.load().card
     losses = {method: one.heads["dr_grade"].validation["log_loss"] for method, one in card.methods.items()}
     assert card.default_method == min(losses, key=losses.get)
+
+
+def test_a_pickle_is_never_opened_even_if_the_card_vouches_for_it(folder, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    torch.save(Trap(), folder / "heads.safetensors")
+    card = json.loads((folder / "card.json").read_text())
+    card["sha256"]["heads.safetensors"] = hashlib.sha256(
+        (folder / "heads.safetensors").read_bytes()
+    ).hexdigest()
+    (folder / "card.json").write_text(json.dumps(card))
+    with pytest.raises(ModelError, match=r"heads\.safetensors: it is not a safetensors file"):
+        Model.load(folder)
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,81 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from posterior_pole import Decision
+from posterior_pole.cli.main import main
+from posterior_pole.clinic.backup import back_up
+from posterior_pole.clinic.cases import select_cases
+from posterior_pole.clinic.deleting import delete_patient
+from posterior_pole.clinic.export import export_csv
+from posterior_pole.clinic.report import report
+from posterior_pole.clinic.signing import sign
+from posterior_pole.clinic.sources import cases_of, signed_cases
+from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.tables import CASES, FILES, uploaded_table
+from posterior_pole.errors import StoreError
+from posterior_pole.referral.assessment import Assessment
+from support import diseased, retina
+
+
+@pytest.fixture
+def copy(tmp_path_factory):
+    return tmp_path_factory.mktemp("backups") / "monday"
+
+
+def test_the_copy_opens_whole_without_the_original(store, graded, copy, monkeypatch):
+    case, _ = graded({"1_L": retina(), "1_R": diseased()})
+    sign(store, case.id, Assessment(Decision.ROUTINE, 0), "Me", "a note")
+    table, labelled = uploaded_table(store, "0" * 16), signed_cases(store)
+    table.add("set/eye.png", b"a picture")
+    labelled.table["file"] = table.folder / FILES / "set/eye.png"
+    labelled.save(table.folder / CASES)
+    monkeypatch.setenv("POSTERIOR_POLE_HOME", str(store.folder.parent))
+    assert main(["backup", str(copy)]) == 0
+
+    expected = export_csv(store).replace(bytes(store.folder.parent), bytes(copy))
+    shutil.rmtree(store.folder)
+    assert export_csv(Store(copy)) == expected
+    assert report(Store(copy), case.patient.id).startswith(b"%PDF")
+    assert Path(cases_of(Store(copy), "0" * 16).table["file"].iloc[0]).read_bytes() == b"a picture"
+    assert copy.stat().st_mode & 0o077 == 0
+
+
+def test_a_copy_is_of_one_moment_whatever_happens_meanwhile(store, add, copy):
+    doomed = [add(f"{number}_L.jpg") for number in range(3)]
+
+    def meanwhile(files, **_):
+        for file in files:
+            yield file
+            while doomed:
+                delete_patient(store, doomed.pop().patient.id)
+                add(f"9{len(doomed)}_R.jpg")
+
+    assert back_up(store, copy, meanwhile).damaged == []
+    with (opened := Store(copy)).reading() as database:
+        cases = select_cases(database)
+    assert sorted(case.patient.code for case in cases) == ["90", "91", "92"]
+    assert set(opened.originals.folder.glob("*/*")) == {opened.originals.path(case.file) for case in cases}
+
+
+def test_a_damaged_original_is_named_and_the_rest_is_copied(store, add, copy):
+    lost, spoilt, _ = (store.originals.path(add(f"{number}_L.jpg").file) for number in range(3))
+    lost.unlink()
+    spoilt.write_bytes(b"other")
+    backup = back_up(store, copy)
+    assert (backup.cases, backup.damaged) == (3, sorted([lost, spoilt]))
+
+
+def test_nothing_is_overwritten_and_a_failed_copy_does_not_pass_for_one(store, add, copy):
+    add("1_L.jpg")
+    for taken in (store.folder.parent, store.folder / "within"):
+        with pytest.raises(StoreError, match="name a new folder"):
+            back_up(store, taken)
+
+    def failing(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(StoreError, match="No space left"):
+        back_up(store, copy, failing)
+    assert list(copy.iterdir()) == []

@@ -1,0 +1,203 @@
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import tempfile
+from contextlib import closing, contextmanager, suppress
+from datetime import date
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from posterior_pole import Decision, Upload
+from posterior_pole.clinic.amending import amend_case
+from posterior_pole.clinic.cases import select_cases
+from posterior_pole.clinic.deleting import delete_case, delete_patient
+from posterior_pole.clinic.intake import receive
+from posterior_pole.clinic.queue import add_reading
+from posterior_pole.clinic.signing import all_signoffs, sign
+from posterior_pole.clinic.store import Store
+from posterior_pole.errors import EntryError, StoreError
+from posterior_pole.imaging.identity import Eye
+from posterior_pole.referral.assessment import Assessment
+from posterior_pole.referral.decision import Verdict
+
+WELL = Assessment(Decision.ROUTINE, 0)
+names = st.sampled_from(["1_L.jpg", "1_R.jpg", "a/1_L.jpg", "2_OD.png", "IMG_1.jpg", "../3_left"]) | st.text(
+    max_size=9
+).map("x{}.jpg".format)
+
+
+class Clinic(RuleBasedStateMachine):
+    """Whatever is done in whatever order, the store holds what a plain dictionary would."""
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.mkdtemp()
+        self.store, self.notes = Store(self.folder), {}
+
+    def teardown(self):
+        shutil.rmtree(self.folder)
+
+    def cases(self):
+        with self.store.reading() as database:
+            return select_cases(database)
+
+    def some(self, which):
+        return self.cases()[which % len(self.notes)]
+
+    def content(self, case):
+        return self.store.originals.path(case.file).read_bytes()
+
+    @rule(name=names, content=st.sampled_from([b"%d" % n for n in range(6)]), batch=st.sampled_from("ab"))
+    def upload(self, name, content, batch):
+        if receive(self.store, Upload(name, content), batch) != "passed over":
+            self.notes.setdefault(content, [])
+
+    @precondition(lambda self: self.notes)
+    @rule(which=st.integers(0, 9), note=st.text(max_size=9).map(str.strip))
+    def grade_and_sign(self, which, note):
+        case = self.some(which)
+        if not case.signed:
+            with self.store.writing() as database:
+                add_reading(database, case.id, "model", Verdict(Decision.REFER, ("why",)))
+        sign(self.store, case.id, WELL, "Me", note, case.signoff_id)
+        self.notes[self.content(case)].append(note)
+
+    @precondition(lambda self: self.notes)
+    @rule(
+        which=st.integers(0, 9),
+        code=st.sampled_from(["", "1", "2", "1 (2)"]),
+        eye=st.sampled_from([*Eye, None]),
+    )
+    def amend(self, which, code, eye):
+        with suppress(EntryError):
+            amend_case(self.store, self.some(which).id, code, eye, date(2025, 1, 1), "Me")
+
+    @precondition(lambda self: self.notes)
+    @rule(which=st.integers(0, 9), whole=st.booleans())
+    def delete(self, which, whole):
+        case = self.some(which)
+        if case.signed and not whole:
+            with pytest.raises(EntryError, match="stays on record"):
+                delete_case(self.store, case.id)
+            return
+        for one in [one for one in self.cases() if one.patient.id == case.patient.id] if whole else [case]:
+            del self.notes[self.content(one)]
+        delete_patient(self.store, case.patient.id) if whole else delete_case(self.store, case.id)
+
+    @rule()
+    def reopen(self):
+        self.store = Store(self.folder)
+
+    @invariant()
+    def nothing_is_lost_doubled_or_left_behind(self):
+        cases = self.cases()
+        with self.store.reading() as database:
+            signed, patients = all_signoffs(database), database.execute("SELECT id FROM patients").fetchall()
+        assert {
+            self.content(case): [one.note for one in signed.get(case.id, [])] for case in cases
+        } == self.notes
+        assert (
+            len(cases)
+            == len(self.notes)
+            == sum(file.is_file() for file in self.store.originals.folder.rglob("*"))
+        )
+        assert {case.patient.id for case in cases} == {row["id"] for row in patients}
+
+
+TestClinic = Clinic.TestCase
+TestClinic.settings = settings(max_examples=25, stateful_step_count=20)
+
+
+def snapshot(folder):
+    return {
+        file: (file.stat().st_mode, file.is_file() and file.read_bytes())
+        for file in folder.rglob("*")
+        if not file.name.endswith("-shm")
+    }
+
+
+@pytest.mark.parametrize("crashed", [False, True])
+def test_a_newer_store_is_refused_untouched(tmp_path, crashed):
+    (tmp_path / "open" / "clinic").mkdir(mode=0o755, parents=True)
+    with closing(sqlite3.connect(tmp_path / "open" / "clinic" / "cases.sqlite")) as newer:
+        newer.executescript("PRAGMA journal_mode = WAL; CREATE TABLE later (x); PRAGMA user_version = 99")
+        shutil.copytree(tmp_path / "open", tmp_path / "crashed")
+    folder = tmp_path / ("crashed" if crashed else "open")
+    before = snapshot(folder)
+    with pytest.raises(StoreError, match="newer release"):
+        Store(folder)
+    assert snapshot(folder) == before
+
+
+def test_a_damaged_store_is_named(tmp_path):
+    (tmp_path / "clinic").mkdir()
+    (tmp_path / "clinic" / "cases.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.raises(StoreError, match=r"cases\.sqlite: it is damaged"):
+        Store(tmp_path)
+
+
+def test_the_folder_is_private_even_after_a_careless_copy(tmp_path):
+    store = Store(tmp_path / "new")
+    store.folder.chmod(0o755)
+    assert [one.stat().st_mode & 0o777 for one in (tmp_path / "new", Store(tmp_path / "new").folder)] == [
+        0o700
+    ] * 2
+
+
+@contextmanager
+def full_disk(_):
+    """No file may grow past a kilobyte."""
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+
+
+@contextmanager
+def read_only(folder):
+    user, modes = os.geteuid(), {path: path.stat().st_mode for path in [folder, *folder.rglob("*")]}
+    for path in modes:
+        path.chmod(0o555)
+    os.seteuid(user or 65534)  # Root may write anywhere.
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+        for path, mode in modes.items():
+            path.chmod(mode)
+
+
+@pytest.mark.parametrize("trouble", [full_disk, read_only])
+def test_a_disk_that_takes_nothing_is_a_clear_error_and_leaves_the_store_sound(store, add, cases, trouble):
+    case = add("1_L.jpg", "routine")
+    attempts = (
+        lambda: receive(store, Upload("2_L.jpg", bytes(5000)), "two"),
+        lambda: receive(store, Upload("3_L.jpg", b"small"), "two"),
+        lambda: sign(store, case.id, WELL, "Me"),
+    )
+    with trouble(store.folder):
+        for attempt in attempts:
+            with pytest.raises(StoreError, match="check its free space and permissions"):
+                attempt()
+    assert cases() == [case]
+    assert [file for file in store.originals.folder.rglob("*") if file.is_file()] == [
+        store.originals.path(case.file)
+    ]
+    for attempt in attempts:
+        attempt()
+    assert [one.signed for one in cases()] == [True, False, False]
+
+
+def test_an_upload_that_fails_half_way_leaves_no_photograph_behind(store, monkeypatch):
+    monkeypatch.setattr("posterior_pole.clinic.intake._log", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        receive(store, Upload("1_L.jpg", b"an eye"), "one")
+    assert list(Store(store.folder.parent).originals.folder.glob("*/*")) == []
