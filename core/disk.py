@@ -30,6 +30,7 @@ def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    make_folder(path.parent)
     with staged(content, path.parent) as place:
         place(path)
 

@@ -14,14 +14,15 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from posterior_pole.disk import write_whole
+from posterior_pole.disk import staged
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.logs import keep_patients_out
 from posterior_pole.progress import Item
 
 STATE = "job.json"
 BEAT_SECONDS, SILENT_SECONDS = 0.3, 20
-CRASHED, CANCELLED = "It stopped unexpectedly, and changed nothing.", "It was cancelled, and changed nothing."
+CRASHED = "It stopped unexpectedly, and changed nothing. Check that there is free memory and disk space."
+CANCELLED = "It was cancelled, and changed nothing."
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,10 @@ class Job:
         return self._cancel.exists()
 
     def write(self, state: State) -> None:
-        write_whole(self._file, json.dumps(asdict(state)).encode())
+        with staged(
+            json.dumps(asdict(state)).encode(), self.folder
+        ) as place:  # Not into one that was removed.
+            place(self._file)
 
     def _await(self, process: "subprocess.Popen[bytes]") -> None:
         if process.wait() and self.running:

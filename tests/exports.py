@@ -151,6 +151,9 @@ LAYOUTS = {
     "off centre": partial(margin, top=0.02, bottom=0.15, left=0.45, right=0.03),
     "white surround": partial(surrounded, shade=255),
     "grey surround": partial(surrounded, shade=110),
+    "grey surround in a black frame": lambda pixels: margin(
+        surrounded(pixels, 110), top=0.03, bottom=0.03, left=0.1, right=0.1
+    ),
     "text in a corner": lettered,
     "clipped": lambda pixels: pixels[len(pixels) // 14 : -len(pixels) // 14],
 }

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from exports import margin
+from support import bordered
 
 
 def grey(pixels, channel=1):
@@ -37,6 +38,11 @@ def pair(pixels, gap):
     return np.hstack([margin(pixels, right=gap), pixels[:, ::-1]])
 
 
+def inset(pixels, step):
+    small = pixels[::step, ::step]
+    return np.hstack([pixels, bordered(small, bottom=len(pixels) - len(small))])
+
+
 SPOILT = {
     "greyscale": lambda pixels: grey(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None], 0),
     "red-free, grey": grey,
@@ -57,9 +63,8 @@ SPOILT = {
     "two eyes, squeezed": lambda pixels: cv2.resize(
         pair(pixels, 0), pixels.shape[1::-1], interpolation=cv2.INTER_AREA
     ),
-    "two eyes, one inset": lambda pixels: np.hstack(
-        [pixels, cv2.copyMakeBorder(small := pixels[::2, ::2], 0, len(pixels) - len(small), 0, 0, 0)]
-    ),
+    "two eyes, one half the size": lambda pixels: inset(pixels, 2),
+    "two eyes, one a quarter the size": lambda pixels: inset(pixels, 4),
     "two eyes, overlapping": lambda pixels: np.maximum(
         margin(pixels, right=0.7), margin(pixels[:, ::-1], left=0.7)
     ),

@@ -18,10 +18,10 @@ def run(arguments: argparse.Namespace) -> int:
     backup = back_up(store, arguments.folder, track)
     Console(soft_wrap=True).print(
         plain(
-            f"Backed up in {arguments.folder}: {backup.cases:,} cases and {backup.signoffs:,} sign-offs. "
+            f"Backed up in {arguments.folder} (cases: {backup.cases:,}; sign-offs: {backup.signoffs:,}). "
             "To open the copy, set POSTERIOR_POLE_HOME to that folder."
         )
     )
-    for file in backup.damaged:
-        complain(f"{file}: it is missing or damaged; upload that photograph again, then back up again")
-    return 1 if backup.damaged else 0
+    for fault in backup.faults:
+        complain(fault)
+    return 1 if backup.faults else 0

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from posterior_pole.clinic.originals import PHOTOGRAPHS
+from posterior_pole.clinic.readings import MODELS
+from posterior_pole.clinic.runs import RUNS, Run, runs
 from posterior_pole.clinic.store import FILE, FOLDER, Store
-from posterior_pole.disk import DRAFT, flush_folder, make_folder, write_whole
-from posterior_pole.errors import StoreError
+from posterior_pole.disk import DRAFT, flush_folder, write_whole
+from posterior_pole.errors import ModelError, StoreError
 from posterior_pole.home import PRIVATE
-from posterior_pole.jobs import STATE
+from posterior_pole.jobs import STATE, Job
+from posterior_pole.models.bundle import Model
 from posterior_pole.progress import Track, untracked
 
 _ORIGINALS = "SELECT file, digest FROM cases"
@@ -23,8 +26,8 @@ _ORIGINALS = "SELECT file, digest FROM cases"
 class Backup:
     cases: int
     signoffs: int
-    damaged: list[Path]
-    """Originals that the store itself no longer has whole."""
+    faults: list[str]
+    """Each names a file that the store itself no longer has whole."""
 
 
 def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
@@ -34,12 +37,12 @@ def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
         if folder.resolve().is_relative_to(store.folder.resolve()) or (
             folder.exists() and any(folder.iterdir())
         ):
-            raise StoreError(f"{folder}: it is in use; name a new folder, so that nothing is overwritten")
+            raise StoreError(f"{folder}: it is not empty, or lies within the store; name a new folder")
         folder.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
         draft.mkdir(mode=PRIVATE)
         try:
             backup = _copy_cases(store, draft, track)
-            _copy_rest(store, draft)
+            backup.faults.extend(_copy_rest(store, draft))
             draft.rename(folder / FOLDER)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -64,7 +67,7 @@ def _copy_cases(store: Store, draft: Path, track: Track) -> Backup:
         wanted = digests.keys() - whole
         for file in track(wanted, total=len(wanted), description="Copying photographs"):
             content = _copy(store.originals.path(file), draft / PHOTOGRAPHS / file)
-            if hashlib.sha256(content).hexdigest() == digests[file]:
+            if hashlib.sha256(content or b"").hexdigest() == digests[file]:
                 whole.add(file)
         for file in whole - digests.keys():
             (draft / PHOTOGRAPHS / file).unlink(missing_ok=True)
@@ -73,25 +76,45 @@ def _copy_cases(store: Store, draft: Path, track: Track) -> Backup:
         with store.reading() as database:
             # Otherwise a case was deleted while we copied, and the moment to copy is a later one.
             if faulty <= {row["file"] for row in database.execute(_ORIGINALS)}:
-                return Backup(len(digests), signoffs, sorted(map(store.originals.path, faulty)))
+                fault = "it is missing or damaged; upload that photograph again"
+                return Backup(
+                    len(digests),
+                    signoffs,
+                    [f"{store.originals.path(one)}: {fault}" for one in sorted(faulty)],
+                )
 
 
-def _copy_rest(store: Store, draft: Path) -> None:
+def _copy_rest(store: Store, draft: Path) -> list[str]:
     """Models and tables. Jobs' states go first, so that none claims work whose files came too late."""
-    folders = [one for one in store.folder.iterdir() if one.is_dir() and one.name != PHOTOGRAPHS]
+    faults, folders = [], [one for one in store.folder.iterdir() if one.is_dir() and one.name != PHOTOGRAPHS]
     for states in (True, False):
-        for parent, _, names in (step for folder in folders for step in os.walk(folder)):
-            for name in names:
-                if (name == STATE) == states and not name.startswith(DRAFT):
-                    _copy(Path(parent, name), draft / Path(parent, name).relative_to(store.folder))
+        for file in (
+            Path(parent, name) for folder in folders for parent, _, names in os.walk(folder) for name in names
+        ):
+            wanted = (file.name == STATE) == states and not file.name.startswith(DRAFT)
+            if (
+                wanted
+                and _copy(file, draft / file.relative_to(store.folder)) is None
+                and os.path.lexists(file)
+            ):
+                faults.append(f"{file}: it cannot be read; check the disk and its permissions")
+    finished = [run.folder.name for run in runs(store) if Job(draft / RUNS / run.folder.name).succeeded]
+    for model in [
+        *draft.glob(f"{MODELS}/*/[!.]*"),
+        *(Run(draft / RUNS / number).output for number in finished),
+    ]:
+        try:
+            Model.load(model)
+        except ModelError as error:
+            faults.append(str(error).replace(str(draft), str(store.folder)))
+    return faults
 
 
-def _copy(source: Path, target: Path) -> bytes:
-    """The content, or nothing if the file has gone."""
+def _copy(source: Path, target: Path) -> bytes | None:
+    """The content, if it can be read."""
     try:
         content = source.read_bytes()
-    except FileNotFoundError:
-        return b""
-    make_folder(target.parent)
+    except OSError:
+        return None
     write_whole(target, content)
     return content

@@ -17,6 +17,7 @@ from posterior_pole.clinic.proposal import propose, suggested_grade
 from posterior_pole.clinic.queue import add_reading, is_waiting
 from posterior_pole.clinic.store import Database, Store
 from posterior_pole.clinic.thresholds import in_force, versions_in
+from posterior_pole.disk import DRAFT, flush_folder, make_folder
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Framing, Placement, frame
 from posterior_pole.inference.assessor import Assessor
@@ -33,6 +34,7 @@ from posterior_pole.referral.evidence import Evidence
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import FINDINGS
 
+MODELS = "models"
 VERDICT_JSON, _PLACEMENT = TypeAdapter(Verdict), TypeAdapter(Placement)
 
 
@@ -73,17 +75,18 @@ def _loaded(folder: Path, draws: int | None) -> Assessor:
 def keep_model(store: Store, model: Model) -> str:
     """Copy the model into the store, once, so that its cases open after an upgrade or a retraining."""
     name = f"{model.version}/{model.name}"
-    folder = store.folder / "models" / name
+    folder = store.folder / MODELS / name
     if not folder.exists():
         with store.plain_errors():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            make_folder(folder.parent)
+            with tempfile.TemporaryDirectory(prefix=DRAFT, dir=folder.parent) as scratch:
                 model.save(Path(scratch, "model"))
                 try:
                     Path(scratch, "model").rename(folder)
                 except OSError:
                     if not folder.exists():  # Otherwise another process has just kept it.
                         raise
+            flush_folder(folder.parent)
     return name
 
 
@@ -173,7 +176,7 @@ def load_reading(store: Store, case: Case) -> Reading | Failure | None:
         if verdict.decision is Decision.ERROR:
             return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
         embedding, draws = load_embedding(database, case.id), safetensors.numpy.load(row["draws"])
-    folder = store.folder / "models" / row["model_folder"]
+    folder = store.folder / MODELS / row["model_folder"]
     if (folder / NETWORK).exists():  # A paper's network draws its maps from the picture itself.
         embedding = _with_pixels(store, case, embedding)
     findings = {name: Probability(draws[name]) for name in FINDINGS}

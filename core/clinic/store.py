@@ -36,10 +36,15 @@ class Store:
             self.folder.mkdir(mode=PRIVATE, exist_ok=True)
             if os.name == "posix" and self.folder.stat().st_mode & 0o077:  # As a restored copy may be.
                 self.folder.chmod(PRIVATE)
+            used = any(self.originals.folder.glob("??/*"))
             # While one connection stays open, the others need not fold the log in as they close.
             keeper = self._connect()
             weakref.finalize(self, keeper.close)
             if _format(keeper) == 0:
+                if used:
+                    raise StoreError(
+                        f"{self.path}: it is lost or empty, though photographs are there; restore a backup"
+                    )
                 self._create(keeper)
         self.sweep()
 

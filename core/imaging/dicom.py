@@ -7,12 +7,13 @@ from typing import BinaryIO
 import numpy as np
 import pydicom
 from pydicom import uid
-from pydicom.encaps import get_frame
+from pydicom.encaps import generate_fragments, get_frame
 from pydicom.filereader import read_dataset, read_preamble
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
-from pydicom.pixels.utils import pixel_array
 
+from posterior_pole.imaging.dicom_codecs import samples_of
+from posterior_pole.imaging.jpeg import END, decode_jpeg
 from posterior_pole.imaging.pixels import (
     MAX_BYTES,
     Pixels,
@@ -21,7 +22,7 @@ from posterior_pole.imaging.pixels import (
     room_for_picture,
     to_eight_bits,
 )
-from posterior_pole.imaging.raster import decode_jpeg, open_raster
+from posterior_pole.imaging.raster import open_raster, require_end_of_jpeg_2000
 
 AS_LIBJPEG_READS_IT = {
     uid.JPEGBaseline8Bit: ("YBR_FULL", "YBR_FULL_422"),
@@ -29,7 +30,8 @@ AS_LIBJPEG_READS_IT = {
     uid.JPEGLossless: ("RGB",),
     uid.JPEGLosslessSV1: ("RGB",),
 }
-END_OF_JPEG = b"\xff\xd9"
+FIRST_BYTES = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51")
+"""Of a JPEG or JPEG 2000 picture."""
 
 
 def read_dicom(stream: BinaryIO, tags_only: bool = False) -> pydicom.Dataset:
@@ -49,11 +51,19 @@ def decode_dicom(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
     dataset = read_dicom(stream)
     if "PixelData" not in dataset:
         raise RefusalError("this DICOM file holds no picture, or is cut short; export the photograph again")
-    with room_for_picture(dataset.Columns, dataset.Rows, frames=int(dataset.get("NumberOfFrames") or 1)):
+    with room_for_picture(dataset.Columns, dataset.Rows, frames=_pictures_in(dataset)):
         encoding = dataset.file_meta.TransferSyntaxUID
         if not _can_decode(encoding):
             raise RefusalError(f"its encoding, {encoding.name}, is not supported; export it uncompressed")
-        return _jpeg_within(dataset, encoding, at_least) or (_by_pydicom(dataset, encoding), False)
+        return _jpeg_within(dataset, encoding, at_least) or (_by_pydicom(dataset, stream), False)
+
+
+def _pictures_in(dataset: pydicom.Dataset) -> int:
+    """Its tags may leave the second out."""
+    fragments = (
+        generate_fragments(dataset.PixelData) if dataset.file_meta.TransferSyntaxUID.is_compressed else ()
+    )
+    return max(int(dataset.get("NumberOfFrames") or 1), sum(one.startswith(FIRST_BYTES) for one in fragments))
 
 
 def _jpeg_within(
@@ -65,27 +75,26 @@ def _jpeg_within(
         return None
     content = get_frame(dataset.PixelData, 0, number_of_frames=1)
     if is_jpeg and dataset.BitsStored > 8:
-        if END_OF_JPEG not in content[-64:]:
+        if END not in content:
             raise ValueError("its JPEG data has no end")
         return None
     image = open_raster(stream := io.BytesIO(content))
     if image.size != (dataset.Columns, dataset.Rows):
         raise ValueError("its picture is not of the size that its tags give")
+    if not is_jpeg:
+        require_end_of_jpeg_2000(stream)
+        return None
     try:
-        decoded = decode_jpeg(image, stream, at_least) if is_jpeg else None
+        decoded = decode_jpeg(image, stream, at_least)
     except ValueError as error:
         if "Unsupported color conversion" not in str(error):  # Lossless, with a marker that belies its tags.
             raise
         return None
-    return decoded if dataset.PhotometricInterpretation in AS_LIBJPEG_READS_IT.get(encoding, ()) else None
+    return decoded if dataset.PhotometricInterpretation in AS_LIBJPEG_READS_IT[encoding] else None
 
 
-def _by_pydicom(dataset: pydicom.Dataset, encoding: uid.UID) -> Pixels:
-    # pydicom turns YBR into RGB, and takes any JPEG with a JFIF marker for YBR, which a lossless one is not.
-    as_stored = (
-        encoding in (uid.JPEGLossless, uid.JPEGLosslessSV1) and dataset.PhotometricInterpretation == "RGB"
-    )
-    samples, depth = pixel_array(dataset, raw=as_stored), dataset.BitsStored
+def _by_pydicom(dataset: pydicom.Dataset, stream: BinaryIO) -> Pixels:
+    samples, depth = samples_of(dataset, stream), dataset.BitsStored
     if samples.shape[:2] != (dataset.Rows, dataset.Columns):
         raise RefusalError("it holds more pictures than its tags say; export one photograph per file")
     if dataset.PhotometricInterpretation == "PALETTE COLOR":

@@ -47,6 +47,8 @@ class Field:
     """The diameter of the largest lit circle, over the box's longer side."""
     waist: float
     """How far the outline narrows between two wider parts, over its greatest width."""
+    inset: float
+    """How much of the clutter is as red as a retina, over the retina's area."""
 
 
 def find_field(pixels: Pixels) -> Field:
@@ -62,6 +64,7 @@ def find_field(pixels: Pixels) -> Field:
         colour=sketch[::4, ::4][retina[::4, ::4]],
         roundness=_roundness(retina[box.within(retina)]),
         waist=_waist(retina),
+        inset=_red_area(sketch[::2, ::2][lettering[::2, ::2]]) / max(1, int(retina[::2, ::2].sum())),
     )
 
 
@@ -87,7 +90,19 @@ def _largest_channel(pixels: Pixels) -> NDArray[np.uint8]:
 
 
 def _pale_surround(sketch: Pixels) -> Mask:
-    """A white or grey surround, known by corners that share one neutral colour."""
+    """A white or grey surround, also within a black frame."""
+    left, top, width, height = cv2.boundingRect((_largest_channel(sketch) > BLACK).view(np.uint8))
+    surround = _between_corners(sketch)
+    if not surround.any() and min(width, height) > 4:
+        within = _between_corners(sketch[top + 2 : top + height - 2, left + 2 : left + width - 2])
+        if within.any():
+            surround[:] = True
+            surround[top + 2 : top + height - 2, left + 2 : left + width - 2] = within
+    return surround
+
+
+def _between_corners(sketch: Pixels) -> Mask:
+    """Known by corners that share one neutral colour."""
     nothing = np.zeros(sketch.shape[:2], bool)
     reach = max(1, min(sketch.shape[:2]) // 25)
     ends = np.r_[:reach, -reach:0]
@@ -123,6 +138,10 @@ def _roundness(retina: Mask) -> float:
     whole = cv2.morphologyEx(retina.view(np.uint8), cv2.MORPH_CLOSE, np.ones((31, 31), np.uint8))
     radius = cv2.distanceTransform(np.pad(whole, 1), cv2.DIST_L2, 3).max()
     return float(2 * radius / max(retina.shape))
+
+
+def _red_area(colour: NDArray[np.uint8]) -> int:
+    return int(np.count_nonzero(0.75 * colour[:, 0] > colour[:, 1:].max(axis=1)))
 
 
 def _waist(retina: Mask) -> float:

@@ -14,6 +14,7 @@ LEAST_ROUNDNESS = 0.55
 """A field clipped at top and bottom has about 0.73; two eyes side by side have 0.5."""
 DEEPEST_WAIST = 0.18
 """Two eyes that overlap by a third have 0.2 or more, and so has one field in a thousand on `val`."""
+LARGEST_INSET = 0.03
 LEAST_COLOUR = 1.2
 """In grey levels, and less in a dark picture. The median retina has 5."""
 
@@ -42,7 +43,13 @@ def find_flaws(field: Field, pixels_across: int) -> Flaws:
         tinted=not (blank or monochrome) and _is_tinted(field.colour),
         tiny=pixels_across < SMALLEST_FIELD,
         coarse=SMALLEST_FIELD <= pixels_across < SMALLEST_CLEARED,
-        misshapen=not blank and (field.roundness < LEAST_ROUNDNESS or field.waist > DEEPEST_WAIST),
+        misshapen=not blank and not _is_one_round_field(field),
+    )
+
+
+def _is_one_round_field(field: Field) -> bool:
+    return (
+        field.roundness >= LEAST_ROUNDNESS and field.waist <= DEEPEST_WAIST and field.inset <= LARGEST_INSET
     )
 
 

@@ -50,7 +50,7 @@ def to_eight_bits(samples: NDArray[np.integer], depth: int) -> Pixels:
     """Scale samples stored in `depth` bits to 0-255.
 
     Cameras store 10, 12 or 14 bits in 16 without saying so, so the smallest of the usual
-    depths that holds the picture is taken as the true one. Hot pixels and white text do not count.
+    depths that holds the picture is taken as the true one. Hot pixels, text and a grey surround do not count.
     """
     if depth > 8:
         depth = _true_depth(samples[::3, ::3], depth)
@@ -59,6 +59,8 @@ def to_eight_bits(samples: NDArray[np.integer], depth: int) -> Pixels:
 
 
 def _true_depth(samples: NDArray[np.integer], stored: int) -> int:
+    if samples.ndim == 3 and (coloured := samples[..., 0] != samples[..., 2]).any():
+        samples = samples[coloured]
     counts = np.bincount(samples.clip(0, 2**16 - 1).ravel())[: 2**stored - 1]
     brightest = np.searchsorted(counts.cumsum(), 0.999 * counts.sum())
     # A dark picture that was widened from 8 bits shows its depth by the gaps between its levels.

@@ -1,14 +1,15 @@
 """Decode ordinary picture formats."""
 
-import re
+import struct
+from contextlib import suppress
 from typing import BinaryIO
 
 import cv2
 import numpy as np
-import simplejpeg
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
+from posterior_pole.imaging.jpeg import decode_jpeg
 from posterior_pole.imaging.pixels import (
     Pixels,
     RefusalError,
@@ -19,14 +20,14 @@ from posterior_pole.imaging.pixels import (
 
 # Pillow knows formats that run other programs, such as EPS; none of those holds a photograph.
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "PPM", "GIF")
-HARMLESS = re.compile(r"\b\d{1,2} extraneous bytes before marker 0xd9")
-"""Padding after a whole picture. Decoding stops at its first warning, so an earlier one could hide damage."""
 
 
 def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
     """The upright RGB pixels, and whether they are smaller than the file's."""
     image = open_raster(stream)
     with room_for_picture(*image.size, frames=_photographs_in(image)):
+        if image.format == "JPEG2000":
+            require_end_of_jpeg_2000(stream)
         if _may_be_deep(image):
             return _decode_deep(image, stream), False
         if image.format not in ("JPEG", "MPO"):
@@ -45,9 +46,20 @@ def open_raster(stream: BinaryIO) -> ImageFile.ImageFile:
         raise too_many_pixels() from None
 
 
+def require_end_of_jpeg_2000(stream: BinaryIO) -> None:
+    """Its first tenth alone decodes as a whole, soft picture."""
+    stream.seek(0)
+    content = stream.read()
+    # The markers of its start, of its data, and of its end.
+    if content.rfind(b"\xff\xd9") < content.find(b"\xff\x93", content.find(b"\xff\x4f\xff\x51")):
+        raise ValueError("its JPEG 2000 data has no end")
+
+
 def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
     """Ask after decoding: Pillow turns a TIFF as it loads it, and then drops the tag."""
-    orientation = image.getexif().get(Tag.Orientation, 1)
+    orientation = 1
+    with suppress(SyntaxError, struct.error):  # Malformed EXIF, which no viewer follows either.
+        orientation = image.getexif().get(Tag.Orientation, 1)
     if orientation == 1:
         return pixels
     tagged = Image.fromarray(pixels)
@@ -67,21 +79,6 @@ def _photographs_in(image: ImageFile.ImageFile) -> int:
         previews += image.getexif().get(Tag.NewSubfileType, 0) & 1
     image.seek(0)
     return frames - previews
-
-
-def decode_jpeg(image: Image.Image, stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
-    """Pillow fills in the lost part of a damaged JPEG without a word, and the lesions are lost with it."""
-    size = image.size
-    if at_least and getattr(image, "quantization", None):  # Lossless JPEG has none, and cannot be reduced.
-        image.draft("RGB", (at_least, at_least))
-    stream.seek(0)
-    try:
-        pixels = simplejpeg.decode_jpeg(stream.read(), min_width=image.width, min_height=image.height)
-    except ValueError as error:
-        if not HARMLESS.search(str(error)):
-            raise
-        pixels = _on_black(image)
-    return pixels, image.size != size
 
 
 def _may_be_deep(image: ImageFile.ImageFile) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import os
 import tempfile
 import threading
@@ -14,6 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from posterior_pole.disk import write_whole
 from posterior_pole.home import home
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.threads import cores
@@ -37,7 +39,7 @@ class OpenVinoRuntime:
         self._core = openvino.Core()
         if not half:
             self._core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-        self._model = self._core.read_model(*_converted(trunk, side))
+        self._model = _converted(self._core, trunk, side)
         self._idle: dict[bool, SimpleQueue[openvino.InferRequest]] = {}
         self._turn = threading.Lock()
         self.lanes = cores()
@@ -65,34 +67,32 @@ class OpenVinoRuntime:
             return self._idle[crowded]
 
 
-def _converted(trunk: WeightsFile, side: int) -> list[bytes]:
-    """The trunk in OpenVINO's format. Converting takes seconds, so the data folder keeps a copy."""
+def _converted(core: openvino.Core, trunk: WeightsFile, side: int) -> openvino.Model:
+    """The trunk in OpenVINO's format. Converting takes seconds, so the data folder keeps a copy if it can."""
     recipe = f"{trunk.sha256} {side} {openvino.__version__}".encode() + DEFINITION.read_bytes()
-    name = f"trunk-{hashlib.sha256(recipe).hexdigest()[:16]}.zip"
-    # A zip file checks its own contents, so a damaged copy is made again and never run.
-    with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(_cache() / name) as kept:
-        return [kept.read(part) for part in PARTS]
-    parts = _convert(trunk, side)
-    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=_cache()) as scratch:
-        with zipfile.ZipFile(Path(scratch, name), "w") as archive:
-            for part, content in zip(PARTS, parts, strict=True):
-                archive.writestr(part, content)
-        Path(scratch, name).replace(_cache() / name)  # In one step, as another process may be reading.
-    return parts
+    name = Path("cache", f"trunk-{hashlib.sha256(recipe).hexdigest()[:16]}.zip")
+    # A zip file checks its own contents, so a damaged copy raises some error, and is never run.
+    with contextlib.suppress(Exception), zipfile.ZipFile(home() / name) as kept:
+        return core.read_model(*map(kept.read, PARTS))
+    model = _convert(trunk, side)
+    with contextlib.suppress(OSError, RuntimeError):
+        write_whole(home() / name, _zipped(model))
+    return model
 
 
-def _cache() -> Path:
-    folder = home() / "cache"
-    folder.mkdir(exist_ok=True)
-    return folder
-
-
-def _convert(trunk: WeightsFile, side: int) -> list[bytes]:
+def _convert(trunk: WeightsFile, side: int) -> openvino.Model:
     from posterior_pole.models.trunk import Trunk
 
     example = torch.zeros(1, side, side, 3, dtype=torch.uint8)
     model = openvino.convert_model(torch.export.export(Trunk.streamlined(trunk.tensors()), (example,)))
     model.reshape(list(example.shape))
-    with tempfile.TemporaryDirectory() as scratch:
+    return model
+
+
+def _zipped(model: openvino.Model) -> bytes:
+    content = io.BytesIO()
+    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(content, "w") as archive:
         openvino.save_model(model, Path(scratch, PARTS[0]), compress_to_fp16=False)
-        return [Path(scratch, part).read_bytes() for part in PARTS]
+        for part in PARTS:
+            archive.write(Path(scratch, part), part)
+    return content.getvalue()

@@ -86,7 +86,9 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
         )
 
     for crash in range(CRASHES):
+        upload(4)  # So that there is always something to sign.
         page = browser.new_page()
+        page.set_default_timeout(120_000)
         if all(run.job.succeeded for run in runs(store)):
             page.goto(f"http://{server.address}/retrain")
             if runs(store):

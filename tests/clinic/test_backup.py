@@ -9,6 +9,7 @@ from posterior_pole.clinic.backup import back_up
 from posterior_pole.clinic.cases import select_cases
 from posterior_pole.clinic.deleting import delete_patient
 from posterior_pole.clinic.export import export_csv
+from posterior_pole.clinic.readings import keep_model
 from posterior_pole.clinic.report import report
 from posterior_pole.clinic.signing import sign
 from posterior_pole.clinic.sources import cases_of, signed_cases
@@ -52,19 +53,24 @@ def test_a_copy_is_of_one_moment_whatever_happens_meanwhile(store, add, copy):
                 delete_patient(store, doomed.pop().patient.id)
                 add(f"9{len(doomed)}_R.jpg")
 
-    assert back_up(store, copy, meanwhile).damaged == []
+    assert back_up(store, copy, meanwhile).faults == []
     with (opened := Store(copy)).reading() as database:
         cases = select_cases(database)
     assert sorted(case.patient.code for case in cases) == ["90", "91", "92"]
     assert set(opened.originals.folder.glob("*/*")) == {opened.originals.path(case.file) for case in cases}
 
 
-def test_a_damaged_original_is_named_and_the_rest_is_copied(store, add, copy):
-    lost, spoilt, _ = (store.originals.path(add(f"{number}_L.jpg").file) for number in range(3))
-    lost.unlink()
-    spoilt.write_bytes(b"other")
+def test_what_the_store_has_lost_is_named_and_the_rest_is_copied(store, add, copy, grader):
+    lost, spoilt, unreadable, _ = (store.originals.path(add(f"{number}_L.jpg").file) for number in range(4))
+    heads = store.folder / "models" / keep_model(store, grader.model) / "heads.safetensors"
+    for file in (spoilt, heads):
+        file.write_bytes(b"other")
+    for file in (lost, unreadable):
+        file.unlink()
+    unreadable.symlink_to(unreadable)
     backup = back_up(store, copy)
-    assert (backup.cases, backup.damaged) == (3, sorted([lost, spoilt]))
+    assert backup.cases == 4
+    assert {Path(fault.partition(": ")[0]) for fault in backup.faults} == {lost, spoilt, unreadable, heads}
 
 
 def test_nothing_is_overwritten_and_a_failed_copy_does_not_pass_for_one(store, add, copy):

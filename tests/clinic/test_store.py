@@ -141,6 +141,14 @@ def test_a_damaged_store_is_named(tmp_path):
         Store(tmp_path)
 
 
+def test_an_emptied_database_does_not_pass_for_a_new_clinic(store, add, tmp_path):
+    add("1_L.jpg")
+    shutil.copytree(store.originals.folder, tmp_path / "other" / "clinic" / "photographs")
+    (tmp_path / "other" / "clinic" / "cases.sqlite").touch()
+    with pytest.raises(StoreError, match="lost or empty"):
+        Store(tmp_path / "other")
+
+
 def test_the_folder_is_private_even_after_a_careless_copy(tmp_path):
     store = Store(tmp_path / "new")
     store.folder.chmod(0o755)

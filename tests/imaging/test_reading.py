@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import struct
 import tracemalloc
 import zlib
@@ -17,7 +18,7 @@ from pydicom.uid import MPEG2MPML, DeflatedExplicitVRLittleEndian
 from exports import LOSSY, SAME_PIXELS, STORED, holding_jpeg, oriented, secondary_capture, transcoded, widened
 from posterior_pole import Photograph, UnreadableFileError, Upload, read
 from posterior_pole.imaging.pixels import MAX_BYTES
-from support import dicom, dicom_upload, encoded, retina, upload
+from support import bordered, dicom, dicom_upload, encoded, retina, upload
 
 EYE = retina(160)[20:140]
 JPEG = encoded(EYE, "JPEG")
@@ -38,7 +39,7 @@ def test_lossless_forms_give_the_same_pixels_however_dark_and_whatever_their_nam
 @pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
 def test_deep_pictures_give_the_eight_bit_pixels(suffix, bits):
     deep = np.round(EYE / 255 * (2**bits - 1)).astype(np.uint16)
-    deep[:6, :30] = 65535  # Burned-in text.
+    deep[:6, :150] = np.linspace(0, 65535, 150)[:, None]  # Burned-in text, with its soft edges.
     options = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == ".jp2" else []
     content = cv2.imencode(suffix, deep[..., ::-1], options)[1].tobytes()
     assert np.array_equal(read(Upload("deep", content)).pixels[6:], EYE[6:])
@@ -108,9 +109,46 @@ def test_inverted_and_palette_dicom_give_their_true_colours():
     assert np.array_equal(read(dicom_upload(dataset)).pixels, EYE * [1, 0, 0])
 
 
-def test_a_cameras_padding_in_a_jpeg_changes_nothing():
-    for content in (JPEG + b"maker notes" * 50, JPEG[:-2] + bytes(20) + JPEG[-2:]):
-        assert np.array_equal(read(Upload("padded", content)).pixels, read(Upload("clean", JPEG)).pixels)
+SCAN_END = JPEG.index(b"\xff\xda") + 14
+QUIRKS = {
+    "notes after the end": JPEG + b"maker notes" * 50,
+    "padding": JPEG[:-2] + b"\1" * 20 + JPEG[-2:],
+    "much padding": JPEG[:-2] + bytes(500) + JPEG[-2:],
+    "stray bytes in the header": JPEG[:20] + bytes(2) + JPEG[20:],
+    "a later JFIF": JPEG[:11] + b"\2" + JPEG[12:],
+    "a phone's scan header": JPEG[: SCAN_END - 3] + bytes(3) + JPEG[SCAN_END:],
+    "malformed EXIF": encoded(EYE, "JPEG", exif=b"Exif\0\0junk junk", dpi=(72, 72)),
+    "progressive": encoded(EYE, "JPEG", progressive=True),
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_a_cameras_quirks_in_a_jpeg_change_nothing(quirk):
+    assert np.array_equal(read(Upload(quirk, QUIRKS[quirk])).pixels, read(Upload("clean", JPEG)).pixels)
+
+
+def test_a_black_foot_is_not_taken_for_padding():
+    content = encoded(bordered(EYE, bottom=2000), "JPEG", optimize=True)
+    assert content.endswith(bytes(50) + content[-3:])
+    assert difference(read(Upload("eye", content)).pixels[: len(EYE)]) < 4
+
+
+def test_a_progressive_jpeg_that_lacks_any_of_its_last_scans_is_refused():
+    content = QUIRKS["progressive"]
+    for scan in list(re.finditer(b"\xff\xda", content))[1:]:
+        with pytest.raises(UnreadableFileError, match="cut short"):
+            read(Upload("soft", content[: scan.start()] + JPEG[-2:]))
+
+
+def changed_dicom(syntax, change=lambda frame: [frame], **tags):
+    dataset = transcoded(dicom(EYE), syntax)
+    dataset.PixelData = encapsulate(change(get_frame(dataset.PixelData, 0)))
+    dataset.update(tags)
+    return dicom_upload(dataset).content
+
+
+def zeroed(content):
+    return content[: len(content) // 3].ljust(len(content), b"\0")
 
 
 def planar_tiff():
@@ -156,6 +194,18 @@ BAD = {
         "cut short",
     ),
     "other size within dicom": (dicom_upload(holding_jpeg(EYE[:8], JPEG)).content, "size that its tags"),
+    "jpeg with zeros before its end": (JPEG[:-400] + bytes(400) + JPEG[-2:], "cut short"),
+    "jpeg 2000 ending in zeros": (zeroed(encoded(EYE, "JPEG2000")), "cut short"),
+    "the same within dicom": (changed_dicom("JPEG2000Lossless", lambda one: [zeroed(one)]), "cut short"),
+    "deep lossless cut and closed": (
+        lossless_jpeg(widened(EYE, 12), 12, lambda one: one[:-9000] + JPEG[-2:]),
+        "cut short",
+    ),
+    "a second frame that the tags leave out": (
+        changed_dicom("JPEGLosslessProcess14_1", lambda one: [one, one]),
+        "holds 2",
+    ),
+    "what makes GDCM abort": (changed_dicom("JPEGLSLossless", Rows=len(EYE) + 2), "damaged"),
     "animation": (encoded(EYE, "WEBP", save_all=True, append_images=[Image.fromarray(255 - EYE)]), "holds 2"),
     "pages": (
         encoded(EYE, "TIFF", save_all=True, append_images=[Image.fromarray(EYE)] * 2),
