@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.14.1 torchvision==0.29.1
 
-.PHONY: run test lint browser
+.PHONY: run demo test lint browser
 
 run: .venv/runs
 	$(BIN)/posterior-pole dashboard $(ARGS)
+
+demo: .venv/runs
+	$(BIN)/posterior-pole demo $(ARGS)
 
 test: lint browser
 	$(BIN)/pytest $(ARGS)

@@ -44,16 +44,13 @@ def compression(grader: Grader, data: Path):
         }
 
 
-def repeatability(grader: Grader, model: str, files: list[Path]):
-    """How far P(referable) moves for what should not matter."""
-    usual = list(grader.grade_all(files))
-    shifted = (Photograph(np.roll(read(file).pixels, (3, 5), (0, 1))) for file in files)
-    others = {"fp32": Grader(model, half=False).grade_all(files), "shifted": grader.grade_all(shifted)}
-    for change, results in others.items():
-        pairs = list(zip(usual, results, strict=True))
-        moved = np.abs([one.referable.mean - other.referable.mean for one, other in pairs])
-        same = share([one.decision is other.decision for one, other in pairs])
-        yield {"change": change, "mean": moved.mean(), "largest": moved.max(), "same decision": same}
+def shifted(grader: Grader, files: list[Path]):
+    """How far P(referable) moves when the picture does, by 3 px down and 5 px across."""
+    rolled = (Photograph(np.roll(read(file).pixels, (3, 5), (0, 1))) for file in files)
+    pairs = list(zip(list(grader.grade_all(files)), grader.grade_all(rolled), strict=True))
+    moved = np.abs([one.referable.mean - other.referable.mean for one, other in pairs])
+    same = share([one.decision is other.decision for one, other in pairs])
+    return {"mean": moved.mean(), "largest": moved.max(), "same decision": same}
 
 
 def main(data: Path, model: str = DEFAULT_MODEL) -> None:
@@ -65,14 +62,7 @@ def main(data: Path, model: str = DEFAULT_MODEL) -> None:
     }
     print_table("Strangers", [{"kind": kind, **tally(made)} for kind, made in unseen.items()])
     print_table("Compression", list(compression(grader, data)))
-    sets = {
-        "camera": sorted(data.glob("camera/*.jpg")),
-        "test": list(labels["file"][labels["split"] == "test"])[::5],
-    }
-    rows = [
-        {"set": name, **row} for name, files in sets.items() for row in repeatability(grader, model, files)
-    ]
-    print_table("Repeatability", rows)
+    print_table("Shifted", [shifted(grader, list(labels["file"][labels["split"] == "test"])[::5])])
 
 
 if __name__ == "__main__":

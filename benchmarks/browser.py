@@ -1,10 +1,7 @@
 """Time the dashboard in Chromium."""
 
-import os
 import shutil
-import socket
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -12,6 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from servers import Server
 
 # From a key or a click to the frame in which the page is complete, by the browser's own clock.
 STOPWATCH = """([event, condition]) => {
@@ -31,21 +32,20 @@ TRADE = "window.trade = () => document.querySelector('.st-key-trade')?.textConte
 
 
 @contextmanager
-def dashboard(home: Path) -> Iterator[Page]:
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [Path(sys.executable).with_name("posterior-pole"), "--port", str(port)]
-    settings = os.environ | {"POSTERIOR_POLE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
-    with subprocess.Popen(command, env=settings) as server, sync_playwright() as playwright:
+def dashboard(home: Path, settle: float = 20) -> Iterator[Page]:
+    """The model loads for `settle` seconds, as it would while a clinician finds the folder."""
+    server = Server(home)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.add_init_script(f"{BARS}; {TRADE}")
+        server.start()
         try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
-            page.add_init_script(f"{BARS}; {TRADE}")
-            time.sleep(20)  # The model loads while a clinician finds the folder.
-            page.goto(f"http://127.0.0.1:{port}")
+            time.sleep(settle)
+            page.goto(f"http://{server.address}", wait_until="commit")
             yield page
         finally:
-            server.terminate()
+            server.kill()
 
 
 def timed(page: Page, event: str, condition: str, act) -> float:

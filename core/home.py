@@ -5,12 +5,12 @@ from pathlib import Path
 
 import platformdirs
 
-PRIVATE = 0o700
+VARIABLE, PRIVATE = "POSTERIOR_POLE_HOME", 0o700
 
 
 def home_path() -> Path:
     """`POSTERIOR_POLE_HOME`, or the platform's usual place."""
-    return Path(os.environ.get("POSTERIOR_POLE_HOME") or platformdirs.user_data_dir("posterior-pole", False))
+    return Path(os.environ.get(VARIABLE) or platformdirs.user_data_dir("posterior-pole", False))
 
 
 def home() -> Path:

@@ -108,8 +108,10 @@ def side_by_side(case: Case, reading: Reading) -> None:
 
 
 def _papers(case: Case, reading: Reading) -> None:
-    with st.spinner("Sampling the papers' networks"):
-        answers = by_papers(store(), case, reading)
+    if st.session_state.get("papers", (None,))[0] != case.id:
+        with st.spinner("Sampling the papers' networks"):
+            st.session_state["papers"] = case.id, by_papers(store(), case, reading)
+    _, answers = st.session_state["papers"]
     grades, cataract = st.columns(2)
     for name, (result, policy, task) in answers.items():
         shown = classes(result, policy)

@@ -1,19 +1,15 @@
-"""What all tabs share: the store, the grader in the background, and the slow imports."""
+"""What all tabs share: the store, and the grader in the background."""
 
-import gc
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
-
-import streamlit as st
 
 from posterior_pole.clinic.background import Background
 from posterior_pole.clinic.runs import runs
 from posterior_pole.clinic.store import Store
 from posterior_pole.clinic.tables import uploaded_tables
+from posterior_pole.dashboard.loading import begin_imports
 from posterior_pole.errors import StoreError
 
 SLOW = (
@@ -27,6 +23,7 @@ SLOW = (
     "exhibits.curves",
     "dashboard.versions",
     "clinic.learning",
+    "dashboard.stage",
 )
 
 
@@ -34,7 +31,6 @@ SLOW = (
 class Services:
     store: Store
     background: Background
-    imported: Future[None]
 
 
 _running = ExitStack()
@@ -53,7 +49,8 @@ def services() -> Services:
                     run.resume()
                 for table in uploaded_tables(store):
                     table.resume()
-            _started.append(Services(store, background, ThreadPoolExecutor(1).submit(_import_slow)))
+            begin_imports(SLOW)
+            _started.append(Services(store, background))
         return _started[0]
 
 
@@ -67,17 +64,3 @@ def running() -> Iterator[None]:
 
 def store() -> Store:
     return services().store
-
-
-def wait_for_imports() -> None:
-    """Call this before importing what needs PyTorch: two threads importing at once can break each other."""
-    if not services().imported.done():
-        with st.spinner("Loading the model"):
-            wait([services().imported])
-    services().imported.result()
-
-
-def _import_slow() -> None:
-    for name in SLOW:
-        import_module(f"posterior_pole.{name}")
-    gc.freeze()  # Or each full collection walks what they brought, and holds a click up for half a second.

@@ -1,16 +1,14 @@
 """The photograph and its maps."""
 
-import base64
 from dataclasses import astuple
 
-import cv2
 import streamlit as st
 
 from posterior_pole.clinic.cases import Case
 from posterior_pole.clinic.findings import main_target
 from posterior_pole.clinic.readings import Reading
 from posterior_pole.dashboard.components import component
-from posterior_pole.dashboard.pictures import PREVIEW_SIDE, preview
+from posterior_pole.dashboard.pictures import PREVIEW_SIDE, inline_map, preview
 from posterior_pole.dashboard.routes import PHOTOGRAPHS
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
@@ -20,7 +18,6 @@ from posterior_pole.imaging.heatmap import Heatmap
 from posterior_pole.inference.targets import TARGETS
 from posterior_pole.options import MapMethod, Method
 
-LAYER_SIDE = 128
 CHOICES = [(name, target.label) for name, target in TARGETS.items() if name != "not_fundus"]
 
 
@@ -78,9 +75,4 @@ def _maps(
 
 
 def _layer(heatmap: Heatmap, alt: str, legend: str) -> dict[str, str]:
-    _, png = cv2.imencode(".png", cv2.cvtColor(heatmap.layer(LAYER_SIDE), cv2.COLOR_RGBA2BGRA))
-    return {
-        "picture": f"data:image/png;base64,{base64.b64encode(png.tobytes()).decode()}",
-        "alt": alt,
-        "legend": legend,
-    }
+    return {"picture": inline_map(heatmap), "alt": alt, "legend": legend}

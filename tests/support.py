@@ -12,6 +12,7 @@ from PIL import Image
 from pydicom.uid import ExplicitVRLittleEndian, OphthalmicPhotography8BitImageStorage, generate_uid
 
 from posterior_pole import Upload
+from posterior_pole.demo.lesions import with_lesions
 from posterior_pole.inference.scores import FLAWS, deciding_scores, spreads
 from posterior_pole.terms import FINDINGS
 
@@ -27,16 +28,7 @@ def retina(side=700):
 
 def diseased(around=(0.7, 0.35), side=700, seed=0, spots=25):
     """The retina with simulated haemorrhages and exudates near one point, given as shares (x, y)."""
-    pixels, random = retina(side).astype(np.float32), np.random.default_rng(seed)
-    for tint in ((0.8, 0.55, 0.6), (1.08, 1.6, 1.15)):
-        patch = np.zeros((side, side), np.float32)
-        for _ in range(spots):
-            centre = ((around + random.normal(0, 0.05, 2)) * side).astype(int).tolist()
-            axes = random.integers(1, 5, 2).tolist()
-            cv2.ellipse(patch, centre, axes, random.uniform(0, 180), 0, 360, random.uniform(0.4, 1), -1)
-        cover = cv2.GaussianBlur(patch, (0, 0), 1.2)[..., None]
-        pixels = pixels * (1 - cover + cover * tint)
-    return pixels.clip(0, 255).astype(np.uint8)
+    return with_lesions(retina(side), around, spots, seed)
 
 
 def bordered(pixels, top=0, bottom=0, left=0, right=0):

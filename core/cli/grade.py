@@ -29,7 +29,13 @@ def run(arguments: argparse.Namespace) -> int:
         )
     store = Store.existing()
     model = arguments.model or (located(store, active(store)) if store else DEFAULT_MODEL)
-    grader = Grader(model, method=arguments.method, draws=arguments.draws, device=arguments.device)
+    grader = Grader(
+        model,
+        method=arguments.method,
+        draws=arguments.draws,
+        device=arguments.device,
+        compiled=arguments.compile,
+    )
     if store and not arguments.default_thresholds:
         grader = as_applied(store, grader)
     if grader.name != grader.key or (arguments.model is None and model != DEFAULT_MODEL):

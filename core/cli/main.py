@@ -63,22 +63,22 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     dashboard = commands.add_parser("dashboard", help="open the dashboard (the default)")
-    dashboard.add_argument(
-        "--port", type=_whole_number(1, 65535), metavar="N", help="default: the first free from 8501"
-    )
-    dashboard.add_argument(
-        "--host",
-        default="127.0.0.1",
-        metavar="H",
-        help="default: %(default)s; on another address it asks for a secret",
-    )
-    dashboard.add_argument(
-        "--name",
-        action="append",
-        default=[],
-        type=_host_name,
-        help="a name that a proxy reaches it under; it then asks for a secret",
-    )
+    demo = commands.add_parser("demo", help="show a room why uncertainty matters, without the clinic's cases")
+    demo.add_argument("--folder", type=Path, help="your own pictures to offer as well")
+    for server in (dashboard, demo):
+        server.add_argument(
+            "--port", type=_whole_number(1, 65535), metavar="N", help="default: the first free from 8501"
+        )
+        server.add_argument(
+            "--host", default="127.0.0.1", metavar="H", help="default: %(default)s; another needs a secret"
+        )
+        server.add_argument(
+            "--name",
+            action="append",
+            default=[],
+            type=_host_name,
+            help="its name behind a proxy; needs a secret",
+        )
 
     backup = commands.add_parser("backup", help="copy the cases, also while the dashboard runs")
     backup.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty folder")
@@ -98,6 +98,8 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument(
         "--default-thresholds", action="store_true", help="ignore those applied in the dashboard"
     )
+
+    grade.add_argument("--compile", action="store_true", help="on CUDA; only a very long job repays it")
 
     evaluate = commands.add_parser(
         "evaluate", help="score a model against labels, as JSON and an HTML report"

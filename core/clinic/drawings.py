@@ -28,11 +28,8 @@ def picture(pixels: Pixels, width: float) -> Image:
 def histograms(classes: Sequence[Shown], width: float) -> Drawing:
     drawing, span = Drawing(width, AXIS + ROW * len(classes)), width - LABELS - VALUES
 
-    def across(position: float) -> float:
-        return LABELS + span * (position / histogram.REACH + 1) / 2
-
     def at(probability: float) -> float:
-        return across(float(histogram.position(probability)))
+        return LABELS + span * float(histogram.across(probability))
 
     def write(x: float, y: float, text: str, anchor: Literal["start", "middle", "end"] = "start") -> None:
         drawing.add(String(x, y, text, fontName=REGULAR, fontSize=6.5, fillColor=INK, textAnchor=anchor))
@@ -48,9 +45,11 @@ def histograms(classes: Sequence[Shown], width: float) -> Drawing:
         base, counts = AXIS + row * ROW + 4, histogram.counts(shown.probability)
         write(0, base, shown.label)
         write(width, base, str(shown.probability), "end")
-        for edge, count in zip(histogram.EDGES, counts, strict=False):
+        for index, count in enumerate(counts):
             if count:
-                bar = Rect(across(edge), base, span / len(counts), 11 * count / counts.max())
+                bar = Rect(
+                    LABELS + span * index / len(counts), base, span / len(counts), 11 * count / counts.max()
+                )
                 bar.fillColor, bar.strokeColor = BAR, None
                 drawing.add(bar)
         low, high = map(at, shown.probability.interval())

@@ -6,6 +6,8 @@ import numpy as np
 from posterior_pole.imaging.compression import through
 from posterior_pole.imaging.pixels import Pixels
 
+SCATTERED = (190, 150, 115)
+
 
 def defocus(pixels: Pixels, sigma: float) -> Pixels:
     return np.asarray(cv2.GaussianBlur(pixels, (0, 0), sigma))
@@ -21,6 +23,11 @@ def shake(pixels: Pixels, length: float, degrees: float) -> Pixels:
 
 def darken(pixels: Pixels, light: float) -> Pixels:
     return np.asarray(cv2.convertScaleAbs(pixels, alpha=light))
+
+
+def haze(pixels: Pixels, share: float) -> Pixels:
+    """So much of the light is scattered, as by a cloudy lens."""
+    return np.asarray(cv2.addWeighted(pixels, 1 - share, np.full_like(pixels, SCATTERED), share, 0))
 
 
 def overcompress(pixels: Pixels, quality: int) -> Pixels:

@@ -20,6 +20,11 @@ def position(probability: ArrayLike) -> Floats:
     return np.asarray(logit(np.asarray(probability, float)).clip(-REACH, REACH))
 
 
+def across(probability: ArrayLike) -> Floats:
+    """Its position from 0 to 1."""
+    return (position(probability) / REACH + 1) / 2
+
+
 def counts(probability: Probability) -> Floats:
     """How many draws fall around each of `CENTRES`."""
     return np.histogram(position(probability.draws), EDGES)[0].astype(float)

@@ -56,32 +56,9 @@ def retrain(
 
     tried = track(counted.tasks, total=len(counted.tasks), description="Choosing priors")
     widenings = {task: choose_widening(base, task, train, update) for task in tried}
-    parts = list(folds(train, update.seed))
-    fitted = [
-        {
-            task: update_head(base, method, task, train.where(~out), update, widenings[task])
-            for task in widenings
-        }
-        for out in track(parts, total=len(parts), description="Cross-validating")
-    ]
-
-    def unseen(tasks: tuple[str, ...]) -> pd.DataFrame:
-        predictors = (
-            Predictor(base.space, heads[method] | {task: some[task] for task in tasks}) for some in fitted
-        )
-        return pd.concat(
-            score_with(train.where(out), one) for out, one in zip(parts, predictors, strict=True)
-        ).sort_index()
-
-    before, after = score(train, old), unseen(counted.tasks)
-    tasks = tuple(
-        task for task in counted.tasks if task == counted.tasks[0] or _holds_up(task, before, after)
+    tasks, policy, promise = _cross_validate(
+        train, base, old, replace(update, method=method), widenings, track
     )
-    policy, promise = refit_policy(
-        _policy_for(method, old), before, after if tasks == counted.tasks else unseen(tasks), tasks
-    )
-    if dropped := [FINDINGS[task].lower() for task in counted.tasks if task not in tasks]:
-        promise += f" The labels did not improve {', '.join(dropped)}, so that stays as it was."
 
     for task in track(tasks, total=len(tasks), description="Fitting heads"):
         sets = {"train": standardised(base, train, task), "val": standardised(base, val, task)}
@@ -124,6 +101,37 @@ def retrain(
     model.save(output)
     comparison.save(output)
     return model, comparison
+
+
+def _cross_validate(
+    train: Cases, base: Model, old: Assessor, update: Update, widenings: dict[str, float], track: Track
+) -> tuple[tuple[str, ...], Policy, str]:
+    """The heads worth keeping, thresholds set on cases that they had not seen, and what those promise."""
+    method, tried, parts = (
+        Method(update.method or old.method),
+        tuple(widenings),
+        list(folds(train, update.seed)),
+    )
+    fitted = [
+        {task: update_head(base, method, task, train.where(~out), update, widenings[task]) for task in tried}
+        for out in track(parts, total=len(parts), description="Cross-validating")
+    ]
+
+    def unseen(tasks: tuple[str, ...]) -> pd.DataFrame:
+        heads = ({**old.model.heads[method], **{task: some[task] for task in tasks}} for some in fitted)
+        return pd.concat(
+            score_with(train.where(out), Predictor(base.space, one))
+            for out, one in zip(parts, heads, strict=True)
+        ).sort_index()
+
+    before, after = score(train, old), unseen(tried)
+    tasks = tuple(task for task in tried if task == tried[0] or _holds_up(task, before, after))
+    policy, promise = refit_policy(
+        _policy_for(method, old), before, after if tasks == tried else unseen(tasks), tasks
+    )
+    if dropped := [FINDINGS[task].lower() for task in tried if task not in tasks]:
+        promise += f" The labels did not improve {', '.join(dropped)}, so that stays as it was."
+    return tasks, policy, promise
 
 
 def _holds_up(task: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from posterior_pole.dashboard.services import store, wait_for_imports
+from posterior_pole.dashboard.loading import wait_for_imports
+from posterior_pole.dashboard.services import store
 
 wait_for_imports()
 

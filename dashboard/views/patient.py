@@ -12,16 +12,17 @@ from posterior_pole.clinic.visits import Visit, visits_of
 from posterior_pole.dashboard import details
 from posterior_pole.dashboard.decisions import case_label, visit_line
 from posterior_pole.dashboard.empty import WORKLIST, nothing_here
+from posterior_pole.dashboard.loading import join_imports
 from posterior_pole.dashboard.pictures import forget_previews
 from posterior_pole.dashboard.routes import PHOTOGRAPHS
-from posterior_pole.dashboard.services import services, store
+from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import asked_for, open_case, open_patient, session
 from posterior_pole.dashboard.text import counted, literal
 from posterior_pole.imaging.identity import Eye
 
 
 def pdf(visit: Visit) -> bytes:
-    services().imported.result()
+    join_imports()
     from posterior_pole.clinic.report import report
 
     return report(store(), visit.patient.id, visit.taken)

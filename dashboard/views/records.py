@@ -8,7 +8,8 @@ import streamlit as st
 from posterior_pole.clinic.worklist import has_cases
 from posterior_pole.dashboard.decisions import badge
 from posterior_pole.dashboard.empty import REVIEW, UPLOAD, nothing_here
-from posterior_pole.dashboard.services import store, wait_for_imports
+from posterior_pole.dashboard.loading import wait_for_imports
+from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.text import table
 from posterior_pole.referral.assessment import OUTCOMES
 from posterior_pole.referral.decision import Decision

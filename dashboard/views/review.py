@@ -10,8 +10,9 @@ from posterior_pole.clinic.worklist import has_cases, worklist
 from posterior_pole.dashboard import details
 from posterior_pole.dashboard.decisions import alert, banner, case_label, visit_line
 from posterior_pole.dashboard.empty import RECORDS, UPLOAD, WORKLIST, nothing_here
+from posterior_pole.dashboard.loading import wait_for_imports
 from posterior_pole.dashboard.moving import current_case, go_back, go_on, go_to, prepare_next
-from posterior_pole.dashboard.services import store, wait_for_imports
+from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import open_patient, rerun_when_changed, session
 from posterior_pole.dashboard.signoff import signoff_bar
 from posterior_pole.dashboard.text import literal

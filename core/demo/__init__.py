@@ -1,0 +1,1 @@
+"""The conference demo. It knows nothing of the clinic."""

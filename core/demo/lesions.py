@@ -1,0 +1,40 @@
+"""Paint simulated haemorrhages and exudates."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from posterior_pole.imaging.pixels import Pixels
+
+CANVAS = 700
+"""Sizes are in the pixels of a picture this wide."""
+
+
+@dataclass(frozen=True)
+class Lesion:
+    """A cluster of specks."""
+
+    tint: tuple[float, float, float]
+    """What it does to red, green and blue."""
+    specks: int
+    scatter: float
+    softness: float
+
+
+HAEMORRHAGE = Lesion((0.8, 0.55, 0.6), specks=3, scatter=1.6, softness=1.3)
+EXUDATE = Lesion((1.08, 1.55, 1.05), specks=4, scatter=4.5, softness=0.9)
+
+
+def with_lesions(pixels: Pixels, around: tuple[float, float], spots: int, seed: int = 0) -> Pixels:
+    """So many of each kind near a point, given as shares (x, y). More spots keep the earlier ones."""
+    painted = pixels.astype(np.float32)
+    for number, kind in enumerate((HAEMORRHAGE, EXUDATE) if spots else ()):
+        random, patch = np.random.default_rng([seed, number]), np.zeros((CANVAS, CANVAS), np.float32)
+        for _ in range(spots):
+            centre, strength = (around + random.normal(0, 0.06, 2)) * CANVAS, random.uniform(0.5, 1)
+            for speck in centre + random.normal(0, kind.scatter, (kind.specks, 2)):
+                cv2.circle(patch, speck.astype(int).tolist(), int(random.integers(1, 4)), strength, -1)
+        cover = cv2.resize(cv2.GaussianBlur(patch, (0, 0), kind.softness), pixels.shape[1::-1])
+        painted *= 1 + cover[..., None] * (np.array(kind.tint, np.float32) - 1)
+    return np.asarray(cv2.convertScaleAbs(painted))

@@ -1,0 +1,96 @@
+"""The demo's one screen. The browser holds the controls, and is sent the scene that they ask for."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from posterior_pole.dashboard.components import component
+from posterior_pole.dashboard.decisions import LOOKS
+from posterior_pole.dashboard.pictures import inline, inline_map
+from posterior_pole.demo.pictures import Picture, offered
+from posterior_pole.demo.scene import PLACES, Changes, Studio
+from posterior_pole.demo.trade import CONDITION, Trade
+from posterior_pole.errors import UnreadableFileError
+from posterior_pole.inference import histogram
+from posterior_pole.referral.policy import Policy
+from posterior_pole.referral.reasons import NEXT_STEP
+from posterior_pole.terms import GRADES, NOTICE, percent
+
+SLIDERS = ("lesions", "noise", "blur", "darkness", "haze")
+
+
+@st.cache_resource(show_spinner="Loading the model")
+def _ready() -> tuple[list[Picture], Studio, Trade]:
+    studio = Studio()
+    return offered(), studio, Trade(studio.grader)
+
+
+@st.fragment
+def stage() -> None:
+    pictures, studio, trade = _ready()
+    asked = st.session_state.get("stage", {}).get("asked") or {}
+    picture, policy = (
+        pictures[asked.get("picture", 0) % len(pictures)],
+        trade.policy(asked.get("threshold", 0)),
+    )
+    changes = Changes(
+        **{name: asked.get(name, 0) for name in SLIDERS}, around=tuple(asked.get("around", PLACES[0]))
+    )
+    data = {
+        "asked": asked,
+        "names": [one.name for one in pictures],
+        "places": PLACES,
+        "credit": picture.credit,
+        "notice": NOTICE,
+        "scene": _scene(studio, picture, changes, policy),
+        "axis": {
+            "bins": len(histogram.CENTRES),
+            "ticks": [[_across(probability), words] for probability, words in histogram.TICKS.items()],
+            "look": _across(policy.possible_retinopathy),
+            "refer": _across(policy.refer),
+        },
+        "trade": _trade(trade, policy),
+    }
+    component("stage")(key="stage", data=data, on_asked_change=lambda: None)
+
+
+def _scene(studio: Studio, picture: Picture, changes: Changes, policy: Policy) -> dict[str, Any]:
+    try:
+        scene = studio.scene(picture.file, changes)
+    except UnreadableFileError as error:
+        return {"headline": "Not read", "reason": f"{picture.name}: {error.cause}.", "colour": "gray"}
+    verdict, single = policy.decide(scene.result.evidence), scene.single.retinopathy.mean
+    return {
+        "headline": "A person must look" if verdict.decision in NEXT_STEP else verdict.label,
+        "reason": f"{verdict.label}. " * (verdict.decision in NEXT_STEP) + verdict.reason,
+        "colour": LOOKS[verdict.decision][0],
+        "photograph": inline(scene.pixels),
+        "map": inline_map(scene.evidence),
+        "simulated": changes.spots > 0,
+        "draws": _across(scene.result.referable.draws),
+        "referable": str(scene.result.referable),
+        "trusted": verdict.gradable,
+        "single": {
+            "at": _across(scene.single.referable.mean),
+            "answer": f"{GRADES[single.argmax()]}, {percent(single.max())} sure",
+            "gated": scene.single.verdict.label,
+        },
+    }
+
+
+def _trade(trade: Trade, policy: Policy) -> dict[str, str]:
+    counts = trade.counts(policy)
+    return {
+        "threshold": f"{policy.refer:.0%}",
+        "referred": f"{counts.referred:.0f}",
+        "looked": f"{counts.to_a_person:.0f}",
+        "missed": f"{counts.missed:.1f}",
+        "basis": f"Per 1,000 eyes, {CONDITION.usual_prevalence:.0%} referable; from "
+        f"{len(trade.population.table):,} test photographs",
+    }
+
+
+def _across(probability: Any) -> Any:
+    """Along the histogram's axis, from 0 to 1."""
+    return np.round(histogram.across(probability), 4).tolist()
