@@ -37,6 +37,7 @@ else:
         "2. **Start on the first** while the rest are graded. The most pressing come first.\n"
         "3. **Sign each case,** with one key where you agree."
     )
+    st.page_link("views/demo.py", label="No photographs at hand? Try the demo", icon=":material/co_present:")
 
 with st.container(
     key="unseen-chart"
