@@ -8,6 +8,8 @@ DEFAULT_DRAWS = 300
 MAX_DRAWS = 5000
 NOISY_PICTURES = 100
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
 Device = Literal["auto", "cpu", "cuda"]
 Estimator = Literal["flipout", "reparameterisation"]
 PriorName = Literal["normal", "spike-and-slab"]

@@ -8,10 +8,10 @@ from posterior_pole.clinic.thresholds import (
     Version,
     apply_thresholds,
     changes,
-    standing,
+    not_undone,
     undo_thresholds,
 )
-from posterior_pole.dashboard.details import attempt
+from posterior_pole.dashboard.faults import attempt
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import counted, literal, table
@@ -44,7 +44,7 @@ def apply_dialog(assessor: Assessor, now: Policy, policy: Policy, cases: Populat
 
 @st.dialog("Undo the thresholds in force", width="medium")
 def undo_dialog(assessor: Assessor, history: list[Version]) -> None:
-    current, *earlier = standing(history)
+    current, *earlier = not_undone(history)
     st.markdown(f"This returns to {version_name(earlier[0] if earlier else None)}.")
     _compare(assessor, current.policy, earlier[0].policy if earlier else assessor.policy)
     with st.form("undo", border=False):

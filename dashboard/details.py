@@ -1,7 +1,5 @@
 """Whose photograph it is: corrections, the doubts that call for them, and its history."""
 
-import re
-from collections.abc import Callable
 from datetime import date
 
 import streamlit as st
@@ -13,6 +11,7 @@ from posterior_pole.clinic.deleting import delete_case
 from posterior_pole.clinic.signing import LONGEST_NAME, SignOff
 from posterior_pole.clinic.visits import visits_of
 from posterior_pole.dashboard.decisions import badge
+from posterior_pole.dashboard.faults import attempt
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import literal
@@ -28,10 +27,6 @@ def title(patient: Patient, otherwise: str = "Patient not identified") -> str:
 
 def _in_full(patient: Patient) -> str:
     return title(patient) + (f" (born {literal(patient.birthday)})" if patient.born else "")
-
-
-def file_name(patient: Patient, ending: str) -> str:
-    return re.sub(r"[^\w-]+", "_", f"report-{patient.code or 'unnamed'}-") + ending
 
 
 def details_form(case: Case) -> None:
@@ -60,15 +55,6 @@ def details_form(case: Case) -> None:
         with st.popover("Remove this photograph", type="tertiary", key=f"remove-{case.id}"):
             if st.button("Remove it for good", key=f"remove-now-{case.id}"):
                 attempt(lambda: delete_case(store(), case.id))
-
-
-def attempt(change: Callable[[], object]) -> None:
-    try:
-        change()
-    except EntryError as error:
-        st.error(literal(str(error)))
-    else:
-        st.rerun()
 
 
 def mix_up(case: Case) -> None:

@@ -48,4 +48,4 @@ def follow(job: Job, also: Callable[[State], None] = lambda state: None) -> None
     if state and not state.ended:
         progress()
     elif state and state.trouble:
-        st.error(literal(state.trouble.replace(f"{job.folder}/files/", "")))
+        st.error(literal(state.trouble))

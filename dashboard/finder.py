@@ -8,7 +8,7 @@ from posterior_pole.clinic.sources import SHIPPED, Source, require_reviewed
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.sliders import Found, Trial
 from posterior_pole.errors import TooFewError
-from posterior_pole.evaluation.choosing import for_capacity, for_sensitivity, thresholds_of
+from posterior_pole.evaluation.choosing import clears_more, for_capacity, for_sensitivity
 from posterior_pole.evaluation.intervals import Estimate
 from posterior_pole.evaluation.screening import Population
 
@@ -38,7 +38,7 @@ def finder(
             condition = choosing().condition
             require_reviewed(store(), source.key, condition)
             found = for_sensitivity(choosing(), trial.policy, target / 100)
-            looser = thresholds_of(found.policy, condition)[0] > thresholds_of(trial.in_force, condition)[0]
+            looser = clears_more(found.policy, trial.in_force, condition)
             words = (
                 f"With 95% confidence, at least {target:g}% of eyes with {condition.lower()} are not "
                 f"cleared, for the cameras and population of {part} only. It rests on {found.patients:,} "
@@ -65,7 +65,7 @@ def finder(
 
 def tell_found(found: Found, part: str, sensitivity: Estimate) -> None:
     """Beside the sensitivity on the `part` that is reported."""
-    if sensitivity.high is not None and sensitivity.high < found.sensitivity:
+    if sensitivity.is_surely_under(found.sensitivity):
         st.error(
             f"**It does not hold on these cases,** where the sensitivity is {sensitivity.worded('.0%')}."
         )

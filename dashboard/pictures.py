@@ -18,16 +18,16 @@ PREVIEW_SIDE, MAP_SIDE = 1600, 128
 
 
 @dataclass(frozen=True)
-class Picture:
+class Preview:
     jpeg: bytes = field(repr=False)
     width: int
     height: int
     retina: Box
 
 
-def render(file: Path, view: View, side: int | None) -> Picture:
+def render(file: Path, view: View, side: int | None) -> Preview:
     pixels = viewed(file, view, side)
-    return Picture(_jpeg(pixels), pixels.shape[1], pixels.shape[0], find_field(pixels).box if side else Box())
+    return Preview(_jpeg(pixels), pixels.shape[1], pixels.shape[0], find_field(pixels).box if side else Box())
 
 
 _previews = lru_cache(maxsize=24)(render)
@@ -35,7 +35,7 @@ _turn = threading.Lock()  # So that a preview that is being made ahead is waited
 forget_previews = _previews.cache_clear
 
 
-def preview(file: Path, view: View = View.COLOUR) -> Picture:
+def preview(file: Path, view: View = View.COLOUR) -> Preview:
     with _turn:
         return _previews(file, view, PREVIEW_SIDE)
 

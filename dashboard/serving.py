@@ -16,8 +16,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from posterior_pole.access import VARIABLE, Access, is_loopback
+from posterior_pole.dashboard.faults import show_fault
 from posterior_pole.dashboard.guards import TOKEN, OwnPagesOnly, SecretOnly
-from posterior_pole.dashboard.text import literal
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.logs import keep_patients_out
 
@@ -52,14 +52,6 @@ def require_guards() -> None:
     address = st.get_option("server.address")
     if not (_guarding.is_set() or address is None or is_loopback(address)):
         raise PosteriorPoleError("It cannot ask for its secret; start it with: posterior-pole --host ADDRESS")
-
-
-def show_fault(error: Exception) -> bool:
-    if isinstance(error, PosteriorPoleError):
-        st.error(literal(str(error)), icon=":material/error:")
-    else:
-        st.error("Something went wrong on this page. What was signed is safe; reload to go on.")
-    return True
 
 
 @cache

@@ -9,13 +9,14 @@ from posterior_pole.dashboard.components import component
 from posterior_pole.dashboard.decisions import LOOKS
 from posterior_pole.dashboard.pictures import inline, inline_map
 from posterior_pole.demo.pictures import Picture, offered
-from posterior_pole.demo.scene import PLACES, Changes, Studio
-from posterior_pole.demo.trade import CONDITION, Trade
+from posterior_pole.demo.scene import PLACES, Alterations, Studio
+from posterior_pole.demo.trade import CONDITION, Trade, shifted
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.inference import histogram
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 from posterior_pole.referral.reasons import NEXT_STEP
-from posterior_pole.terms import GRADES, NOTICE, percent
+from posterior_pole.terms import NOTICE
 
 SLIDERS = ("lesions", "noise", "blur", "darkness", "haze")
 
@@ -30,20 +31,19 @@ def _ready() -> tuple[list[Picture], Studio, Trade]:
 def stage() -> None:
     pictures, studio, trade = _ready()
     asked = st.session_state.get("stage", {}).get("asked") or {}
-    picture, policy = (
-        pictures[asked.get("picture", 0) % len(pictures)],
-        trade.policy(asked.get("threshold", 0)),
-    )
-    changes = Changes(
+    picture = next((one for one in pictures if one.name == asked.get("picture")), pictures[0])
+    policy = shifted(studio.grader.policy, shift := asked.get("threshold", 0))
+    alterations = Alterations(
         **{name: asked.get(name, 0) for name in SLIDERS}, around=tuple(asked.get("around", PLACES[0]))
     )
     data = {
         "asked": asked,
         "names": [one.name for one in pictures],
+        "picture": picture.name,
         "places": PLACES,
         "credit": picture.credit,
         "notice": NOTICE,
-        "scene": _scene(studio, picture, changes, policy),
+        "scene": _scene(studio, picture, alterations, shift),
         "axis": {
             "bins": len(histogram.CENTRES),
             "ticks": [[_across(probability), words] for probability, words in histogram.TICKS.items()],
@@ -55,28 +55,30 @@ def stage() -> None:
     component("stage")(key="stage", data=data, on_asked_change=lambda: None)
 
 
-def _scene(studio: Studio, picture: Picture, changes: Changes, policy: Policy) -> dict[str, Any]:
+def _scene(studio: Studio, picture: Picture, alterations: Alterations, shift: float) -> dict[str, Any]:
     try:
-        scene = studio.scene(picture.file, changes)
+        scene = studio.scene(picture.file, alterations)
     except UnreadableFileError as error:
         return {"headline": "Not read", "reason": f"{picture.name}: {error.cause}.", "colour": "gray"}
-    verdict, single = policy.decide(scene.result.evidence), scene.single.retinopathy.mean
-    return {
-        "headline": "A person must look" if verdict.decision in NEXT_STEP else verdict.label,
-        "reason": f"{verdict.label}. " * (verdict.decision in NEXT_STEP) + verdict.reason,
-        "colour": LOOKS[verdict.decision][0],
-        "photograph": inline(scene.pixels),
-        "map": inline_map(scene.evidence),
-        "simulated": changes.spots > 0,
+    verdict, gated = studio.verdicts(scene, shift)
+    to_a_person = verdict.decision in NEXT_STEP
+    posterior = {
         "draws": _across(scene.result.referable.draws),
         "referable": str(scene.result.referable),
         "trusted": verdict.gradable,
         "single": {
             "at": _across(scene.single.referable.mean),
-            "answer": f"{GRADES[single.argmax()]}, {percent(single.max())} sure",
-            "gated": scene.single.verdict.label,
+            "answer": scene.single_answer,
+            "gated": gated.label,
         },
     }
+    return {
+        "headline": "A person must look" + " first" * verdict.priority if to_a_person else verdict.label,
+        "reason": f"{verdict.decision.label}. " * to_a_person + verdict.reason,
+        "colour": LOOKS[verdict.decision][0],
+        "photograph": inline(scene.pixels),
+        "simulated": alterations.spots > 0,
+    } | ({} if verdict.decision is Decision.NOT_FUNDUS else posterior | {"map": inline_map(scene.evidence)})
 
 
 def _trade(trade: Trade, policy: Policy) -> dict[str, str]:

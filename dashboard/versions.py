@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from posterior_pole.clinic.activation import activate, activations, active, located, roll_back
+from posterior_pole.clinic.activation import activate, activations, active, located, name_of, roll_back
 from posterior_pole.clinic.runs import Run
 from posterior_pole.clinic.thresholds import as_applied
-from posterior_pole.dashboard.details import attempt
 from posterior_pole.dashboard.exhibit import follow, show_figures
+from posterior_pole.dashboard.faults import attempt
 from posterior_pole.dashboard.labelled import assessor
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
@@ -15,12 +15,12 @@ from posterior_pole.exhibits.background import learning_curves
 from posterior_pole.jobs import State
 from posterior_pole.models.bundle import CARD, Model, shipped_models
 from posterior_pole.options import DEFAULT_MODEL
-from posterior_pole.training.comparing import Finding, saved_comparison
+from posterior_pole.training.comparing import Conclusion, saved_comparison
 
 
 def in_use() -> None:
     history = activations(store())
-    names = [one.model.rpartition("/")[2] for one in history] + [DEFAULT_MODEL]
+    names = [name_of(one.model) for one in history] + [DEFAULT_MODEL]
     st.markdown(f"Grading with **{names[0]}**", width="stretch")
     if history and st.button(f"Roll back to {names[1]}", icon=":material/undo:"):
         attempt(lambda: roll_back(store(), history[0].number, session().reviewer))
@@ -53,12 +53,12 @@ def shipped() -> None:
 def _compared(run: Run) -> None:
     found = saved_comparison(run.output)
     current = found.old == as_applied(store(), assessor()).name
-    recommended = current and found.verdict is Finding.BETTER
+    recommended = current and found.verdict is Conclusion.BETTER
     show = (
         st.success
         if recommended
         else st.error
-        if found.verdict in (Finding.MISSES_MORE, Finding.WORSE)
+        if found.verdict in (Conclusion.MISSES_MORE, Conclusion.WORSE)
         else st.warning
     )
     stale = " **Another model or other thresholds are in force now: retrain to compare with those.**"
@@ -91,7 +91,7 @@ def _activation(model: str, recommended: bool) -> None:
                 "Nothing shows that this model is as safe. It will grade every open and new case, with its "
                 "own thresholds."
             )
-        if st.button(f"Activate {model.rpartition('/')[2]}", f"activate-{model}", type="primary"):
+        if st.button(f"Activate {name_of(model)}", f"activate-{model}", type="primary"):
             Model.load(
                 located(store(), model)
             )  # A damaged one is named now, and not left to stop the grading.

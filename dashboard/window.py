@@ -6,7 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from posterior_pole.dashboard.serving import require_guards, show_fault
+from posterior_pole.dashboard.faults import show_fault
+from posterior_pole.dashboard.serving import require_guards
 from posterior_pole.errors import PosteriorPoleError
 
 

@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     measured = {group: measure(scored, group, model.card) for group in scored.groups()}
 
     evidence = {
-        "model": f"{model.name}@{model.version}",
+        "model": model.title,
         "draws": grader.draws,
         "thresholds": {method: card.policy for method, card in model.card.methods.items()},
         "priors": {

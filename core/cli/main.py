@@ -173,13 +173,10 @@ def _parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--source", metavar="NAME", help="only the rows of this source")
     for command in (grade, evaluate, train):
-        _add_choice(command, "--device", Device, "where the trunk runs")
+        command.add_argument(
+            "--device", choices=get_args(Device), default="auto", help="where the trunk runs; default: auto"
+        )
     return parser
-
-
-def _add_choice(parser: argparse.ArgumentParser, flag: str, literal: object, meaning: str) -> None:
-    choices = get_args(literal)
-    parser.add_argument(flag, choices=choices, default=choices[0], help=f"{meaning}; default: %(default)s")
 
 
 def _host_name(text: str) -> str:

@@ -55,11 +55,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _afresh(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
     from posterior_pole.training.recipe import train_from_backbone
-    from posterior_pole.training.selection import Settings
+    from posterior_pole.training.selection import HeadSettings
 
     backbone = given.pop("from_backbone")
     model, errors = train_from_backbone(
-        arguments.labels, table, backbone, arguments.output, Settings(**given), arguments.device, track
+        arguments.labels, table, backbone, arguments.output, HeadSettings(**given), arguments.device, track
     )
     _print_validation(model, "dr_grade")
     return model, errors

@@ -32,6 +32,10 @@ def located(store: Store, model: str) -> str:
     return str(store.folder / model) if "/" in model else model
 
 
+def name_of(model: str) -> str:
+    return model.rpartition("/")[2]
+
+
 def activations(store: Store) -> list[Activation]:
     """The one in force first, then those that rolling back would return to."""
     with store.reading() as database:

@@ -31,7 +31,7 @@ class Backup:
 
 
 def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
-    """`folder` becomes a data folder that holds the store as it was at one moment, or else stays empty."""
+    """`folder` becomes a data folder with the store as it was at one moment. One cut short does not open."""
     draft = folder / "unfinished"
     try:
         if folder.resolve().is_relative_to(store.folder.resolve()) or (

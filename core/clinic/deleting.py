@@ -3,7 +3,7 @@
 import re
 
 from posterior_pole.clinic.cases import require_case
-from posterior_pole.clinic.store import Store, plain
+from posterior_pole.clinic.store import Store, folded
 from posterior_pole.errors import EntryError
 
 
@@ -14,9 +14,9 @@ def delete_patient(store: Store, patient_id: int) -> None:
         stem = patient and patient["stem"]
         if stem and not database.execute("SELECT 1 FROM patients WHERE stem = ?", [stem]).fetchone():
             # Files that named the patient and made no case of theirs. An open mix-up keeps its flag.
-            mention = re.compile(rf"(?<![^\W_]){re.escape(plain(stem))}(?![^\W_])")
+            mention = re.compile(rf"(?<![^\W_]){re.escape(folded(stem))}(?![^\W_])")
             loose = database.execute("SELECT id, name FROM arrivals WHERE fate = 'passed over'").fetchall()
-            named = [(row["id"],) for row in loose if mention.search(plain(row["name"]))]
+            named = [(row["id"],) for row in loose if mention.search(folded(row["name"]))]
             database.executemany("DELETE FROM arrivals WHERE id = ?", named)
             database.execute("DELETE FROM arrivals WHERE stem = ? AND case_id IS NULL", [stem])
             database.execute(

@@ -8,7 +8,7 @@ import itertools
 import random
 import sqlite3
 
-from posterior_pole.clinic.store import Database, plain
+from posterior_pole.clinic.store import Database, folded
 from posterior_pole.imaging.file_names import place_of
 from posterior_pole.imaging.identity import Identity, key
 
@@ -68,7 +68,7 @@ def same_name(one: str, other: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return sorted(plain(name).replace(",", " ").split())
+    return sorted(folded(name).replace(",", " ").split())
 
 
 def may_be(patient: sqlite3.Row, name: str, born: str) -> bool:

@@ -102,7 +102,7 @@ class Store:
     def _connect(self) -> Database:
         database = sqlite3.connect(self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
         database.row_factory = sqlite3.Row
-        database.create_function("plain", 1, plain, deterministic=True)
+        database.create_function("folded", 1, folded, deterministic=True)
         database.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL"
         )
@@ -140,7 +140,7 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def plain(text: str) -> str:
+def folded(text: str) -> str:
     """Without case or accents, for searching."""
     if text.isascii():
         return text.lower()

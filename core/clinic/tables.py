@@ -9,11 +9,12 @@ from pathlib import Path
 
 from posterior_pole.clinic.store import Store
 from posterior_pole.disk import make_folder, staged, write_whole
-from posterior_pole.errors import EntryError
+from posterior_pole.errors import EntryError, LabelError
 from posterior_pole.jobs import Job, Work
+from posterior_pole.options import WORKBOOKS
 
 NAME, FILES, CASES, FAULTS = "name", "files", "cases", "faults.txt"
-SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+SPREADSHEETS = (".csv", ".tsv", *WORKBOOKS)
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,14 @@ def _read(work: Work) -> None:
         if any(file.suffix.lower() not in SPREADSHEETS for file in path.parent.rglob("*.*"))
         else None
     )
-    table = rows_to_score(path, read_labels(path, beside or folder / FILES), "all")
-    cases, errors = Cases.read(path, table, Grader(), work.track)
+    within = f"{folder / FILES}/"
+    try:
+        table = rows_to_score(path, read_labels(path, beside or folder / FILES), "all")
+        cases, errors = Cases.read(path, table, Grader(), work.track)
+    except LabelError as error:
+        raise LabelError(str(error).replace(within, "")) from None
     cases.save(folder / CASES)
-    write_whole(folder / FAULTS, "\n".join(map(str, errors)).replace(f"{folder / FILES}/", "").encode())
+    write_whole(folder / FAULTS, "\n".join(map(str, errors)).replace(within, "").encode())
 
 
 if __name__ == "__main__":

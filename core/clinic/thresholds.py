@@ -77,14 +77,14 @@ def versions(store: Store, assessor: Assessor) -> list[Version]:
         return versions_in(database, assessor)
 
 
-def standing(history: list[Version]) -> list[Version]:
+def not_undone(history: list[Version]) -> list[Version]:
     """The one in force first, then those that undoing would return to."""
     return [version for version in history if not version.undone]
 
 
 def in_force(history: list[Version], assessor: Assessor) -> tuple[str, Policy]:
     """What results are recorded as made by, and the policy."""
-    for version in standing(history):
+    for version in not_undone(history):
         return f"{assessor.key}+{version.called}", version.policy
     return assessor.key, assessor.model.card.methods[assessor.method].policy
 
@@ -94,7 +94,7 @@ _Assessor = TypeVar("_Assessor", bound=Assessor)
 
 def as_applied(store: Store, assessor: _Assessor) -> _Assessor:
     """With the thresholds in force for it."""
-    for version in standing(versions(store, assessor)):
+    for version in not_undone(versions(store, assessor)):
         return assessor.using(assessor.method, version.policy, version.called)
     return assessor
 
@@ -134,7 +134,7 @@ def undo_thresholds(store: Store, assessor: Assessor, number: int, reviewer: str
     """The version stays on record."""
     reviewer = require_reviewer(reviewer)
     with store.writing() as database:
-        if [version.number for version in standing(versions_in(database, assessor))[:1]] != [number]:
+        if [version.number for version in not_undone(versions_in(database, assessor))[:1]] != [number]:
             raise EntryError(f"Version {number} is no longer the one in force, so nothing was undone.")
         database.execute("UPDATE thresholds SET undone = ? WHERE id = ?", [f"{reviewer}, {now()}", number])
         _decide_again(database, assessor)

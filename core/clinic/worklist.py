@@ -7,7 +7,7 @@ from datetime import date
 from enum import StrEnum
 
 from posterior_pole.clinic.cases import MIXED_UP, Case, Standing, select_cases
-from posterior_pole.clinic.store import Store, plain
+from posterior_pole.clinic.store import Store, folded
 from posterior_pole.clinic.visits import STANDINGS, Visit, gather, visits_of
 
 
@@ -92,11 +92,11 @@ def _condition(wanted: Filter) -> tuple[str, list[str]]:
             "p.id IN (SELECT patient_id FROM cases WHERE signoff_id IS NULL"
             f" UNION SELECT patient_id FROM cases WHERE id IN ({MIXED_UP}))"
         )
-    for word in plain(wanted.search).split()[:8]:
+    for word in folded(wanted.search).split()[:8]:
         terms.append(
-            "p.id IN (SELECT id FROM patients WHERE instr(plain(code || ' ' || name), ?)"
+            "p.id IN (SELECT id FROM patients WHERE instr(folded(code || ' ' || name), ?)"
             " UNION SELECT patient_id FROM cases WHERE id IN"
-            " (SELECT case_id FROM arrivals WHERE instr(plain(name || ' ' || coalesce(stem, '')), ?)))"
+            " (SELECT case_id FROM arrivals WHERE instr(folded(name || ' ' || coalesce(stem, '')), ?)))"
         )
         values += [word, word]
     return " AND ".join(terms), values

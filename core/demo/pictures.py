@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.home import home_path
 from posterior_pole.imaging.folders import find_photographs
 
 VARIABLE = "POSTERIOR_POLE_DEMO_FOLDER"
@@ -31,16 +30,11 @@ def offered() -> list[Picture]:
 
 
 def in_folder(folder: Path) -> list[Picture]:
-    files = find_photographs([folder]) if folder.is_dir() else []
+    if not folder.is_dir():
+        raise PosteriorPoleError(f"{folder}: there is no such folder; check the path")
+    files = find_photographs([folder])
     if not 0 < len(files) <= MOST:
         raise PosteriorPoleError(
             f"{folder}: it holds {len(files):,} pictures; name a folder of 1 to {MOST:,}"
         )
     return [Picture(file, os.fsencode(file.relative_to(folder)).decode(errors="replace")) for file in files]
-
-
-def require_apart_from_clinic(folder: Path) -> None:
-    if any(one.file.resolve().is_relative_to(home_path().resolve()) for one in in_folder(folder)):
-        raise PosteriorPoleError(
-            f"{folder}: it leads to the clinic's own data; name a folder of pictures to show"
-        )

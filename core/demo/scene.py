@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from posterior_pole.demo.lesions import with_lesions
+from posterior_pole.demo.trade import shifted
 from posterior_pole.imaging import degrade
 from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.framing import Frame, frame
@@ -17,13 +18,15 @@ from posterior_pole.imaging.reading import Photograph
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.result import Result
 from posterior_pole.options import Method
+from posterior_pole.referral.decision import Verdict
+from posterior_pole.terms import GRADES, percent
 
 MOST_SPOTS, MOST_NOISE, MOST_BLUR, LEAST_LIGHT, MOST_HAZE = 30, 40, 5, 0.08, 0.9
 PLACES = ((0.7, 0.33), (0.62, 0.74), (0.36, 0.76), (0.38, 0.22))
 
 
 @dataclass(frozen=True)
-class Changes:
+class Alterations:
     """Each from 0 to 1."""
 
     lesions: float = 0.0
@@ -46,6 +49,12 @@ class Scene:
     """The deterministic head's."""
     evidence: Heatmap
 
+    @property
+    def single_answer(self) -> str:
+        """All that a plain classifier would say."""
+        grades = self.single.retinopathy.mean
+        return f"{GRADES[grades.argmax()]}, {percent(grades.max())} sure"
+
 
 class Studio:
     """Threads may share it."""
@@ -56,12 +65,19 @@ class Studio:
         self._framed = lru_cache(maxsize=8)(self._framed_anew)
         self.scene = lru_cache(maxsize=8)(self._scene)
 
+    def verdicts(self, scene: Scene, shift: float) -> tuple[Verdict, Verdict]:
+        """The Bayesian and the deterministic one, with the thresholds of each shifted alike."""
+        return (
+            shifted(self.grader.policy, shift).decide(scene.result.evidence),
+            shifted(self._deterministic.policy, shift).decide(scene.single.evidence),
+        )
+
     def _framed_anew(self, file: Path) -> Frame:
         return frame(file, replace(self.grader.model.card.framing, quality=None))
 
-    def _scene(self, file: Path, changes: Changes) -> Scene:
+    def _scene(self, file: Path, alterations: Alterations) -> Scene:
         original, framing = self._framed(file), self.grader.model.card.framing
-        pixels = changed(original.pixels, changes)
+        pixels = altered(original.pixels, alterations)
         framed = frame(file if np.array_equal(pixels, original.pixels) else Photograph(pixels), framing)
         # Framing has enlarged a small picture, which is no better for that.
         flaws = replace(framed.flaws, tiny=original.flaws.tiny, coarse=original.flaws.coarse)
@@ -72,15 +88,15 @@ class Studio:
         return Scene(framed.pixels, result, self._deterministic.regrade(result), self.grader.explain(result))
 
 
-def changed(framed: Pixels, changes: Changes) -> Pixels:
+def altered(framed: Pixels, alterations: Alterations) -> Pixels:
     """In the order that light meets them: retina, lens, flash and sensor. The surround stays black."""
-    pixels = with_lesions(framed, changes.around, changes.spots)
-    pixels = degrade.haze(pixels, MOST_HAZE * changes.haze)
-    pixels = degrade.defocus(pixels, MOST_BLUR * changes.blur) if changes.blur else pixels
-    pixels = degrade.darken(pixels, LEAST_LIGHT**changes.darkness)
+    pixels = with_lesions(framed, alterations.around, alterations.spots)
+    pixels = degrade.haze(pixels, MOST_HAZE * alterations.haze)
+    pixels = degrade.defocus(pixels, MOST_BLUR * alterations.blur) if alterations.blur else pixels
+    pixels = degrade.darken(pixels, LEAST_LIGHT**alterations.darkness)
     pixels = (
-        degrade.add_noise(pixels, MOST_NOISE * changes.noise, np.random.default_rng(0))
-        if changes.noise
+        degrade.add_noise(pixels, MOST_NOISE * alterations.noise, np.random.default_rng(0))
+        if alterations.noise
         else pixels
     )
     return np.asarray(cv2.copyTo(pixels, lit_part(framed).view(np.uint8), framed.copy()))

@@ -15,20 +15,18 @@ REACH = 2.5
 CONDITION = Condition.RETINOPATHY
 
 
+def shifted(policy: Policy, shift: float) -> Policy:
+    """From -1 to 1. The threshold for a person's look moves with it, or no miss would ever change."""
+    look, refer = expit(logit(np.array(thresholds_of(policy, CONDITION))) + REACH * shift).tolist()
+    return with_thresholds(policy, CONDITION, min(look, NEVER_CLEARED), refer) if shift else policy
+
+
 class Trade:
     def __init__(self, assessor: Assessor) -> None:
         kept = kept_predictions(assessor.model)
         if kept is None:
             raise ModelError(f"{assessor.model.folder}: its predictions are missing; install it again")
         self.population = Population(kept.tables[assessor.method][kept.groups()["test"]], CONDITION)
-        self._usual = assessor.policy
-
-    def policy(self, shift: float) -> Policy:
-        """From -1 to 1. The threshold for a person's look moves with it, or no miss would ever change."""
-        look, refer = expit(logit(np.array(thresholds_of(self._usual, CONDITION))) + REACH * shift).tolist()
-        return (
-            with_thresholds(self._usual, CONDITION, min(look, NEVER_CLEARED), refer) if shift else self._usual
-        )
 
     def counts(self, policy: Policy) -> Counts:
         return self.population.counts(self.population.fates(policy), CONDITION.usual_prevalence)

@@ -26,6 +26,10 @@ class Guarantee:
     missed: int
 
 
+def clears_more(policy: Policy, other: Policy, condition: Condition) -> bool:
+    return thresholds_of(policy, condition)[0] > thresholds_of(other, condition)[0]
+
+
 def with_thresholds(policy: Policy, condition: Condition, clear_under: float, refer_from: float) -> Policy:
     changes: dict[str, Any] = dict(
         zip(condition.thresholds, map(float, (clear_under, refer_from)), strict=True)

@@ -23,6 +23,9 @@ class Estimate:
     low: float | None = None
     high: float | None = None
 
+    def is_surely_under(self, value: float) -> bool:
+        return self.high is not None and self.high < value
+
     def worded(self, style: str = ".3f") -> str:
         if self.value is None:
             return "no such cases"
@@ -63,9 +66,9 @@ def proportion(hit: NDArray[np.bool_], patients: Classes) -> Proportion | None:
     return Proportion(share, min(len(hit), share * (1 - share) / max(variance, 1e-300)))
 
 
-def resamples(patients: Classes, seed: int = 0) -> Iterator[Floats]:
+def resamples(patients: Classes) -> Iterator[Floats]:
     """Weights `(AT_ONCE, cases)` from drawing patients with replacement."""
-    random, (people, patient) = np.random.default_rng(seed), np.unique(patients, return_inverse=True)
+    random, (people, patient) = np.random.default_rng(0), np.unique(patients, return_inverse=True)
     for _ in range(RESAMPLES // AT_ONCE):
         drawn = random.integers(len(people), size=(AT_ONCE, len(people)))
         yield np.array([np.bincount(row, minlength=len(people))[patient] for row in drawn], float)

@@ -29,7 +29,7 @@ def html_report(
     environment.filters["bare"] = _bare
     methods = sorted(scored.tables, key=lambda method: method is not model.card.default_method)
     return environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
-        model=f"{model.name}@{model.version}",
+        model=model.title,
         notes=[NOTICE, left_out(scored)],
         faults=faults,
         summaries={method.label: by_group(scored, method) for method in methods},

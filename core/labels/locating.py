@@ -12,7 +12,7 @@ from posterior_pole.imaging.folders import is_litter
 MOST_FOLDERS = 20_000
 
 
-class Pictures:
+class PictureIndex:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 

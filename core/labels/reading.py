@@ -8,7 +8,7 @@ import pandas as pd
 from posterior_pole.errors import LabelError
 from posterior_pole.imaging.file_names import from_name
 from posterior_pole.labels.class_folders import read_class_folders
-from posterior_pole.labels.locating import Pictures
+from posterior_pole.labels.locating import PictureIndex
 from posterior_pole.labels.spreadsheets import read_cells
 from posterior_pole.labels.vocabulary import (
     LABELS,
@@ -44,7 +44,7 @@ def read_labels(path: Path, pictures: Path | None = None, source: str | None = N
     _require(path, table["file"], table["file"] != "", "name a picture")
     _require(path, table["split"], table["split"].isin([*SPLITS, ""]), f"use {', '.join(SPLITS)}")
     table = _with_numbers(path, table)
-    table = _located(path, table, Pictures(path if path.is_dir() else pictures or path.parent))
+    table = _located(path, table, PictureIndex(path if path.is_dir() else pictures or path.parent))
     # As in EyePACS, whose `10_left` and `10_right` would otherwise count as two people.
     unnamed = table["patient"] == ""
     table.loc[unnamed, "patient"] = [from_name(file.name).code for file in table.loc[unnamed, "file"]]
@@ -71,7 +71,7 @@ def _with_numbers(path: Path, table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _located(path: Path, table: pd.DataFrame, pictures: Pictures) -> pd.DataFrame:
+def _located(path: Path, table: pd.DataFrame, pictures: PictureIndex) -> pd.DataFrame:
     """A picture that is missing keeps its name, and is reported by whatever opens it."""
     cells, files = table["file"], []
     for row, cell in cells.items():

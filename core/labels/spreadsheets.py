@@ -10,9 +10,9 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from posterior_pole.errors import LabelError
+from posterior_pole.options import WORKBOOKS
 
 MAX_BYTES = 200_000_000
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 END = "\uffff"
 """A last row, which an unclosed quotation swallows. The strict reader would also refuse sound files."""
 

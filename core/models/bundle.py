@@ -13,7 +13,7 @@ from typing import Self
 from pydantic import TypeAdapter, ValidationError
 
 from posterior_pole import weights
-from posterior_pole.disk import write_whole
+from posterior_pole.disk import DRAFT, write_whole
 from posterior_pole.errors import ModelError
 from posterior_pole.models.card import Card
 from posterior_pole.models.feature_space import FeatureSpace
@@ -70,10 +70,14 @@ class Model:
         """Changes with the weights, the framing and the thresholds."""
         return hashlib.sha256(_CARD_JSON.dump_json(self.card, exclude_defaults=True)).hexdigest()[:8]
 
+    @property
+    def title(self) -> str:
+        return f"{self.name}@{self.version}"
+
     def save(self, folder: Path) -> None:
         """Never over another model. The card goes last, so a folder that was cut short does not load."""
         make_room(folder)
-        with _writing(folder):
+        with writing(folder):
             write_whole(folder / TRUNK, self.trunk.content)
             write_whole(folder / HEADS, pack_heads(self.space, self.heads).content)
             if self.network:
@@ -88,15 +92,15 @@ def shipped_models() -> list[str]:
 
 def make_room(folder: Path) -> None:
     """Make sure that a model can be saved in `folder`, or raise `ModelError`."""
-    with _writing(folder):
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        if any(file.stem != Path(CHECKPOINT).stem for file in folder.iterdir()):
+        if any(not file.name.startswith((CHECKPOINT, DRAFT)) for file in folder.iterdir()):
             raise ModelError(f"{folder}: it is not empty; name a new folder, so that nothing is overwritten")
         tempfile.TemporaryFile(dir=folder).close()
 
 
 @contextmanager
-def _writing(folder: Path) -> Iterator[None]:
+def writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

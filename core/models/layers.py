@@ -13,6 +13,11 @@ from posterior_pole.models.priors import Prior
 from posterior_pole.options import Estimator
 
 
+def raw_scale_of(scale: float) -> float:
+    """The inverse of softplus."""
+    return math.log(math.expm1(scale))
+
+
 class BayesianLinear(nn.Module, ABC):
     """The bias is a point estimate under a flat prior."""
 
@@ -67,7 +72,7 @@ class VariationalLinear(BayesianLinear):
         super().__init__(weight, bias)
         self.prior = prior
         self.estimator = estimator
-        self.raw_scale = nn.Parameter(torch.full_like(weight, math.log(math.expm1(scale))))
+        self.raw_scale = nn.Parameter(torch.full_like(weight, raw_scale_of(scale)))
 
     @property
     def scale(self) -> Tensor:

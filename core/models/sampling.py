@@ -1,6 +1,5 @@
 """Random layers. They draw only inside `drawing`, so nobody need call `train()` on a shared network."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,7 +9,7 @@ import torch
 from torch import Generator, Tensor, nn
 from torch.nn.functional import conv2d, linear, softplus
 
-from posterior_pole.models.layers import perturbation
+from posterior_pole.models.layers import perturbation, raw_scale_of
 from posterior_pole.models.priors import Prior
 from posterior_pole.options import Estimator
 
@@ -50,7 +49,7 @@ class Variational(nn.Module):
         super().__init__()
         self.layer, self.prior = layer, prior
         means = dict(layer.named_parameters())
-        raw = math.log(math.expm1(scale))
+        raw = raw_scale_of(scale)
         self.raw_scale = nn.ParameterDict({name: torch.full_like(mean, raw) for name, mean in means.items()})
         for name, mean in means.items():  # Only training needs it, so it is not saved.
             self.register_buffer(

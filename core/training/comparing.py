@@ -32,7 +32,7 @@ SCORES = {
 COMPARISON = "comparison.json"
 
 
-class Finding(StrEnum):
+class Conclusion(StrEnum):
     BETTER = "Better"
     UNCLEAR = "No clear difference"
     WORSE = "Worse"
@@ -47,7 +47,7 @@ class Comparison:
     old: str
     patients: int
     rows: list[tuple[str, str, str]]
-    verdict: Finding
+    verdict: Conclusion
     words: str
     thresholds: str = ""
     """What holds of the new model's."""
@@ -83,15 +83,15 @@ def compare(
     verdict, words = _verdict(misses_more, enough, change, before["auc"].value or 0, after["auc"].value or 0)
     if not misses_more and first and _misses(first, new, tasks)[1]:
         verdict, words = (
-            Finding.MISSES_MORE,
+            Conclusion.MISSES_MORE,
             "The new model clears more of the diseased eyes than the shipped one does.",
         )
     well = unremarkable(old[0])
     cleared = [int(_cleared(side)[well].sum()) for side in (old, new)]
     rows.append(("Cleared, of eyes with no disease", *_of(cleared, int(well.sum()))))
-    if verdict is Finding.BETTER and cleared[1] < LEAST_STILL_CLEARED * cleared[0]:
+    if verdict is Conclusion.BETTER and cleared[1] < LEAST_STILL_CLEARED * cleared[0]:
         verdict, words = (
-            Finding.CLEARS_FEWER,
+            Conclusion.CLEARS_FEWER,
             "It fits better, but would send far more healthy eyes to a person.",
         )
     return Comparison(name, patients, rows, verdict, words, thresholds)
@@ -134,29 +134,29 @@ def _misses(old: Side, new: Side, tasks: tuple[str, ...]) -> tuple[list[tuple[st
 
 def _verdict(
     misses_more: bool, enough: bool, change: Estimate, old_auc: float, new_auc: float
-) -> tuple[Finding, str]:
+) -> tuple[Conclusion, str]:
     keep = "Keep the old model."
     if misses_more:
         return (
-            Finding.MISSES_MORE,
+            Conclusion.MISSES_MORE,
             f"The new model clears more of the diseased eyes than the old one does. {keep}",
         )
     if not enough or change.low is None or change.high is None:
-        return Finding.TOO_FEW, (
+        return Conclusion.TOO_FEW, (
             f"A comparison needs {FEWEST_TO_TELL} held-out patients with referable retinopathy or cataract, "
             f"and {FEWEST_TO_TELL} without. {keep}"
         )
     # On labels that are mostly noise, a model that has only learnt to shrug has the lower log loss.
     if max(old_auc, new_auc) < LEAST_AUC:
         return (
-            Finding.DOUBTFUL_LABELS,
+            Conclusion.DOUBTFUL_LABELS,
             f"Neither model fits these labels, which may belong to other pictures. {keep}",
         )
     if change.low > 0 or new_auc < old_auc - MOST_AUC_LOST:
-        return Finding.WORSE, f"The new model fits the held-out labels worse. {keep}"
+        return Conclusion.WORSE, f"The new model fits the held-out labels worse. {keep}"
     if change.high < 0:
         return (
-            Finding.BETTER,
+            Conclusion.BETTER,
             "The new model fits the held-out labels better, and misses no more disease among them.",
         )
-    return Finding.UNCLEAR, f"The difference could be chance. {keep}"
+    return Conclusion.UNCLEAR, f"The difference could be chance. {keep}"

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Generator, Tensor, nn
 
+from posterior_pole.disk import write_whole
 from posterior_pole.errors import ModelError
+from posterior_pole.models.bundle import writing
 from posterior_pole.models.history import Point
 from posterior_pole.progress import Track
 
@@ -64,10 +66,10 @@ def _save(
     tensors = {f"network/{name}": one for name, one in network.state_dict().items()}
     for index, state in optimiser.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": one for name, one in state.items()}
-    draft = schedule.checkpoint.with_suffix(".part")
     notes = {"run": schedule.run, "curve": json.dumps(curve)}
-    save_file({name: one.detach().cpu().contiguous() for name, one in tensors.items()}, draft, notes)
-    draft.replace(schedule.checkpoint)
+    content = save({name: one.detach().cpu().contiguous() for name, one in tensors.items()}, notes)
+    with writing(schedule.checkpoint.parent):
+        write_whole(schedule.checkpoint, content)
 
 
 def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule) -> list[Point]:

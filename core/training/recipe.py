@@ -26,7 +26,7 @@ from posterior_pole.options import Device, Method
 from posterior_pole.progress import Track, untracked
 from posterior_pole.terms import REFERABLE_FROM
 from posterior_pole.training.backbone import CREDITS, DESCRIPTION, TERMS, Backbone
-from posterior_pole.training.selection import Candidate, Settings, select_heads
+from posterior_pole.training.selection import Candidate, HeadSettings, select_heads
 from posterior_pole.training.spoiling import rows_to_spoil, spoil
 from posterior_pole.training.thresholds import choose_policy
 
@@ -39,7 +39,7 @@ def train_from_backbone(
     table: pd.DataFrame,
     backbone: Path,
     output: Path,
-    settings: Settings,
+    settings: HeadSettings,
     device: Device = "auto",
     track: Track = untracked,
 ) -> tuple[Model, list[UnreadableFileError]]:
@@ -63,7 +63,12 @@ def train_from_backbone(
 
 
 def build_model(
-    name: str, backbone: Backbone, cases: Cases, spoilt: Cases, settings: Settings, track: Track = untracked
+    name: str,
+    backbone: Backbone,
+    cases: Cases,
+    spoilt: Cases,
+    settings: HeadSettings,
+    track: Track = untracked,
 ) -> Model:
     space, everything = _feature_space(cases.split("train")), cases + spoilt
     by_task = {

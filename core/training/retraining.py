@@ -86,7 +86,7 @@ def retrain(
     }
     card = replace(
         base.card,
-        description=f"{base.name}@{base.version}, with its heads updated on other cases.",
+        description=f"{base.title}, with its heads updated on other cases.",
         pictures=counted_by_source(cases.table),
         default_method=method,
         methods=methods,

@@ -23,7 +23,7 @@ UNTUNED_SCALE, UNTUNED_RATE = 0.01, 0.3
 
 
 @dataclass(frozen=True)
-class Settings:
+class HeadSettings:
     prior: PriorName = "normal"
     """Of the variational cataract head."""
     estimator: Estimator = "flipout"
@@ -39,7 +39,7 @@ class Candidate:
 
 
 def select_heads(
-    task: str, start: tuple[Tensor, Tensor], space: FeatureSpace, cases: Cases, settings: Settings
+    task: str, start: tuple[Tensor, Tensor], space: FeatureSpace, cases: Cases, settings: HeadSettings
 ) -> dict[Method, Candidate]:
     """`start` is the backbone's weight and bias for the task, on features that are not standardised."""
     weight, bias = start[0] * space.deviation, start[1] + start[0] @ space.mean

@@ -13,6 +13,7 @@ from torch import Generator, Tensor
 from torch.nn.functional import cross_entropy
 
 from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.imaging.framing import Framing
 from posterior_pole.imaging.papers import PREPARE
 from posterior_pole.inference.runtime import choose_device
 from posterior_pole.inference.sampler import Sampler, mixed_precision
@@ -151,7 +152,7 @@ def search_dropout(
 
 def seconds_per_step(plan: Plan) -> float:
     """Measured here and now, on blank pictures, after a step to warm up."""
-    blank = PREPARE[plan.recipe.task](np.zeros((448, 448, 3), np.uint8))
+    blank = PREPARE[plan.recipe.task](np.zeros((Framing.side, Framing.side, 3), np.uint8))
     two = Pictures(np.stack([blank] * 2), torch.arange(2), np.zeros(0, np.uint8))
     times: list[float] = []
 

@@ -12,12 +12,15 @@ export default function ({ parentElement, data, setStateValue }) {
   const write = (texts) => Object.entries(texts).forEach(([id, text]) => ($(id).textContent = text ?? ""));
   const place = (element, at) => (element.style.left = `${100 * at}%`);
 
+  const answered = () => own.turn === (data.asked.turn ?? 0);
+
   function ask() {
-    own.more = own.turn !== (data.asked.turn ?? 0) && performance.now() - own.askedAt < 1000 * PATIENCE_SECONDS;
-    if (own.more) return;
-    Object.assign(own, { turn: own.turn + 1, askedAt: performance.now() });
+    own.more = true;
+    if (!answered() && !stage.classList.contains("late")) return;
+    Object.assign(own, { turn: own.turn + 1, more: false });
+    own.patience ??= setTimeout(() => stage.classList.add("late"), 1000 * PATIENCE_SECONDS);
     const sliders = Object.fromEntries(SLIDERS.map((id) => [id, $(id).valueAsNumber]));
-    setStateValue("asked", { ...sliders, picture: $("picture").selectedIndex, around: own.around, turn: own.turn });
+    setStateValue("asked", { ...sliders, picture: $("picture").value, around: own.around, turn: own.turn });
   }
 
   // The first draws come slowly enough to be counted.
@@ -30,7 +33,7 @@ export default function ({ parentElement, data, setStateValue }) {
     for (const at of draws.slice(0, shown)) counts[Math.min(axis.bins - 1, Math.floor(at * axis.bins))] += 1;
     const tallest = Math.max(10, ...counts);
     counts.forEach((count, bin) => ($("bars").children[bin].style.height = `${(100 * count) / tallest}%`));
-    write({ count: `Bayesian, ${shown} draws`, referable: along < 1 ? "…" : `Referable: ${scene.referable}` });
+    write({ count: `Bayesian, ${shown} of ${draws.length} draws`, referable: along < 1 ? "…" : `Referable: ${scene.referable}` });
     if (along < 1) own.frame = requestAnimationFrame(draw);
   }
 
@@ -50,14 +53,17 @@ export default function ({ parentElement, data, setStateValue }) {
     $("map").hidden = !shown;
   }
 
-  if (!$("picture").length) {
-    $("picture").append(...data.names.map((name) => new Option(name)));
+  if (`${own.names}` !== `${data.names}`) {
+    const chosen = data.names.includes($("picture").value) ? $("picture").value : data.picture;
+    $("picture").replaceChildren(...data.names.map((name) => new Option(name, name, false, name === chosen)));
+    own.names = data.names;
+  }
+  if (!$("bars").children.length) {
     $("bars").append(...Array.from({ length: axis.bins }, () => document.createElement("div")));
     for (const [at, textContent] of axis.ticks) {
       place($("ticks").appendChild(Object.assign(document.createElement("span"), { textContent })), at);
     }
     for (const id of SLIDERS) $(id).value = data.asked[id] ?? 0;
-    $("picture").selectedIndex = data.asked.picture ?? 0;
     own.around = data.asked.around ?? own.around;
   }
 
@@ -75,7 +81,8 @@ export default function ({ parentElement, data, setStateValue }) {
   };
   $("frame").onclick = ({ clientX, clientY }) => {
     const { x, y, width, height } = $("frame").getBoundingClientRect();
-    putLesions([(clientX - x) / width, (clientY - y) / height]);
+    const at = [(clientX - x) / width, (clientY - y) / height];
+    if (Math.hypot(at[0] - 0.5, at[1] - 0.5) < 0.5) putLesions(at);
   };
   $("reset").onclick = () => {
     for (const id of SLIDERS) $(id).value = 0;
@@ -85,7 +92,9 @@ export default function ({ parentElement, data, setStateValue }) {
     ask();
   };
 
-  stage.classList.toggle("unread", !scene.draws);
+  stage.classList.toggle("unread", !scene.photograph);
+  stage.classList.toggle("ungraded", !scene.draws);
+  if (scene.photograph) $("photograph").src = scene.photograph;
   $("decision").dataset.colour = scene.colour;
   $("simulated").hidden = !scene.simulated;
   parentElement.querySelector("footer").textContent = [data.notice, data.credit].filter(Boolean).join(" ");
@@ -95,7 +104,6 @@ export default function ({ parentElement, data, setStateValue }) {
   place($("look"), axis.look);
   place($("refer"), axis.refer);
   if (scene.draws) {
-    $("photograph").src = scene.photograph;
     $("map").src = scene.map;
     place($("diamond"), scene.single.at);
     write({
@@ -104,10 +112,15 @@ export default function ({ parentElement, data, setStateValue }) {
       gated: `With our gates and thresholds: ${scene.single.gated.toLowerCase()}`,
     });
   }
-  const picture = data.asked.picture ?? 0;
-  if (own.picture === picture) draw();
+  if (own.picture === data.picture) draw();
   else drawAgain();
-  own.picture = picture;
+  own.picture = data.picture;
   stage.dataset.turn = data.asked.turn ?? 0;
-  if (own.more) ask();
+
+  if (own.turn && !data.asked.turn) Object.assign(own, { turn: 0, more: true }); // The server has restarted.
+  if (answered()) {
+    own.patience = clearTimeout(own.patience);
+    stage.classList.remove("late");
+    if (own.more) ask();
+  }
 }

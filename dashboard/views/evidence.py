@@ -7,7 +7,7 @@ from posterior_pole.dashboard.services import store
 
 wait_for_imports()
 
-from posterior_pole.clinic.activation import active
+from posterior_pole.clinic.activation import active, name_of
 from posterior_pole.clinic.runs import runs
 from posterior_pole.clinic.sources import SHIPPED, Source, experiments_on, noise_job, start_noise
 from posterior_pole.dashboard import labelled
@@ -37,7 +37,7 @@ with choices:
     offered = dict.fromkeys(
         [active(store()), *shipped_models(), *(run.model for run in runs(store()) if run.job.succeeded)]
     )
-    name = st.selectbox("Model", offered, format_func=lambda one: one.rpartition("/")[2], width=190)
+    name = st.selectbox("Model", offered, format_func=name_of, width=190)
     assessor = labelled.assessor(name)
     model = assessor.model
     source = labelled.choose_source(name)
@@ -82,4 +82,4 @@ for (title, draw), tab in zip(
                     ([literal(str(part).replace("|", "/")), *rest] for part, *rest in parts.rows),
                 )
             )
-st.caption(f"Model {literal(f'{model.name}@{model.version}')}. {left_out(scored)}")
+st.caption(f"Model {literal(model.title)}. {left_out(scored)}")

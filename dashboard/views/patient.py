@@ -1,5 +1,6 @@
 """One patient: every visit with its photographs and its PDF."""
 
+import re
 from functools import partial
 
 import streamlit as st
@@ -12,6 +13,7 @@ from posterior_pole.clinic.visits import Visit, visits_of
 from posterior_pole.dashboard import details
 from posterior_pole.dashboard.decisions import case_label, visit_line
 from posterior_pole.dashboard.empty import WORKLIST, nothing_here
+from posterior_pole.dashboard.faults import attempt
 from posterior_pole.dashboard.loading import join_imports
 from posterior_pole.dashboard.pictures import forget_previews
 from posterior_pole.dashboard.routes import PHOTOGRAPHS
@@ -41,9 +43,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         name = st.text_input("Name", patient.name, LONGEST_NAME, autocomplete="off")
         st.caption("An ID that is already on record joins the two patients.")
         if st.form_submit_button("Save", type="primary"):
-            details.attempt(
-                lambda: open_patient(amend_patient(store(), patient.id, code, name, session().reviewer))
-            )
+            attempt(lambda: open_patient(amend_patient(store(), patient.id, code, name, session().reviewer)))
     with st.popover("Delete", icon=":material/delete:"):
         st.markdown(
             f"This removes {counted(len(cases), 'photograph')} with every result and sign-off, for good."
@@ -64,7 +64,7 @@ for visit in visits:
             st.download_button(
                 "PDF report",
                 partial(pdf, visit),
-                details.file_name(patient, f"{visit.taken}.pdf"),
+                re.sub(r"[^\w-]+", "_", f"report-{patient.code or 'unnamed'}-{visit.taken}") + ".pdf",
                 "application/pdf",
                 key=f"pdf-{visit.taken}",
                 on_click="ignore",

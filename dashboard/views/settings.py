@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from posterior_pole.clinic.settings import LONGEST_INTERVAL, save_settings, settings
-from posterior_pole.dashboard.details import attempt
+from posterior_pole.dashboard.faults import attempt
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.text import literal
 from posterior_pole.terms import GRADES

@@ -9,7 +9,7 @@ wait_for_imports()
 
 from posterior_pole.clinic.activation import active
 from posterior_pole.clinic.sources import SHIPPED, Source
-from posterior_pole.clinic.thresholds import in_force, standing, versions
+from posterior_pole.clinic.thresholds import in_force, not_undone, versions
 from posterior_pole.dashboard import applying, labelled, trade
 from posterior_pole.dashboard.exhibit import show_figures
 from posterior_pole.dashboard.finder import finder, tell_found
@@ -46,7 +46,7 @@ def parts(source: Source, model: str) -> list[str]:
 name = active(store())
 assessor = labelled.assessor(name)
 history = versions(store(), assessor)
-current, (_, policy_now) = next(iter(standing(history)), None), in_force(history, assessor)
+current, (_, policy_now) = next(iter(not_undone(history)), None), in_force(history, assessor)
 tried = trial(policy_now)
 
 heading = st.container(horizontal=True, vertical_alignment="center")

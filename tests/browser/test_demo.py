@@ -24,10 +24,10 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
     page.goto(f"http://{server.address}")
     headline, reset = page.locator("#headline"), button(page, "Reset")
     expect(headline).to_have_text("Routine")
-    expect(page.locator("#count")).to_have_text("Bayesian, 300 draws")
+    expect(page.locator("#count")).to_have_text("Bayesian, 300 of 300 draws")
     start = page.locator("#stage").inner_text()
     button(page, "Draw again").click()
-    expect(page.locator("#count")).not_to_contain_text("300")
+    expect(page.locator("#count")).not_to_contain_text("300 of")
 
     page.get_by_label("Simulated lesions").press("End")
     expect(headline).to_have_text("Refer")
@@ -54,6 +54,13 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
     for name, said in {"torn.png": "Not read", "<b>mine.png": "Refer"}.items():
         page.get_by_role("combobox").select_option(label=name)
         expect(headline).to_have_text(said)
+    server.kill()
+    page.get_by_label("Darkness").press("End")
+    expect(page.get_by_text("Waiting for the model")).to_be_visible()
+    server.start()
+    expect(headline).to_have_text("A person must look")
+    expect(page.get_by_text("Waiting for the model")).to_be_hidden()
+    expect(page.get_by_role("combobox")).to_have_value("<b>mine.png")
     assert server.upload("1_L.png", b"x").status >= 400
     assert {file: file.stat().st_mtime_ns for file in store.folder.rglob("*")} == before
     assert [url for url in urls if not url.startswith((f"http://{server.address}/", "blob:", "data:"))] == []

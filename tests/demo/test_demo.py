@@ -7,8 +7,8 @@ from posterior_pole import Decision
 from posterior_pole.cli.main import main
 from posterior_pole.demo.lesions import with_lesions
 from posterior_pole.demo.pictures import HEALTHY
-from posterior_pole.demo.scene import Changes, Studio, changed
-from posterior_pole.demo.trade import Trade
+from posterior_pole.demo.scene import Alterations, Studio, altered
+from posterior_pole.demo.trade import Trade, shifted
 from support import encoded, retina
 
 shares = st.floats(0, 1)
@@ -20,7 +20,7 @@ def studio():
 
 
 def test_an_unchanged_photograph_gets_the_answer_that_grade_gives(studio, grader):
-    scene = studio.scene(HEALTHY.file, Changes())
+    scene = studio.scene(HEALTHY.file, Alterations())
     np.testing.assert_allclose(
         scene.result.retinopathy.draws, grader.grade(HEALTHY.file).retinopathy.draws, atol=1e-5
     )
@@ -29,17 +29,25 @@ def test_an_unchanged_photograph_gets_the_answer_that_grade_gives(studio, grader
 
 @pytest.mark.parametrize("change", ["noise", "blur", "darkness", "haze"])
 def test_each_slider_ends_with_a_person_looking(studio, change):
-    assert studio.scene(HEALTHY.file, Changes(**{change: 1})).result.decision is Decision.UNGRADABLE
+    assert studio.scene(HEALTHY.file, Alterations(**{change: 1})).result.decision is Decision.UNGRADABLE
+
+
+def test_the_threshold_moves_for_both_heads_alike(studio):
+    scene = studio.scene(HEALTHY.file, Alterations())
+    assert [[one.decision for one in studio.verdicts(scene, shift)] for shift in (0, -1)] == [
+        ["routine"] * 2,
+        ["uncertain"] * 2,
+    ]
 
 
 def test_a_small_picture_stays_too_small_when_it_is_changed(studio, tmp_path):
     (tmp_path / "small.png").write_bytes(encoded(retina(150)))
-    assert "too small" in studio.scene(tmp_path / "small.png", Changes(darkness=0.1)).result.reason
+    assert "too small" in studio.scene(tmp_path / "small.png", Alterations(darkness=0.1)).result.reason
 
 
-@given(st.builds(Changes, shares, shares, shares, shares, shares, st.tuples(shares, shares)))
-def test_no_change_lights_the_surround(changes):
-    assert np.array_equal(changed(retina(96), changes)[:8, :8], retina(96)[:8, :8])
+@given(st.builds(Alterations, shares, shares, shares, shares, shares, st.tuples(shares, shares)))
+def test_no_change_lights_the_surround(alterations):
+    assert np.array_equal(altered(retina(96), alterations)[:8, :8], retina(96)[:8, :8])
 
 
 def test_more_lesions_keep_the_earlier_ones():
@@ -50,22 +58,22 @@ def test_more_lesions_keep_the_earlier_ones():
 
 def test_a_higher_threshold_refers_fewer_and_misses_more(grader):
     trade = Trade(grader)
-    counts = [trade.counts(trade.policy(shift / 10)) for shift in range(-10, 11)]
-    assert trade.policy(0) == grader.policy
+    counts = [trade.counts(shifted(grader.policy, shift / 10)) for shift in range(-10, 11)]
+    assert shifted(grader.policy, 0) == grader.policy
     assert (
         np.diff([one.referred for one in counts]).max() < 0 <= np.diff([one.missed for one in counts]).min()
     )
 
 
 @pytest.mark.parametrize(
-    ("folder", "cause"), [("home/clinic", "clinic's own"), (".", "clinic's own"), ("none", "0 pictures")]
+    ("folder", "cause"), [("home/clinic", "clinic's own"), (".", "clinic's own"), ("none", "no such folder")]
 )
-def test_a_folder_that_is_empty_or_leads_to_the_clinic_is_refused(
+def test_a_folder_that_is_missing_or_leads_to_any_store_is_refused(
     folder, cause, tmp_path, monkeypatch, capsys
 ):
     (tmp_path / "home" / "clinic").mkdir(parents=True)
     (tmp_path / "home" / "clinic" / "eye.png").touch()
-    monkeypatch.setenv("POSTERIOR_POLE_HOME", str(tmp_path / "home"))
+    (tmp_path / "home" / "clinic" / "cases.sqlite").touch()
     monkeypatch.setattr("os.execv", pytest.fail)
     assert main(["demo", "--folder", str(tmp_path / folder)]) == 2
     assert cause in capsys.readouterr().err

@@ -13,7 +13,7 @@ from posterior_pole.inference.assessor import Assessor
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.referral.condition import Condition
-from posterior_pole.training.comparing import Finding, compare, saved_comparison
+from posterior_pole.training.comparing import Conclusion, compare, saved_comparison
 from posterior_pole.training.refitting import refit_policy
 from posterior_pole.training.retraining import retrain
 from posterior_pole.training.updating import Update
@@ -44,7 +44,7 @@ def retrained(cases, tmp_path, **settings):
 def test_a_graders_habit_is_learnt_and_the_gates_are_left_alone(tmp_path):
     cases = clinic(240)
     model, comparison = retrained(cases, tmp_path, method="mfvi", prior="spike-and-slab")
-    assert comparison.verdict is Finding.BETTER
+    assert comparison.verdict is Conclusion.BETTER
     assert "at least 95%" in comparison.thresholds
     assert saved_comparison(tmp_path / "new") == comparison
     new = Assessor(tmp_path / "new")
@@ -63,7 +63,7 @@ def test_a_graders_habit_is_learnt_and_the_gates_are_left_alone(tmp_path):
 
 def test_twenty_cases_are_too_few_to_tell(tmp_path):
     _, comparison = retrained(clinic(20), tmp_path)
-    assert comparison.verdict is Finding.TOO_FEW
+    assert comparison.verdict is Conclusion.TOO_FEW
     assert "No guarantee holds" in comparison.thresholds
 
 
@@ -71,7 +71,7 @@ def test_no_held_out_patient_is_no_error(tmp_path):
     cases = clinic(20)
     assert (
         retrained(replace(cases, table=cases.table.assign(split="train")), tmp_path)[1].verdict
-        is Finding.TOO_FEW
+        is Conclusion.TOO_FEW
     )
 
 
@@ -83,16 +83,16 @@ def test_one_class_is_refused(tmp_path):
 def test_shuffled_labels_are_not_recommended(tmp_path):
     assert (
         retrained(clinic(240, lambda grades, random: random.permutation(grades)), tmp_path)[1].verdict
-        is Finding.DOUBTFUL_LABELS
+        is Conclusion.DOUBTFUL_LABELS
     )
 
 
 def test_a_model_that_misses_more_is_marked_however_well_it_fits():
     old, new = scored_table(200, skill=1.5), scored_table(200, skill=3)
     wary = replace(OLD.policy, possible_retinopathy=0.0)
-    assert compare("old", (old, wary), (new, wary), ("dr_grade",), "").verdict is Finding.BETTER
-    assert compare("old", (new, wary), (old, wary), ("dr_grade",), "").verdict is Finding.WORSE
-    assert compare("old", (old, wary), (new, OLD.policy), ("dr_grade",), "").verdict is Finding.MISSES_MORE
+    assert compare("old", (old, wary), (new, wary), ("dr_grade",), "").verdict is Conclusion.BETTER
+    assert compare("old", (new, wary), (old, wary), ("dr_grade",), "").verdict is Conclusion.WORSE
+    assert compare("old", (old, wary), (new, OLD.policy), ("dr_grade",), "").verdict is Conclusion.MISSES_MORE
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -140,8 +140,8 @@ def test_the_clinics_safeguards_and_earlier_heads_carry_over(tmp_path):
 def test_misses_cannot_creep_up_and_nor_can_the_work():
     table, wary = scored_table(200, skill=1.5), replace(OLD.policy, possible_retinopathy=0.0)
     lax = (table, OLD.policy)
-    assert compare("old", lax, lax, ("dr_grade",), "", (table, wary)).verdict is Finding.MISSES_MORE
+    assert compare("old", lax, lax, ("dr_grade",), "", (table, wary)).verdict is Conclusion.MISSES_MORE
     assert (
         compare("old", lax, (scored_table(200, skill=3), wary), ("dr_grade",), "").verdict
-        is Finding.CLEARS_FEWER
+        is Conclusion.CLEARS_FEWER
     )
