@@ -91,17 +91,19 @@ def _largest_channel(pixels: Pixels) -> NDArray[np.uint8]:
 
 def _pale_surround(sketch: Pixels) -> Mask:
     """A white or grey surround, also within a black frame."""
+    surround = _between_corners(sketch, BLACK)
     left, top, width, height = cv2.boundingRect((_largest_channel(sketch) > BLACK).view(np.uint8))
-    surround = _between_corners(sketch)
     if not surround.any() and min(width, height) > 4:
-        within = _between_corners(sketch[top + 2 : top + height - 2, left + 2 : left + width - 2])
-        if within.any():
+        inner = np.s_[top + 2 : top + height - 2, left + 2 : left + width - 2]
+        if (
+            within := _between_corners(sketch[inner], 3 * BLACK)
+        ).any():  # Some cameras' black is nearly that.
             surround[:] = True
-            surround[top + 2 : top + height - 2, left + 2 : left + width - 2] = within
+            surround[inner] = within
     return surround
 
 
-def _between_corners(sketch: Pixels) -> Mask:
+def _between_corners(sketch: Pixels, darkest: int) -> Mask:
     """Known by corners that share one neutral colour."""
     nothing = np.zeros(sketch.shape[:2], bool)
     reach = max(1, min(sketch.shape[:2]) // 25)
@@ -109,7 +111,7 @@ def _between_corners(sketch: Pixels) -> Mask:
     corners = sketch[np.ix_(ends, ends)].reshape(-1, 3)
     colour = np.median(corners, axis=0)
     alike = np.abs(corners - colour).max(axis=1) <= SURROUND_TOLERANCE
-    if colour.max() <= BLACK or np.ptp(colour) > SURROUND_TOLERANCE or alike.mean() < 0.7:
+    if colour.max() <= darkest or np.ptp(colour) > SURROUND_TOLERANCE or alike.mean() < 0.7:
         return nothing
     plain = cv2.inRange(sketch, colour - SURROUND_TOLERANCE, colour + SURROUND_TOLERANCE) > 0
     inside = _outline(~plain)
