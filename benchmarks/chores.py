@@ -37,7 +37,7 @@ def commands(data: Path, scratch: Path):
     jobs = {
         ("evaluate",): ("dr_grade >= 0", 100, 1000),
         ("train", "--recipe", "heads"): ("dr_grade >= 0", 100, 1000),
-        ("train", "--recipe", "cataract-bcnn", "--epochs", 5): ("cataract >= 0", 300, 900),
+        ("train", "--recipe", "cataract-bcnn", "--epochs", 5): ("source == 'odir'", 450, 900),
         **{
             ("train", "--recipe", f"densenet-{kind}", *start): ("dr_grade >= 0", 60, 180)
             for kind in ("mc-dropout", "mfvi")

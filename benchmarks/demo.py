@@ -19,7 +19,7 @@ def main(home: Path) -> None:
         first = once(page.get_by_text("Choose a folder").wait_for)
         rows = [row("The first page, from when the server listens", None, [first])]
         page.wait_for_timeout(20_000)
-        opening = page.get_by_role("link", name="Demo").click
+        opening = page.get_by_role("link", name="Try the demo").click
         rows.append(
             row(
                 "Opening the demo",

@@ -1,8 +1,9 @@
 """What needs the photographs themselves: results under noise, and whether maps point at lesions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -25,6 +26,7 @@ from posterior_pole.imaging.framing import frame
 from posterior_pole.imaging.reading import read
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.grader import Grader
+from posterior_pole.inference.threads import ahead, cores
 from posterior_pole.options import MapMethod, Method
 from posterior_pole.progress import Track, untracked
 from posterior_pole.referral.condition import Condition
@@ -98,15 +100,15 @@ def under_noise(
 
 
 def _noisy(files: "pd.Series[str]", grader: Grader) -> Iterator[Embedding | UnreadableFileError]:
-    random = np.random.default_rng(0)
-    for file in files:
+    def copies_of(row: int) -> Sequence[Embedding | UnreadableFileError]:
         try:
-            framed = frame(file, grader.model.card.framing)
+            framed, random = frame(files.iloc[row], grader.model.card.framing), np.random.default_rng(row)
         except UnreadableFileError as error:
-            yield from [error] * len(SIGMAS)
-        else:
-            copies = [replace(framed, pixels=add_noise(framed.pixels, sigma, random)) for sigma in SIGMAS]
-            yield from grader.embed_frames(copies)
+            return [error] * len(SIGMAS)
+        copies = [replace(framed, pixels=add_noise(framed.pixels, sigma, random)) for sigma in SIGMAS]
+        return grader.embed_frames(copies, crowded=True)
+
+    return chain.from_iterable(ahead(copies_of, range(len(files)), cores(), most=2 * cores()))
 
 
 def _summary(part: pd.DataFrame, method: Method, sigma: float, policy: Policy) -> UnderNoise:

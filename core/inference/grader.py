@@ -43,8 +43,8 @@ class Grader(Assessor):
     def embed(self, sources: Iterable[Source]) -> Iterator[Embedding | UnreadableFileError]:
         return embed(sources, self.model.card.framing, self.runtime, keep_pixels=self.sampler is not None)
 
-    def embed_frames(self, frames: list[Frame]) -> list[Embedding]:
-        return embed_frames(frames, self.runtime, keep_pixels=self.sampler is not None)
+    def embed_frames(self, frames: list[Frame], crowded: bool = False) -> list[Embedding]:
+        return embed_frames(frames, self.runtime, keep_pixels=self.sampler is not None, crowded=crowded)
 
     def grade_all(self, sources: Iterable[Source]) -> Iterator[Result | Failure]:
         """An outcome for each source, in order, as it is ready; a file that cannot be read stops nothing."""
