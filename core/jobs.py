@@ -90,9 +90,8 @@ class Job:
         return self._cancel.exists()
 
     def write(self, state: State) -> None:
-        with staged(
-            json.dumps(asdict(state)).encode(), self.folder
-        ) as place:  # Not into one that was removed.
+        """Never into a folder that was removed."""
+        with staged(json.dumps(asdict(state)).encode(), self.folder) as place:
             place(self._file)
 
     def _await(self, process: "subprocess.Popen[bytes]") -> None:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from posterior_pole.clinic.store import FILE, FOLDER, Store
 from posterior_pole.disk import DRAFT, flush_folder, write_whole
 from posterior_pole.errors import ModelError, StoreError
 from posterior_pole.home import PRIVATE
-from posterior_pole.jobs import STATE, Job
+from posterior_pole.jobs import STATE
 from posterior_pole.models.bundle import Model
 from posterior_pole.progress import Track, untracked
 
@@ -42,7 +43,7 @@ def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
         draft.mkdir(mode=PRIVATE)
         try:
             backup = _copy_cases(store, draft, track)
-            backup.faults.extend(_copy_rest(store, draft))
+            backup.faults.extend([*_copy_rest(store, draft), *_check_models(store, draft)])
             draft.rename(folder / FOLDER)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -84,30 +85,28 @@ def _copy_cases(store: Store, draft: Path, track: Track) -> Backup:
                 )
 
 
-def _copy_rest(store: Store, draft: Path) -> list[str]:
+def _copy_rest(store: Store, draft: Path) -> Iterator[str]:
     """Models and tables. Jobs' states go first, so that none claims work whose files came too late."""
-    faults, folders = [], [one for one in store.folder.iterdir() if one.is_dir() and one.name != PHOTOGRAPHS]
+    folders = [one for one in store.folder.iterdir() if one.is_dir() and one.name != PHOTOGRAPHS]
     for states in (True, False):
-        for file in (
-            Path(parent, name) for folder in folders for parent, _, names in os.walk(folder) for name in names
-        ):
-            wanted = (file.name == STATE) == states and not file.name.startswith(DRAFT)
-            if (
-                wanted
-                and _copy(file, draft / file.relative_to(store.folder)) is None
-                and os.path.lexists(file)
-            ):
-                faults.append(f"{file}: it cannot be read; check the disk and its permissions")
-    finished = [run.folder.name for run in runs(store) if Job(draft / RUNS / run.folder.name).succeeded]
-    for model in [
-        *draft.glob(f"{MODELS}/*/[!.]*"),
-        *(Run(draft / RUNS / number).output for number in finished),
-    ]:
+        for file in (one for one in _files_in(folders) if (one.name == STATE) == states):
+            if _copy(file, draft / file.relative_to(store.folder)) is None and os.path.lexists(file):
+                yield f"{file}: it cannot be read; check the disk and its permissions"
+
+
+def _files_in(folders: list[Path]) -> Iterator[Path]:
+    for folder in folders:
+        for parent, _, names in os.walk(folder):
+            yield from (Path(parent, name) for name in names if not name.startswith(DRAFT))
+
+
+def _check_models(store: Store, draft: Path) -> Iterator[str]:
+    copied = (Run(draft / RUNS / run.folder.name) for run in runs(store))
+    for model in [*draft.glob(f"{MODELS}/*/[!.]*"), *(run.output for run in copied if run.job.succeeded)]:
         try:
             Model.load(model)
         except ModelError as error:
-            faults.append(str(error).replace(str(draft), str(store.folder)))
-    return faults
+            yield str(error).replace(str(draft), str(store.folder))
 
 
 def _copy(source: Path, target: Path) -> bytes | None:

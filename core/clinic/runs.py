@@ -51,7 +51,8 @@ class Run:
 
     def start(self) -> None:
         """A whole network goes on from its last checkpoint."""
-        self.job.start(__name__)
+        if not self.job.succeeded:  # As it may have since a tab offered to try again.
+            self.job.start(__name__)
 
     def resume(self) -> None:
         self.job.resume(__name__)

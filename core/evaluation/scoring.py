@@ -1,6 +1,6 @@
 """A scored table: a label table with a model's scores beside each row."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -86,7 +86,7 @@ def score_with(cases: Cases, predictor: Predictor, replaced: str | None = None) 
             prediction = prediction.with_draws(replaced, cases.draws[rows])
         parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
     scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    flaws = pd.DataFrame(list(map(asdict, cases.flaws)), columns=FLAWS, dtype=bool)
+    flaws = pd.DataFrame(list(map(vars, cases.flaws)), columns=FLAWS, dtype=bool)
     return cases.table.assign(**scores, **{name: flaws[name].to_numpy() for name in FLAWS})
 
 

@@ -51,18 +51,16 @@ def decode_dicom(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
     dataset = read_dicom(stream)
     if "PixelData" not in dataset:
         raise RefusalError("this DICOM file holds no picture, or is cut short; export the photograph again")
-    with room_for_picture(dataset.Columns, dataset.Rows, frames=_pictures_in(dataset)):
-        encoding = dataset.file_meta.TransferSyntaxUID
-        if not _can_decode(encoding):
-            raise RefusalError(f"its encoding, {encoding.name}, is not supported; export it uncompressed")
+    encoding = dataset.file_meta.TransferSyntaxUID
+    if not _can_decode(encoding):
+        raise RefusalError(f"its encoding, {encoding.name}, is not supported; export it uncompressed")
+    with room_for_picture(dataset.Columns, dataset.Rows, frames=_pictures_in(dataset, encoding)):
         return _jpeg_within(dataset, encoding, at_least) or (_by_pydicom(dataset, stream), False)
 
 
-def _pictures_in(dataset: pydicom.Dataset) -> int:
+def _pictures_in(dataset: pydicom.Dataset, encoding: uid.UID) -> int:
     """Its tags may leave the second out."""
-    fragments = (
-        generate_fragments(dataset.PixelData) if dataset.file_meta.TransferSyntaxUID.is_compressed else ()
-    )
+    fragments = generate_fragments(dataset.PixelData) if encoding.is_compressed else ()
     return max(int(dataset.get("NumberOfFrames") or 1), sum(one.startswith(FIRST_BYTES) for one in fragments))
 
 

@@ -48,7 +48,7 @@ class Field:
     waist: float
     """How far the outline narrows between two wider parts, over its greatest width."""
     inset: float
-    """How much of the clutter is as red as a retina, over the retina's area."""
+    """How much of the clutter is coloured, as a second eye would be, over the retina's area."""
 
 
 def find_field(pixels: Pixels) -> Field:
@@ -64,7 +64,7 @@ def find_field(pixels: Pixels) -> Field:
         colour=sketch[::4, ::4][retina[::4, ::4]],
         roundness=_roundness(retina[box.within(retina)]),
         waist=_waist(retina),
-        inset=_red_area(sketch[::2, ::2][lettering[::2, ::2]]) / max(1, int(retina[::2, ::2].sum())),
+        inset=_coloured_area(sketch[::2, ::2][lettering[::2, ::2]]) / max(1, int(retina[::2, ::2].sum())),
     )
 
 
@@ -142,8 +142,8 @@ def _roundness(retina: Mask) -> float:
     return float(2 * radius / max(retina.shape))
 
 
-def _red_area(colour: NDArray[np.uint8]) -> int:
-    return int(np.count_nonzero(0.75 * colour[:, 0] > colour[:, 1:].max(axis=1)))
+def _coloured_area(colour: NDArray[np.uint8]) -> int:
+    return int(np.count_nonzero(np.ptp(colour, axis=1) > 4))
 
 
 def _waist(retina: Mask) -> float:

@@ -60,8 +60,11 @@ class Predictor:
         return log_probabilities(logits.double())
 
     def __call__(self, features: Tensor) -> Prediction:
-        def draws(task: str) -> Floats:
-            return self.log_probabilities(features, task).exp().numpy()
-
-        findings = {finding: draws(finding)[..., 1] for finding in FINDINGS}
-        return Prediction(draws(GRADE), findings, np.asarray(self._space.unfamiliarity(features), float))
+        standard = self._space.standardise(features)
+        logits = {task: one.logits(standard).double() for task, one in self._classifiers.items()}
+        findings = {finding: logits[finding][..., 0].sigmoid().numpy() for finding in FINDINGS}
+        return Prediction(
+            logits[GRADE].softmax(-1).numpy(),
+            findings,
+            np.asarray(self._space.unfamiliarity(features), float),
+        )

@@ -8,11 +8,12 @@ from posterior_pole.clinic.grading import grade_waiting
 from posterior_pole.clinic.learning import cases_to_learn
 from posterior_pole.clinic.queue import waiting
 from posterior_pole.clinic.readings import load_reading
-from posterior_pole.clinic.runs import Request, start_run
+from posterior_pole.clinic.runs import Request, Run, start_run
 from posterior_pole.clinic.signing import sign
 from posterior_pole.clinic.sources import SIGNED
 from posterior_pole.clinic.tables import CASES, uploaded_table
 from posterior_pole.errors import EntryError
+from posterior_pole.jobs import State
 from posterior_pole.referral.assessment import Assessment
 from support import diseased, retina
 
@@ -64,3 +65,11 @@ def test_a_patient_who_is_signed_and_in_a_table_counts_once(store, graded):
         *signed.table["patient"],
         "2",
     ]
+
+
+def test_a_run_that_has_succeeded_is_never_begun_again(tmp_path):
+    run = Run(tmp_path)
+    run.job.write(State(ended=True))
+    run.start()
+    run.resume()
+    assert run.job.succeeded
