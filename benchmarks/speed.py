@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py DATA [posterior] [folder] [maps] [start] [cuda] [memory] [answers]
 
-DATA holds labels.csv and its pictures, with camera-size JPEG files in camera/. All parts take 20 minutes.
+DATA holds labels.csv and its pictures, with camera-size JPEG files in camera/. All parts take 25 minutes.
 """
 
 import os
