@@ -104,7 +104,9 @@ def writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ModelError(f"{folder}: it cannot be written ({error.strerror}); name another folder") from None
+        raise ModelError(
+            f"{folder}: it cannot be written ({error.strerror}); check its free space and permissions"
+        ) from None
 
 
 def pack_heads(space: FeatureSpace, heads: Heads) -> WeightsFile:
