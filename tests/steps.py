@@ -39,10 +39,10 @@ def give_name(page, name="Tester"):
 def at_case(page, title):
     """Wait until that case is on the screen, photograph and all."""
     expect(page.locator(".st-key-case-head h3")).to_have_text(title)
-    if page.locator("#photograph").count():
-        expect(page.locator("#photograph")).to_be_visible()
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator("[data-stale=true]")).to_have_count(0)
+    if page.locator(".st-key-viewer").count():
+        expect(page.locator("#photograph")).to_be_visible()
 
 
 def layer_peak(page, selector="#map"):

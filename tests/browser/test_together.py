@@ -12,7 +12,7 @@ from servers import COMMAND, until
 from steps import at_case, give_name, layer_peak
 from support import diseased, encoded
 
-LESIONS = [(0.7, 0.3), (0.3, 0.25), (0.35, 0.75), (0.7, 0.72)]
+LESIONS = [(0.7, 0.35), (0.42, 0.36), (0.4, 0.7), (0.7, 0.72)]
 
 
 def test_four_browsers_and_the_command_line_work_at_once(new_tab, server, store, grader, tmp_path):

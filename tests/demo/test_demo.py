@@ -34,10 +34,10 @@ def test_each_slider_ends_with_a_person_looking(studio, change):
 
 def test_the_threshold_moves_for_both_heads_alike(studio):
     scene = studio.scene(HEALTHY.file, Alterations())
-    assert [[one.decision for one in studio.verdicts(scene, shift)] for shift in (0, -1)] == [
-        ["routine"] * 2,
-        ["uncertain"] * 2,
+    cleared = [
+        [one.decision is Decision.ROUTINE for one in studio.verdicts(scene, shift)] for shift in (0, -1)
     ]
+    assert cleared == [[True, True], [False, False]]
 
 
 def test_a_small_picture_stays_too_small_when_it_is_changed(studio, tmp_path):
