@@ -47,8 +47,9 @@ class Job:
             silence, state = time.time() - self._file.stat().st_mtime, self.written()
         except FileNotFoundError:
             return None
-        silent = state and not state.ended and silence >= SILENT_SECONDS
-        return replace(state, ended=True, trouble=CRASHED) if state and silent else state
+        if state is None or state.ended or silence < SILENT_SECONDS:
+            return state
+        return replace(state, ended=True, trouble=CRASHED)
 
     def written(self) -> State | None:
         try:

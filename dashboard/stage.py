@@ -59,7 +59,8 @@ def _scene(studio: Studio, picture: Picture, alterations: Alterations, shift: fl
     try:
         scene = studio.scene(picture.file, alterations)
     except UnreadableFileError as error:
-        return {"headline": "Not read", "reason": f"{picture.name}: {error.cause}.", "colour": "gray"}
+        reason = f"{picture.name}: {error.cause}."
+        return {"headline": Decision.ERROR.label, "reason": reason, "colour": LOOKS[Decision.ERROR][0]}
     verdict, gated = studio.verdicts(scene, shift)
     to_a_person = verdict.decision in NEXT_STEP
     posterior = {

@@ -13,8 +13,9 @@ from posterior_pole.cli.terminal import complain, plain, track
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
 from posterior_pole.labels.reading import labelled, read_labels
 from posterior_pole.labels.splits import with_splits
-from posterior_pole.models.bundle import Model
-from posterior_pole.options import Recipe
+from posterior_pole.models.bundle import Model, make_room
+from posterior_pole.models.heads import GRADE
+from posterior_pole.options import DEFAULT_MODEL, Recipe
 
 Outcome = tuple[Model, list[UnreadableFileError]]
 
@@ -61,15 +62,13 @@ def _afresh(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str,
     model, errors = train_from_backbone(
         arguments.labels, table, backbone, arguments.output, HeadSettings(**given), arguments.device, track
     )
-    _print_validation(model, "dr_grade")
+    _print_validation(model, GRADE)
     return model, errors
 
 
 def _update(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
     from posterior_pole.evaluation.cases import Cases
     from posterior_pole.inference.grader import Grader
-    from posterior_pole.models.bundle import make_room
-    from posterior_pole.options import DEFAULT_MODEL
     from posterior_pole.training.census import census
     from posterior_pole.training.retraining import retrain
     from posterior_pole.training.updating import Update

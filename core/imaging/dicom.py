@@ -13,7 +13,7 @@ from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
 
 from posterior_pole.imaging.dicom_codecs import samples_of
-from posterior_pole.imaging.jpeg import END, decode_jpeg
+from posterior_pole.imaging.jpeg import END, START, decode_jpeg
 from posterior_pole.imaging.pixels import (
     MAX_BYTES,
     Pixels,
@@ -22,7 +22,7 @@ from posterior_pole.imaging.pixels import (
     room_for_picture,
     to_eight_bits,
 )
-from posterior_pole.imaging.raster import open_raster, require_end_of_jpeg_2000
+from posterior_pole.imaging.raster import JPEG_2000_START, open_raster, require_end_of_jpeg_2000
 
 AS_LIBJPEG_READS_IT = {
     uid.JPEGBaseline8Bit: ("YBR_FULL", "YBR_FULL_422"),
@@ -30,7 +30,7 @@ AS_LIBJPEG_READS_IT = {
     uid.JPEGLossless: ("RGB",),
     uid.JPEGLosslessSV1: ("RGB",),
 }
-FIRST_BYTES = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51")
+FIRST_BYTES = (START + b"\xff", JPEG_2000_START)
 """Of a JPEG or JPEG 2000 picture."""
 
 

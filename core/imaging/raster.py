@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
-from posterior_pole.imaging.jpeg import decode_jpeg
+from posterior_pole.imaging.jpeg import END, decode_jpeg
 from posterior_pole.imaging.pixels import (
     Pixels,
     RefusalError,
@@ -20,6 +20,7 @@ from posterior_pole.imaging.pixels import (
 
 # Pillow knows formats that run other programs, such as EPS; none of those holds a photograph.
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "PPM", "GIF")
+JPEG_2000_START, JPEG_2000_DATA = b"\xff\x4f\xff\x51", b"\xff\x93"
 
 
 def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
@@ -50,8 +51,7 @@ def require_end_of_jpeg_2000(stream: BinaryIO) -> None:
     """Its first tenth alone decodes as a whole, soft picture."""
     stream.seek(0)
     content = stream.read()
-    # The markers of its start, of its data, and of its end.
-    if content.rfind(b"\xff\xd9") < content.find(b"\xff\x93", content.find(b"\xff\x4f\xff\x51")):
+    if content.rfind(END) < content.find(JPEG_2000_DATA, content.find(JPEG_2000_START)):
         raise ValueError("its JPEG 2000 data has no end")
 
 

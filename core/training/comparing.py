@@ -13,7 +13,7 @@ from posterior_pole.disk import write_whole
 from posterior_pole.evaluation.classification import Answers
 from posterior_pole.evaluation.groups import unremarkable
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
-from posterior_pole.evaluation.screening import CLEARED, THREATENED, Population
+from posterior_pole.evaluation.screening import CLEARED, SICK, THREATENED, Population
 from posterior_pole.inference.scores import evidence_of_many
 from posterior_pole.models.heads import GRADE
 from posterior_pole.referral.condition import Condition
@@ -114,8 +114,10 @@ def _misses(old: Side, new: Side, tasks: tuple[str, ...]) -> tuple[list[tuple[st
         ]
         if not eyes.sick:
             continue
-        missed = [eyes.misses(policy) for (eyes, _), (_, policy) in zip(sides, (old, new), strict=True)]
-        severe = [int((~flagged)[eyes.truth == THREATENED].sum()) for eyes, flagged in sides]
+        missed, severe = (
+            [int((~flagged)[eyes.truth >= least].sum()) for eyes, flagged in sides]
+            for least in (SICK, THREATENED)
+        )
         before, after = (eyes.accuracy(flagged) for eyes, flagged in sides)
         misses_more |= missed[1] > missed[0] or severe[1] > severe[0]
         rows += [
