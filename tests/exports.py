@@ -144,6 +144,7 @@ LOSSY = {
         pixels, "MPO", quality=95, save_all=True, append_images=[Image.fromarray(pixels).reduce(4)]
     ),
     "WebP": partial(encoded, format="WEBP", quality=95, method=2),
+    "JPEG 2000, sYCC": lambda pixels: encoded(Image.fromarray(pixels).convert("YCbCr"), "JPEG2000"),
     "DICOM, JPEG in YBR": as_dicom(holding_jpeg),
 }
 LAYOUTS = {

@@ -1,5 +1,6 @@
 """Decode ordinary picture formats."""
 
+import re
 import struct
 from contextlib import suppress
 from typing import BinaryIO
@@ -21,6 +22,8 @@ from posterior_pole.imaging.pixels import (
 # Pillow knows formats that run other programs, such as EPS; none of those holds a photograph.
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "PPM", "GIF")
 JPEG_2000_START, JPEG_2000_DATA = b"\xff\x4f\xff\x51", b"\xff\x93"
+SAYS_SYCC = re.compile(rb"colr\x01..\0\0\0\x12", re.DOTALL)
+"""A JPEG 2000 file's colour box. OpenCV converts sYCC as if it were YUV, which shifts every colour."""
 
 
 def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
@@ -29,7 +32,7 @@ def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]
     with room_for_picture(*image.size, frames=_photographs_in(image)):
         if image.format == "JPEG2000":
             require_end_of_jpeg_2000(stream)
-        if _may_be_deep(image):
+        if _may_be_deep(image, stream):
             return _decode_deep(image, stream), False
         if image.format not in ("JPEG", "MPO"):
             return _upright(_on_black(image), image), False
@@ -81,15 +84,18 @@ def _photographs_in(image: ImageFile.ImageFile) -> int:
     return frames - previews
 
 
-def _may_be_deep(image: ImageFile.ImageFile) -> bool:
+def _may_be_deep(image: ImageFile.ImageFile, stream: BinaryIO) -> bool:
     """Pillow keeps only the high byte of 16-bit colour, and clips 16-bit grey to white."""
     match image.format:
         case "TIFF":
             return bool(np.max(image.getexif().get(Tag.BitsPerSample, 1)) > 8)
         case "PNG":
             return any(";16" in str(tile.args) for tile in image.tile)
+        case "JPEG2000":
+            stream.seek(0)
+            return not (image.has_transparency_data or SAYS_SYCC.search(stream.read(4096)))
         case _:
-            return image.format in ("JPEG2000", "PPM") and not image.has_transparency_data
+            return image.format == "PPM"
 
 
 def _decode_deep(image: Image.Image, stream: BinaryIO) -> Pixels:
@@ -102,7 +108,11 @@ def _decode_deep(image: Image.Image, stream: BinaryIO) -> Pixels:
     samples = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
     if samples is None:
         raise ValueError("its pixels cannot be decoded")
-    return to_eight_bits(np.asarray(samples), 8 * samples.itemsize)
+    pixels = to_eight_bits(np.asarray(samples), 8 * samples.itemsize)
+    if "A" not in image.getbands():
+        return pixels
+    alpha = np.asarray(ImageOps.exif_transpose(image).getchannel("A"))
+    return _on_black(Image.fromarray(np.dstack([pixels, alpha])))
 
 
 def _on_black(image: Image.Image) -> Pixels:

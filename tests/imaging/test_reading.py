@@ -4,6 +4,7 @@ import re
 import struct
 import tracemalloc
 import zlib
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ from pydicom.uid import MPEG2MPML, DeflatedExplicitVRLittleEndian
 
 from exports import LOSSY, SAME_PIXELS, STORED, holding_jpeg, oriented, secondary_capture, transcoded, widened
 from posterior_pole import Photograph, UnreadableFileError, Upload, read
-from posterior_pole.imaging.pixels import MAX_BYTES
+from posterior_pole.imaging.pixels import MAX_BYTES, room_for_picture
 from support import bordered, dicom, dicom_upload, encoded, retina, upload
 
 EYE = retina(160)[20:140]
@@ -63,10 +64,13 @@ def test_cmyk_and_a_cameras_multi_picture_jpeg_are_read():
     assert difference(read(with_preview).pixels) < 2
 
 
-def test_what_is_transparent_is_black():
+@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+@pytest.mark.parametrize("bits", [8, 16])
+def test_what_is_transparent_is_black(suffix, bits):
     rgba = np.dstack([EYE, np.full(EYE.shape[:2], 255, np.uint8)])
     rgba[:10] = (255, 255, 255, 0)
-    pixels = read(upload(rgba)).pixels
+    bgra = (rgba if bits == 8 else widened(rgba, bits))[..., [2, 1, 0, 3]]
+    pixels = read(Upload("eye", cv2.imencode(suffix, bgra)[1].tobytes())).pixels
     assert not pixels[:10].any()
     assert np.array_equal(pixels[10:], EYE[10:])
 
@@ -279,3 +283,16 @@ def test_a_corrupted_file_gives_pixels_or_a_clear_error(format, position, junk):
     except UnreadableFileError as error:
         outcome = error.name
     assert outcome == "eye"
+
+
+def test_large_pictures_are_decoded_one_at_a_time():
+    def enter(side):
+        with room_for_picture(side, side, 1):
+            return True
+
+    with ThreadPoolExecutor(2) as others:
+        with room_for_picture(6000, 6000, 1):
+            large, small = others.submit(enter, 6000), others.submit(enter, 4000)
+            assert small.result()
+            assert not wait([large], 0.1).done
+        assert large.result()
