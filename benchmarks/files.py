@@ -7,18 +7,20 @@ DATA holds labels.csv and its pictures, with the folder camera/.
 
 import sys
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 from report import print_table, share
-from timing import once, worded
+from timing import worded
 
 from posterior_pole import Decision, Grader, Photograph, Upload, read
+from posterior_pole.imaging.degrade import overcompress
 from posterior_pole.labels.reading import read_labels
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from exports import LAYOUTS, LOSSY, SAME_PIXELS
-from spoilt import SPOILT, blurred, enlarged
+from spoilt import SPOILT, blurred, enlarged, shrunk
 
 CLEARED = 100
 
@@ -36,7 +38,8 @@ def forms(grader: Grader, data: Path):
         for name, source in (
             sources | {name: Photograph(lay(pixels)) for name, lay in LAYOUTS.items()}
         ).items():
-            time, result = once(lambda source=source: grader.grade(source)), grader.grade(source)
+            start, result = perf_counter(), grader.grade(source)
+            time = perf_counter() - start
             moved = result.referable.mean - clean.referable.mean
             found.setdefault(name, []).append((moved, result.decision is clean.decision, time))
     for name, rows in found.items():
@@ -68,6 +71,8 @@ def softened(grader: Grader, data: Path):
         "blurred by 0.3% of their width": lambda pixels: blurred(pixels, 0.003),
         "enlarged from 128 px": lambda pixels: enlarged(pixels, 128),
         "enlarged from 96 px": lambda pixels: enlarged(pixels, 96),
+        "enlarged from 128 px, then JPEG": lambda pixels: overcompress(enlarged(pixels, 128), 85),
+        "enlarged from 128 px in blocks": lambda pixels: shrunk(pixels, 128).repeat(8, 0).repeat(8, 1),
     }.items():
         results = grader.grade_all(Photograph(soften(read(file).pixels)) for file in files)
         yield {

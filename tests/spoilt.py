@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from exports import margin
+from exports import margin, surrounded
 from support import bordered
 
 
@@ -43,6 +43,15 @@ def inset(pixels, step):
     return np.hstack([pixels, bordered(small, bottom=len(pixels) - len(small))])
 
 
+def overlapping(pixels, apart=0.7):
+    return np.maximum(margin(pixels, right=apart), margin(pixels[:, ::-1], left=apart))
+
+
+def on_a_page(pixels):
+    eye = surrounded(pixels, 255)
+    return np.tile(eye[:, eye.shape[1] // 9 : -eye.shape[1] // 9], (2, 2, 1))
+
+
 SPOILT = {
     "greyscale": lambda pixels: grey(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None], 0),
     "red-free, grey": grey,
@@ -65,9 +74,9 @@ SPOILT = {
     ),
     "two eyes, one half the size": lambda pixels: inset(pixels, 2),
     "two eyes, one a quarter the size": lambda pixels: inset(pixels, 4),
-    "two eyes, overlapping": lambda pixels: np.maximum(
-        margin(pixels, right=0.7), margin(pixels[:, ::-1], left=0.7)
-    ),
+    "two eyes, overlapping": overlapping,
+    "two clipped eyes, overlapping": lambda pixels: overlapping(pixels)[len(pixels) // 8 : -len(pixels) // 8],
+    "four eyes on a white page": on_a_page,
     "screenshot, light": lambda pixels: on_a_screen(pixels, 240, 255, 950),
     "screenshot, dark": lambda pixels: on_a_screen(pixels, 0, 35, 950),
     "screenshot, small": lambda pixels: on_a_screen(pixels, 60, 220, 500),

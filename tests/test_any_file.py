@@ -10,7 +10,7 @@ from exports import LAYOUTS, LOSSY, SAME_PIXELS
 from posterior_pole import Decision, Photograph, Upload, read
 from posterior_pole.cli.main import main
 from posterior_pole.referral.assessment import REFERRALS
-from spoilt import SPOILT
+from spoilt import SPOILT, enlarged
 from support import diseased, encoded, retina
 
 
@@ -47,6 +47,11 @@ def test_what_cannot_be_graded_gets_no_grade(grader, kind):
     result = grader.grade(Photograph(SPOILT[kind](retina())))
     assert result.decision is not Decision.ROUTINE
     assert result.grade is None
+
+
+def test_an_enlarged_thumbnail_is_not_cleared(grader):
+    result = grader.grade(Photograph(enlarged(retina(), 128)))
+    assert result.decision in (Decision.UNCERTAIN, Decision.UNGRADABLE)
 
 
 def test_names_and_litter_change_nothing(tmp_path):

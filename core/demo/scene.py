@@ -80,7 +80,9 @@ class Studio:
         pixels = altered(original.pixels, alterations)
         framed = frame(file if np.array_equal(pixels, original.pixels) else Photograph(pixels), framing)
         # Framing has enlarged a small picture, which is no better for that.
-        flaws = replace(framed.flaws, tiny=original.flaws.tiny, coarse=original.flaws.coarse)
+        flaws = replace(
+            framed.flaws, tiny=original.flaws.tiny, coarse=original.flaws.coarse or framed.flaws.coarse
+        )
         whole = replace(framed.placement, photograph=framed.placement.frame)
         result = self.grader.assess(
             self.grader.embed_frames([replace(framed, flaws=flaws, placement=whole)])[0]

@@ -47,6 +47,8 @@ class Field:
     """The diameter of the largest lit circle, over the box's longer side."""
     waist: float
     """How far the outline narrows between two wider parts, over its greatest width."""
+    pinch: float
+    """The same from both sides at once, near the middle: the notches where two fields meet."""
     inset: float
     """How much of the clutter is coloured, as a second eye would be, over the retina's area."""
 
@@ -57,13 +59,14 @@ def find_field(pixels: Pixels) -> Field:
     lit = lit_part(sketch, ignoring=surround)
     lettering = lit & ~_grow(_outline(lit), 7)
     retina = lit & ~lettering
-    box = _bounds(retina)
+    box, (waist, pinch) = _bounds(retina), _narrowing(retina)
     return Field(
         box=box,
         clutter=surround | _grow(lettering, 7),
         colour=sketch[::4, ::4][retina[::4, ::4]],
         roundness=_roundness(retina[box.within(retina)]),
-        waist=_waist(retina),
+        waist=waist,
+        pinch=pinch,
         inset=_coloured_area(sketch[::2, ::2][lettering[::2, ::2]]) / max(1, int(retina[::2, ::2].sum())),
     )
 
@@ -113,8 +116,9 @@ def _between_corners(sketch: Pixels, darkest: int) -> Mask:
     alike = np.abs(corners - colour).max(axis=1) <= SURROUND_TOLERANCE
     if colour.max() <= darkest or np.ptp(colour) > SURROUND_TOLERANCE or alike.mean() < 0.7:
         return nothing
-    plain = cv2.inRange(sketch, colour - SURROUND_TOLERANCE, colour + SURROUND_TOLERANCE) > 0
-    inside = _outline(~plain)
+    plain, flat = (cv2.inRange(sketch, colour - off, colour + off) > 0 for off in (SURROUND_TOLERANCE, 3))
+    # A retina may come close to the surround's colour, but not stay at it, as the gaps between several do.
+    inside = _outline(~plain) & _filled(~flat)
     # Growing it takes in the rim, where the surround has bled into the retina.
     return _grow(~inside, 3) if inside.any() else nothing
 
@@ -129,6 +133,11 @@ def _outline(mask: Mask) -> Mask:
     largest = max(map(cv2.contourArea, parts))
     hull = cv2.convexHull(np.concatenate([part for part in parts if cv2.contourArea(part) >= 0.1 * largest]))
     return np.asarray(cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, 1) > 0)
+
+
+def _filled(mask: Mask) -> Mask:
+    parts, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return np.asarray(cv2.drawContours(np.zeros(mask.shape, np.uint8), parts, -1, 1, cv2.FILLED) > 0)
 
 
 def _grow(mask: Mask, width: int) -> Mask:
@@ -146,15 +155,29 @@ def _coloured_area(colour: NDArray[np.uint8]) -> int:
     return int(np.count_nonzero(np.ptp(colour, axis=1) > 4))
 
 
-def _waist(retina: Mask) -> float:
+def _narrowing(retina: Mask) -> tuple[float, float]:
+    """Its waist and its pinch, across or down."""
     solid = cv2.morphologyEx(retina.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))[::2, ::2] > 0
+    if not solid.any():
+        return 0.0, 0.0
+    left, top, width, height = cv2.boundingRect(solid.view(np.uint8))
+    solid = solid[top : top + height, left : left + width]
 
-    def along(lit: Mask) -> float:
-        widths = np.where(lit.any(axis=1), lit.shape[1] - lit.argmax(axis=1) - lit[:, ::-1].argmax(axis=1), 0)
-        unpinched = np.minimum(np.maximum.accumulate(widths), np.maximum.accumulate(widths[::-1])[::-1])
-        return float((unpinched - widths).max() / max(1, widths.max()))
+    def along(lit: Mask) -> tuple[float, float]:
+        rows, columns = lit.shape
+        one, other = (lit.any(axis=1) * (columns - side.argmax(axis=1)) for side in (lit, lit[:, ::-1]))
+        widths = (one + other - columns).clip(0)
+        notches = np.minimum(_dents(one), _dents(other))[rows // 4 : rows - rows // 4]
+        return _dents(widths).max() / widths.max(), notches.max() / widths.max()
 
-    return max(along(solid), along(solid.T))
+    waist, pinch = np.maximum(along(solid), along(solid.T))
+    return float(waist), float(pinch)
+
+
+def _dents(profile: NDArray[np.intp]) -> NDArray[np.intp]:
+    """How far each value lies below higher ones on both sides of it."""
+    level = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
+    return np.asarray(level - profile)
 
 
 def _bounds(retina: Mask) -> Box:

@@ -10,10 +10,14 @@ from posterior_pole.imaging.field import Field
 SMALLEST_FIELD = 200
 SMALLEST_CLEARED = 270
 """At 256 px, JPEG's usual quality doubles the share of referable eyes on `val` that look healthy."""
-LEAST_ROUNDNESS = 0.55
-"""A field clipped at top and bottom has about 0.73; two eyes side by side have 0.5."""
+LEAST_SHARPNESS = 0.42
+"""Seven healthy eyes in a thousand on `val` have less, and nearly all that are enlarged from 128 px."""
+LEAST_ROUNDNESS = 0.6
+"""A field clipped at top and bottom has about 0.73; two such that overlap by a third have 0.56."""
 DEEPEST_WAIST = 0.18
 """Two eyes that overlap by a third have 0.2 or more, and so has one field in a thousand on `val`."""
+DEEPEST_PINCH = 0.015
+"""One field in 5,000 of `train` and `val` has more."""
 LARGEST_INSET = 0.03
 LEAST_COLOUR = 1.2
 """In grey levels, and less in a dark picture. The median retina has 5."""
@@ -29,27 +33,31 @@ class Flaws:
     """Its colour follows from its brightness: a tinted greyscale picture, or a view that is all haze."""
     tiny: bool = False
     coarse: bool = False
-    """Large enough to show disease, but not to rule it out."""
+    """Large and sharp enough to show disease, but not to rule it out."""
     misshapen: bool = False
     """Not one round field: several eyes, half of one, or a strip."""
 
 
-def find_flaws(field: Field, pixels_across: int) -> Flaws:
+def find_flaws(field: Field, pixels_across: int, sharpness: float) -> Flaws:
     blank = len(field.colour) == 0 or bool(np.ptp(field.colour, axis=0).max() <= 2)
     monochrome = not blank and _is_monochrome(field.colour)
+    tiny, soft = pixels_across < SMALLEST_FIELD, not blank and sharpness < LEAST_SHARPNESS
     return Flaws(
         blank=blank,
         monochrome=monochrome,
         tinted=not (blank or monochrome) and _is_tinted(field.colour),
-        tiny=pixels_across < SMALLEST_FIELD,
-        coarse=SMALLEST_FIELD <= pixels_across < SMALLEST_CLEARED,
+        tiny=tiny,
+        coarse=not tiny and (soft or pixels_across < SMALLEST_CLEARED),
         misshapen=not blank and not _is_one_round_field(field),
     )
 
 
 def _is_one_round_field(field: Field) -> bool:
     return (
-        field.roundness >= LEAST_ROUNDNESS and field.waist <= DEEPEST_WAIST and field.inset <= LARGEST_INSET
+        field.roundness >= LEAST_ROUNDNESS
+        and field.waist <= DEEPEST_WAIST
+        and field.pinch <= DEEPEST_PINCH
+        and field.inset <= LARGEST_INSET
     )
 
 

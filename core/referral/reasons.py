@@ -29,7 +29,7 @@ def reasons_for(decision: Decision, signs: Signs, evidence: Evidence) -> tuple[s
         *_view(signs, evidence),
         *(words for finding, words in POSSIBLE.items() if signs.possible[finding]),
         *(["the grade is in doubt"] if signs.unsure else []),
-        *(["the resolution is too low to rule disease out"] if signs.coarse else []),
+        *(["too little fine detail to rule disease out"] if signs.coarse and not signs.poor else []),
         *NEXT_STEP.get(decision, ()),
     )
 

@@ -9,6 +9,8 @@ from posterior_pole.imaging.compression import has_grain, through
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.heatmap import Heatmap
+from posterior_pole.imaging.sharpness import sharpness
+from spoilt import blurred, enlarged, on_a_page
 from support import bordered, retina, upload
 
 PLAIN = Framing(quality=None)
@@ -48,11 +50,11 @@ def test_text_in_a_corner_is_wiped_and_does_not_move_the_frame():
 
 def test_wide_borders_on_a_jpeg_cost_no_detail():
     file = upload(bordered(retina(), 700, 700, 1000, 1000), "JPEG", quality=98)
-    sharpness = [
+    detail = [
         cv2.Laplacian(one.pixels[100:350, 100:350], cv2.CV_32F).std()
         for one in (frame(file, PLAIN), framed(retina()))
     ]
-    assert sharpness[0] > 0.9 * sharpness[1]
+    assert detail[0] > 0.9 * detail[1]
 
 
 @given(st.integers(1, 700), st.integers(1, 700), st.integers(1, 256), st.integers(0, 9))
@@ -70,10 +72,27 @@ def test_a_few_specks_of_light_give_a_frame_too(specks):
     assert framed(pixels, Framing()).flaws.blank
 
 
-@given(st.floats(0.7, 1.3), st.booleans())
-def test_two_eyes_in_one_picture_are_misshapen_however_they_overlap(apart, upright):
-    pixels = np.maximum(*(bordered(retina(300), **{side: round(300 * apart)}) for side in ("left", "right")))
+@given(st.floats(0.65, 1.3), st.integers(0, 40), st.booleans())
+def test_two_eyes_in_one_picture_are_misshapen_however_they_overlap(apart, clipped, upright):
+    eye = retina(300)[clipped : 300 - clipped]
+    pixels = np.maximum(*(bordered(eye, **{side: round(300 * apart)}) for side in ("left", "right")))
     assert framed(pixels.swapaxes(0, 1) if upright else pixels).flaws.misshapen
+
+
+@pytest.mark.parametrize("period", [4.3, 6.1, 9.7])
+def test_the_sharpness_of_a_grating_is_the_ratio_of_the_two_filters_gains(period):
+    turn = 2 * np.pi / period
+    stripes = np.round(128 + 100 * np.sin(turn * np.arange(448))).astype(np.uint8)
+    expected = (2 - 2 * np.cos(turn)) ** 2 * np.exp((2**2 - 1.5**2) * turn**2 / 2)
+    assert sharpness(np.tile(stripes[:, None], (448, 1, 3))) == pytest.approx(expected, rel=0.05)
+
+
+@given(st.integers(64, 128), st.floats(0.003, 0.02), st.floats(0.5, 1))
+def test_a_large_file_without_fine_detail_is_coarse(thumbnail, blur, light):
+    eye = (light * retina()).astype(np.uint8)
+    assert not framed(eye, Framing()).flaws.coarse
+    assert framed(enlarged(eye, thumbnail), Framing()).flaws.coarse
+    assert framed(blurred(eye, blur), Framing()).flaws.coarse
 
 
 def test_a_picture_is_compressed_exactly_once():
@@ -93,6 +112,8 @@ def test_a_picture_is_compressed_exactly_once():
         (retina() * np.array([0, 1, 0], np.uint8), Flaws(monochrome=True)),
         ((retina()[..., [1]] * np.array([0.6, 1.0, 0.7])).astype(np.uint8), Flaws(tinted=True)),
         (np.tile(retina(), (2, 2, 1)), Flaws(misshapen=True)),
+        (on_a_page(retina()), Flaws(misshapen=True)),
+        (cv2.resize(np.tile(retina()[:, 100:600], (1, 2, 1)), (700, 700)), Flaws(misshapen=True)),
         (retina(150), Flaws(tiny=True)),
         (bordered(retina(150), 100, 100, 100, 100), Flaws(tiny=True)),
         (np.hstack([retina(), retina()]), Flaws(misshapen=True)),
