@@ -12,7 +12,7 @@ from pathlib import Path
 from posterior_pole.clinic.originals import PHOTOGRAPHS
 from posterior_pole.clinic.readings import MODELS
 from posterior_pole.clinic.runs import RUNS, Run, runs
-from posterior_pole.clinic.store import FILE, FOLDER, Store
+from posterior_pole.clinic.store import FILE, FOLDER, UNFINISHED, Store
 from posterior_pole.disk import DRAFT, flush_folder, write_whole
 from posterior_pole.errors import ModelError, StoreError
 from posterior_pole.home import PRIVATE
@@ -33,7 +33,7 @@ class Backup:
 
 def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
     """`folder` becomes a data folder with the store as it was at one moment. One cut short does not open."""
-    draft = folder / "unfinished"
+    draft = folder / UNFINISHED
     try:
         if folder.resolve().is_relative_to(store.folder.resolve()) or (
             folder.exists() and any(folder.iterdir())

@@ -6,7 +6,7 @@ import threading
 import unicodedata
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
@@ -16,8 +16,8 @@ from posterior_pole.errors import StoreError
 from posterior_pole.home import PRIVATE, home_path
 
 FORMAT = 1
-FOLDER, FILE = "clinic", "cases.sqlite"
-PATIENCE_SECONDS = 30
+FOLDER, FILE, UNFINISHED = "clinic", "cases.sqlite", "unfinished"
+PATIENCE_SECONDS, RETRY_SECONDS = 30, 3
 
 Database = sqlite3.Connection
 
@@ -30,8 +30,11 @@ class Store:
         self.path = self.folder / FILE
         self.originals = Originals(self.folder)
         self._turn = threading.Lock()  # SQLite's own waiting is by polling, which can starve a writer.
+        self._retry: threading.Timer | None = None
         with self.plain_errors():
             self._refuse_newer()
+            if not self.path.exists() and self.folder.with_name(UNFINISHED).exists():
+                raise StoreError(f"{self.folder.parent}: it is a backup that was cut short; use another")
             self.folder.parent.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
             self.folder.mkdir(mode=PRIVATE, exist_ok=True)
             if os.name == "posix" and self.folder.stat().st_mode & 0o077:  # As a restored copy may be.
@@ -46,7 +49,7 @@ class Store:
                         f"{self.path}: it is lost or empty, though photographs are there; restore a backup"
                     )
                 self._create(keeper)
-        self.sweep()
+        self._sweep_if_possible()
 
     @classmethod
     def existing(cls) -> "Store | None":
@@ -81,9 +84,28 @@ class Store:
         with self.writing() as database:
             for (file,) in database.execute("SELECT file FROM discarded EXCEPT SELECT file FROM cases"):
                 self.originals.path(file).unlink(missing_ok=True)
-            database.execute("DELETE FROM discarded")
+            swept = database.execute("SELECT file FROM discarded").fetchall()
+        if self._empty_log():
+            with self.writing() as database:
+                database.executemany("DELETE FROM discarded WHERE file = ?", swept)
+            self._empty_log()  # Of the list itself.
+        else:
+            if self._retry:
+                self._retry.cancel()
+            retry = self._retry = threading.Timer(RETRY_SECONDS, self._sweep_if_possible)
+            retry.daemon = True
+            retry.start()
+
+    def _sweep_if_possible(self) -> None:
+        """A store on a full disk must still open, to be backed up."""
+        with suppress(StoreError):
+            self.sweep()
+
+    def _empty_log(self) -> bool:
+        """It shuts writers out while it waits for readers, and a backup reads for minutes."""
         with self.plain_errors(), closing(self._connect()) as database:
-            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            database.execute("PRAGMA busy_timeout = 500")
+            return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"]
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Label tables that were uploaded with their pictures. Run as a module, this reads one's pictures."""
 
+import errno
 import re
 import shutil
 import sys
@@ -57,8 +58,13 @@ class UploadedTable:
         parts = [re.sub(r"[:\x00]", "_", part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
         file = self.folder.joinpath(FILES, *parts or ["unnamed"])
         make_folder(self.folder)
-        with staged(content, self.folder) as place:
-            place(file)
+        try:
+            with staged(content, self.folder) as place:
+                place(file)
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:
+                raise
+            raise EntryError("its name is too long for this disk; shorten it, in the table too") from None
 
     def read(self, candidate: str) -> None:
         write_whole(self.folder / NAME, candidate.encode())

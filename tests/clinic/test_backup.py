@@ -85,3 +85,14 @@ def test_nothing_is_overwritten_and_a_failed_copy_does_not_pass_for_one(store, a
     with pytest.raises(StoreError, match="No space left"):
         back_up(store, copy, failing)
     assert list(copy.iterdir()) == []
+
+
+def test_a_copy_that_was_killed_does_not_open_as_an_empty_clinic(store, add, copy):
+    def killed(files, **_):
+        shutil.copytree(copy, copy.with_name("killed"))
+        return files
+
+    add("1_L.jpg")
+    back_up(store, copy, killed)
+    with pytest.raises(StoreError, match="cut short"):
+        Store(copy.with_name("killed"))

@@ -14,6 +14,7 @@ from posterior_pole.clinic.amending import (
 from posterior_pole.clinic.arrivals import Progress, arrivals, batches, progress
 from posterior_pole.clinic.intake import expect, receive, turn_away
 from posterior_pole.clinic.queue import waiting
+from posterior_pole.clinic.tables import uploaded_table
 from posterior_pole.errors import EntryError
 from support import dicom_bytes, diseased, encoded, retina
 
@@ -174,3 +175,8 @@ def test_returning_patients_are_joined_unless_their_birthdays_differ(store, add,
         receive(store, Upload("IM1", dicom_bytes(retina(64), PatientID="5", PatientBirthDate=born)), "two")
     join_returning(store, [case.patient for case in cases() if case.patient.namesake_id])
     assert [case.patient.code for case in cases()] == ["1", "1", "5", "5 (2)"]
+
+
+def test_a_tables_picture_with_too_long_a_name_is_told_so(store):
+    with pytest.raises(EntryError, match="shorten it"):
+        uploaded_table(store, "0" * 16).add("眼" * 90 + ".png", b"a picture")

@@ -24,6 +24,7 @@ from posterior_pole.errors import EntryError, StoreError
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.assessment import Assessment
 from posterior_pole.referral.decision import Verdict
+from servers import until
 
 WELL = Assessment(Decision.ROUTINE, 0)
 names = st.sampled_from(["1_L.jpg", "1_R.jpg", "a/1_L.jpg", "2_OD.png", "IMG_1.jpg", "../3_left"]) | st.text(
@@ -209,3 +210,26 @@ def test_an_upload_that_fails_half_way_leaves_no_photograph_behind(store, monkey
     with pytest.raises(ZeroDivisionError):
         receive(store, Upload("1_L.jpg", b"an eye"), "one")
     assert list(Store(store.folder.parent).originals.folder.glob("*/*")) == []
+
+
+def test_a_store_that_an_upload_filled_up_still_opens(store, add, cases, monkeypatch):
+    case = add("1_L.jpg")
+    monkeypatch.setattr("posterior_pole.clinic.intake._log", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        receive(store, Upload("2_L.jpg", b"an eye"), "one")
+    with full_disk(store.folder), Store(store.folder.parent).reading() as database:
+        assert select_cases(database) == [case]
+
+
+def test_a_patient_deleted_during_a_long_read_leaves_the_disk_once_it_ends(store, add, monkeypatch):
+    def on_disk():
+        return any(b"Kowalska" in file.read_bytes() for file in store.folder.glob("cases.sqlite*"))
+
+    monkeypatch.setattr("posterior_pole.clinic.store.RETRY_SECONDS", 0.05)
+    with store.reading() as backup:
+        case = add("Kowalska_L.jpg")
+        select_cases(backup)
+        delete_patient(store, case.patient.id)
+        add("2_L.jpg")
+        assert on_disk()
+    until(lambda: not on_disk(), seconds=20)
