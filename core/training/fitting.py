@@ -7,6 +7,7 @@ import torch
 from torch import Generator, Tensor
 from torch.nn.functional import linear, nll_loss
 
+from posterior_pole.inference.threads import on_one_core
 from posterior_pole.models.heads import Head, log_probabilities
 from posterior_pole.models.history import Point
 from posterior_pole.models.layers import BayesianLinear
@@ -17,6 +18,7 @@ RATE = 0.02
 POINTS = 20
 
 
+@on_one_core()  # Its steps are tiny: beside a busy core, two threads take ten times as long as one.
 def fit(
     layer: BayesianLinear,
     inputs: Tensor,

@@ -56,9 +56,7 @@ def retrain(
 
     tried = track(counted.tasks, total=len(counted.tasks), description="Choosing priors")
     widenings = {task: choose_widening(base, task, train, update) for task in tried}
-    tasks, policy, promise = _cross_validate(
-        train, base, old, replace(update, method=method), widenings, track
-    )
+    tasks, policy, promise = _cross_validate(train, base, old, method, update, widenings, track)
 
     for task in track(tasks, total=len(tasks), description="Fitting heads"):
         sets = {"train": standardised(base, train, task), "val": standardised(base, val, task)}
@@ -104,14 +102,16 @@ def retrain(
 
 
 def _cross_validate(
-    train: Cases, base: Model, old: Assessor, update: Update, widenings: dict[str, float], track: Track
+    train: Cases,
+    base: Model,
+    old: Assessor,
+    method: Method,
+    update: Update,
+    widenings: dict[str, float],
+    track: Track,
 ) -> tuple[tuple[str, ...], Policy, str]:
     """The heads worth keeping, thresholds set on cases that they had not seen, and what those promise."""
-    method, tried, parts = (
-        Method(update.method or old.method),
-        tuple(widenings),
-        list(folds(train, update.seed)),
-    )
+    tried, parts = tuple(widenings), list(folds(train, update.seed))
     fitted = [
         {task: update_head(base, method, task, train.where(~out), update, widenings[task]) for task in tried}
         for out in track(parts, total=len(parts), description="Cross-validating")

@@ -30,5 +30,6 @@ def test_a_fault_in_the_work_reaches_the_caller():
 def test_keeping_to_one_core_affects_no_other_thread_and_ends():
     before = torch.get_num_threads()
     with on_one_core(), ThreadPoolExecutor(1) as other:
+        assert torch.get_num_threads() == 1
         assert other.submit(torch.get_num_threads).result() == before
     assert torch.get_num_threads() == before
