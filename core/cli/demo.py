@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.folder:
         _require_no_store(arguments.folder)
         os.environ[pictures.VARIABLE] = str(arguments.folder.absolute())
-    # With a data folder of its own, nothing in this process can reach the clinic's, nor learn its secret.
+    # With a data folder of its own, nothing in this process can reach the clinic's.
     os.environ[home.VARIABLE] = platformdirs.user_cache_dir("posterior-pole-demo", False)
     serve("demo_server.py", arguments)
 

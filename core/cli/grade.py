@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise PosteriorPoleError(
             f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
         )
-    store = Store.existing()
+    store = None if arguments.model and arguments.default_thresholds else Store.existing()
     model = arguments.model or (located(store, active(store)) if store else DEFAULT_MODEL)
     grader = Grader(
         model,

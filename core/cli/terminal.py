@@ -1,13 +1,12 @@
 """Progress and complaints, on standard error."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-Item = TypeVar("Item")
+from posterior_pole.progress import Item
 
 
 def track(items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:

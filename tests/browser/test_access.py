@@ -1,17 +1,20 @@
 """Nobody is let in, and nothing gets out."""
 
 import csv
+import errno
 import re
 import subprocess
 import sys
 from importlib.resources import files
 from pathlib import Path
+from unittest.mock import Mock
 from urllib.parse import urlsplit
 
 import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
+from posterior_pole.cli.main import main
 from posterior_pole.clinic.store import Store
 from servers import COMMAND, Server, until
 from steps import at_case, button, download, drop, give_name, go
@@ -92,6 +95,14 @@ def test_behind_a_proxy_it_needs_the_secret_on_loopback_too(own_server):
     assert server.ask("/_stcore/stream", proxied | own).status == 101
     assert server.ask("/", own | {"Host": "elsewhere.invalid"}).status == 403
     assert "secret" not in server.log.read_text()
+
+
+def test_an_address_of_another_computer_is_named(monkeypatch, capsys):
+    monkeypatch.setattr("socket.create_server", Mock(side_effect=OSError(errno.EADDRNOTAVAIL, "")))
+    monkeypatch.setattr("os.execv", Mock(side_effect=AssertionError))
+    monkeypatch.setattr("os.umask", Mock())
+    assert main(["dashboard", "--host", "192.0.2.1"]) == 2
+    assert "192.0.2.1: it is no address of this computer" in capsys.readouterr().err
 
 
 def test_a_short_secret_is_refused(tmp_path):

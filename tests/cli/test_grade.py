@@ -118,6 +118,22 @@ def test_too_few_draws_is_a_wrong_call():
         main(["grade", "well.png", "--draws", "0"])
 
 
+def test_the_first_page_does_not_wait_for_the_model():
+    modules = ", ".join(
+        f"posterior_pole.dashboard.{name}" for name in ("routes", "sidebar", "receipt", "uploader")
+    )
+    script = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_store_that_is_not_asked_for_stops_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTERIOR_POLE_HOME", str(tmp_path))
+    Path("clinic").mkdir()
+    Path("clinic/cases.sqlite").write_bytes(b"not a database" * 100)
+    assert main(["grade", "well.png"]) == 2
+    assert main(["grade", "well.png", "--model", "screening", "--default-thresholds"]) == 0
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys, posterior_pole.cli.main; sys.exit(bool({'torch', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
