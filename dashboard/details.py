@@ -11,7 +11,7 @@ from posterior_pole.clinic.deleting import delete_case
 from posterior_pole.clinic.signing import LONGEST_NAME, SignOff
 from posterior_pole.clinic.visits import visits_of
 from posterior_pole.dashboard.decisions import badge
-from posterior_pole.dashboard.faults import attempt
+from posterior_pole.dashboard.faults import attempt, show_fault
 from posterior_pole.dashboard.services import store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import literal
@@ -84,7 +84,7 @@ def namesake(patient: Patient) -> int | None:
                 try:
                     return settle_namesake(store(), patient.id, same, session().reviewer)
                 except EntryError as error:
-                    st.error(literal(str(error)))
+                    show_fault(error)
     return None
 
 

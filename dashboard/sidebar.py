@@ -8,6 +8,7 @@ from posterior_pole.clinic.arrivals import Batch, batches, progress
 from posterior_pole.clinic.queue import stale
 from posterior_pole.clinic.runs import runs
 from posterior_pole.clinic.settings import settings
+from posterior_pole.dashboard.faults import show_fault
 from posterior_pole.dashboard.services import services, store
 from posterior_pole.dashboard.session import session
 from posterior_pole.dashboard.text import literal
@@ -57,7 +58,7 @@ def _grading() -> None:
             if (training := run.job.state()) and not training.ended:
                 st.progress(min(1, training.done / training.total), f"Retraining: {training.stage.lower()}")
     except PosteriorPoleError as error:
-        st.error(literal(str(error)))
+        show_fault(error)
         return
     if background.problem:
         st.error(literal(background.problem), title="Grading has stopped")

@@ -87,7 +87,8 @@ def _signed(last: SignOff) -> None:
 
 def _ask_name() -> None:
     def take(name: str | None = None) -> None:
-        session().reviewer = (name or st.session_state["reviewer"]).strip()
+        # A browser that lags reports the box once more after it is gone, and Streamlit calls that a change.
+        session().reviewer = (name or session().reviewer or st.session_state["reviewer"]).strip()
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = "To sign, type your name and press Enter"

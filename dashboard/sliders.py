@@ -41,6 +41,13 @@ class Trial:
         self._found, self._round = found, self._round + 1
 
     def sliders(self, switch_measure: Callable[[Policy, Measure], Policy]) -> None:
+        def switch() -> None:
+            # A browser that lags reports an earlier round's control, and Streamlit calls that a change.
+            if (
+                measure := st.session_state.get(self._key("measure"), self.policy.measure)
+            ) != self.policy.measure:
+                self.take(switch_measure(self.policy, measure))
+
         policy = self._starts
         for condition in Condition:
             start = thresholds_of(self._starts, condition)
@@ -68,7 +75,7 @@ class Trial:
             required=True,
             format_func=MEASURES.__getitem__,
             key=self._key("measure"),
-            on_change=lambda: self.take(switch_measure(self.policy, st.session_state[self._key("measure")])),
+            on_change=switch,
             label_visibility="collapsed",
             size="small",
         )

@@ -38,7 +38,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     parentElement.activeElement?.blur(); // Or Enter and Space would press the button again, on the next case.
     const unseen = data.photograph && document.body.dataset.shown !== data.photograph;
     if (unseen || Date.now() - note.sent < RESEND_MS) return;
-    note.sent = Date.now();
+    if ("grade" in draft) note.sent = Date.now(); // One without is only refused, and must not hold up the next.
     setTriggerValue("signed", { ...draft, ...data.case });
   }
 

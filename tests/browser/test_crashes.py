@@ -85,6 +85,7 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
             "Tester",
         )
 
+    while_retraining = 0
     for crash in range(CRASHES):
         upload(4)  # So that there is always something to sign.
         page = browser.new_page()
@@ -106,6 +107,7 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
             page.wait_for_timeout(chance.uniform(0, 600))
             page.keyboard.type("3s")
             page.wait_for_timeout(chance.uniform(0, 100))
+            while_retraining += any(run.job.running for run in runs(store))
             cut_the_power(server) if crash % 3 == 1 else server.kill()
             sending.result()
         signed.update(page.evaluate("[...window.acknowledged]"))
@@ -113,12 +115,11 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
         check()
         server.start()
 
+    assert while_retraining
     until(lambda: not waiting(store), seconds=120 + 10 * CRASHES)
     until(lambda: all(run.job.written().ended for run in runs(store)))
     assert [run.job.state().trouble for run in runs(store)] == [""] * len(runs(store))
     assert all(Grader(run.output).model.name == run.name for run in runs(store))
     assert all(case.has_picture for case in check())
     assert "Traceback" not in server.log.read_text()
-    print(
-        f"{CRASHES} crashes: {len(stored)} uploads, {len(signed)} sign-offs, {len(runs(store))} retrainings"
-    )
+    print(f"{CRASHES} crashes, {while_retraining} in training: {len(stored)} stored, {len(signed)} signed")

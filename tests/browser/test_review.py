@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from posterior_pole.clinic.signing import all_signoffs
+from servers import until
 from steps import at_case, button, download, drop, give_name, go
 from support import diseased, retina
 
@@ -41,7 +42,7 @@ def test_a_morning_is_uploaded_signed_by_keyboard_and_still_there_after_a_crash(
     server.start()
     page = new_tab(open_case[0])
     button(page, "I am Ζωή").click()
-    button(page, "Agree").wait_for()
+    button(page, "Agree A").wait_for()
     at_case(page, open_case[1])
     page.keyboard.press("a")
     at_case(page, "1 · Left eye" if "Right" in open_case[1] else "1 · Right eye")
@@ -193,3 +194,33 @@ def test_blind_review_hides_the_answer_until_the_case_is_signed(page, store):
     expect(page.get_by_text("look again before you go on")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(1)
     assert [one.blind for one in signed(store)] == [True]
+
+
+def test_a_lagging_browser_does_not_lose_the_reviewers_name(page, store):
+    """It goes on reporting the empty box for the name after the server has dropped it."""
+    drop(page, {"1_L.png": retina(), "2_L.png": retina(690)})
+    go(page, "Review")
+    give_name(page)
+    at_case(page, re.compile("eye"))
+    page.keyboard.press("a")
+    until(lambda: signed(store))
+    sent, servers = [], []
+
+    def relay(route):
+        servers.append(route.connect_to_server())
+        route.on_message(lambda message: (sent.append(message), servers[-1].send(message)))
+
+    page.route_web_socket("**/stream", relay)
+    page.reload()
+    button(page, "I am Tester").wait_for()
+    sent.clear()
+    while not sent:  # The sidebar's timer.
+        page.wait_for_timeout(100)
+    late = sent[-1]
+    button(page, "I am Tester").click()
+    button(page, "Agree A").wait_for()
+    at_case(page, re.compile("eye"))
+    servers[-1].send(late)
+    page.wait_for_timeout(500)
+    page.keyboard.press("a")
+    expect(page.get_by_text("Every case is signed")).to_be_visible()

@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from posterior_pole import Upload
 from posterior_pole.clinic.arrivals import batches
 from posterior_pole.clinic.intake import receive
+from posterior_pole.clinic.worklist import worklist
+from servers import until
 from steps import at_case, button, drop, go
 from support import diseased, encoded, retina
 
@@ -85,7 +87,7 @@ def test_sending_and_grading_go_on_through_other_pages_a_closed_tab_and_a_crash(
     expect(page.locator("[class*=st-key-visit-]").first).to_contain_text("late.png")
 
 
-def test_a_correction_in_the_table_is_saved_at_once(page):
+def test_a_correction_in_the_table_is_saved_at_once(page, store):
     drop(page, {"IMG_0001.png": retina()})
     grid = page.get_by_test_id("stDataFrame")
     grid.locator(".dvn-scroller").click(position={"x": 30, "y": 50})
@@ -93,7 +95,7 @@ def test_a_correction_in_the_table_is_saved_at_once(page):
     page.keyboard.press("Enter")
     page.locator(".gdg-input").fill("42")
     page.keyboard.press("Enter", delay=200)
-    expect(grid.locator("td")).to_contain_text(["42"])
+    until(lambda: worklist(store).visits[0].patient.code == "42")
     button(page, "Start reviewing").click()
     at_case(page, "42 · Eye not known")
 
