@@ -111,8 +111,9 @@ def _decode_deep(image: Image.Image, stream: BinaryIO) -> Pixels:
     pixels = to_eight_bits(np.asarray(samples), 8 * samples.itemsize)
     if "A" not in image.getbands():
         return pixels
-    alpha = np.asarray(ImageOps.exif_transpose(image).getchannel("A"))
-    return _on_black(Image.fromarray(np.dstack([pixels, alpha])))
+    # Only as a mask: its true depth is unknown, and a fourth sample that is all zero is padding.
+    shown = _upright(np.asarray(image.getchannel("A")), image) > 0
+    return np.asarray(pixels * shown[..., None]) if shown.any() else pixels
 
 
 def _on_black(image: Image.Image) -> Pixels:

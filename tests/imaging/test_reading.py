@@ -65,7 +65,7 @@ def test_cmyk_and_a_cameras_multi_picture_jpeg_are_read():
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
-@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize("bits", [8, 12, 16])
 def test_what_is_transparent_is_black(suffix, bits):
     rgba = np.dstack([EYE, np.full(EYE.shape[:2], 255, np.uint8)])
     rgba[:10] = (255, 255, 255, 0)
@@ -283,6 +283,11 @@ def test_a_corrupted_file_gives_pixels_or_a_clear_error(format, position, junk):
     except UnreadableFileError as error:
         outcome = error.name
     assert outcome == "eye"
+
+
+def test_a_fourth_sample_that_is_all_zero_hides_nothing():
+    bgrx = widened(np.dstack([EYE[..., ::-1], np.zeros(EYE.shape[:2])]), 16)
+    assert np.array_equal(read(Upload("eye", cv2.imencode(".tiff", bgrx)[1].tobytes())).pixels, EYE)
 
 
 def test_large_pictures_are_decoded_one_at_a_time():
