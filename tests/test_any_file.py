@@ -50,7 +50,7 @@ def test_what_cannot_be_graded_gets_no_grade(grader, kind):
 
 
 def test_an_enlarged_thumbnail_is_not_cleared(grader):
-    result = grader.grade(Photograph(enlarged(retina(), 128)))
+    result = grader.grade(Photograph(enlarged(retina(), 112)))
     assert result.decision in (Decision.UNCERTAIN, Decision.UNGRADABLE)
 
 

@@ -117,8 +117,10 @@ def _between_corners(sketch: Pixels, darkest: int) -> Mask:
     if colour.max() <= darkest or np.ptp(colour) > SURROUND_TOLERANCE or alike.mean() < 0.7:
         return nothing
     plain, flat = (cv2.inRange(sketch, colour - off, colour + off) > 0 for off in (SURROUND_TOLERANCE, 3))
-    # A retina may come close to the surround's colour, but not stay at it, as the gaps between several do.
-    inside = _outline(~plain) & _filled(~flat)
+    inside = _outline(~plain)
+    # Glare may bite a little out of one retina; the gaps between several are larger.
+    if (without_gaps := inside & _filled(~flat)).sum() < 0.92 * inside.sum():
+        inside = without_gaps
     # Growing it takes in the rim, where the surround has bled into the retina.
     return _grow(~inside, 3) if inside.any() else nothing
 

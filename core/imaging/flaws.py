@@ -10,10 +10,10 @@ from posterior_pole.imaging.field import Field
 SMALLEST_FIELD = 200
 SMALLEST_CLEARED = 270
 """At 256 px, JPEG's usual quality doubles the share of referable eyes on `val` that look healthy."""
-LEAST_SHARPNESS = 0.42
+LEAST_SHARPNESS = 0.39
 """Seven healthy eyes in a thousand on `val` have less, and nearly all that are enlarged from 128 px."""
-LEAST_ROUNDNESS = 0.6
-"""A field clipped at top and bottom has about 0.73; two such that overlap by a third have 0.56."""
+LEAST_ROUNDNESS = 0.575
+"""A clipped field has about 0.73, and 0.6 at 16:10; two such that overlap by a third have 0.56."""
 DEEPEST_WAIST = 0.18
 """Two eyes that overlap by a third have 0.2 or more, and so has one field in a thousand on `val`."""
 DEEPEST_PINCH = 0.015

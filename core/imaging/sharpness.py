@@ -1,5 +1,7 @@
 """How much of a framed picture's finest detail is left."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,24 +9,25 @@ from numpy.typing import NDArray
 from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.pixels import Pixels
 
-NOISE = 0.023
-"""The fine band's mean square under noise of 0.6 grey levels, as rounding and JPEG leave."""
+NOISE = 0.06
+"""What noise of 0.8 grey levels, as rounding and JPEG leave, adds to the fine band's squared quartile."""
 
 
 def sharpness(framed: Pixels) -> float:
     """Detail of a microaneurysm's size over detail of a vessel's, in green; 0 if there is none to measure.
 
-    Only the tenth of the retina with the strongest vessels counts: elsewhere fine detail is mostly noise.
+    Only the fifth of the retina with the strongest vessels counts: elsewhere fine detail is mostly noise.
+    Each is an upper quartile, since one sharp label or speck would carry a mean.
     """
     lit = lit_part(np.ascontiguousarray(framed[::2, ::2])).view(np.uint8)
     inside = cv2.erode(lit, np.ones((13, 13), np.uint8), borderValue=(0,)) > 0
     green = framed[..., 1].astype(np.float32)
-    fine, broad = (band[::2, ::2][inside] for band in (_band(green, 1.5, 3), _band(green, 2, 1)))
+    fine, broad = (np.abs(band[::2, ::2][inside]) for band in (_band(green, 1.5, 3), _band(green, 2, 1)))
     if not broad.any():
         return 0.0
-    vessels = np.abs(broad) >= np.percentile(np.abs(broad), 90)
-    detail = max(0.0, float(np.square(fine[vessels]).mean()) - NOISE)
-    return float(np.sqrt(detail / np.square(broad[vessels]).mean()))
+    vessels = broad >= np.percentile(broad, 80)
+    detail, scale = (float(np.percentile(band[vessels], 75)) for band in (fine, broad))
+    return math.sqrt(max(0, detail**2 - NOISE)) / scale if scale else 0.0
 
 
 def _band(picture: NDArray[np.float32], sigma: float, order: int) -> NDArray[np.float32]:

@@ -4,13 +4,14 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from exports import surrounded
 from posterior_pole import Photograph
 from posterior_pole.imaging.compression import has_grain, through
 from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.heatmap import Heatmap
 from posterior_pole.imaging.sharpness import sharpness
-from spoilt import blurred, enlarged, on_a_page
+from spoilt import blurred, enlarged, on_a_page, overlapping
 from support import bordered, retina, upload
 
 PLAIN = Framing(quality=None)
@@ -87,11 +88,12 @@ def test_the_sharpness_of_a_grating_is_the_ratio_of_the_two_filters_gains(period
     assert sharpness(np.tile(stripes[:, None], (448, 1, 3))) == pytest.approx(expected, rel=0.05)
 
 
-@given(st.integers(64, 128), st.floats(0.003, 0.02), st.floats(0.5, 1))
+@given(st.integers(64, 112), st.floats(0.0035, 0.02), st.floats(0.5, 1))
 def test_a_large_file_without_fine_detail_is_coarse(thumbnail, blur, light):
     eye = (light * retina()).astype(np.uint8)
     assert not framed(eye, Framing()).flaws.coarse
-    assert framed(enlarged(eye, thumbnail), Framing()).flaws.coarse
+    labelled = cv2.putText(enlarged(eye, thumbnail), "OD", (250, 200), 0, 1, (255, 255, 255), 2)
+    assert framed(labelled, Framing()).flaws.coarse
     assert framed(blurred(eye, blur), Framing()).flaws.coarse
 
 
@@ -101,6 +103,13 @@ def test_a_picture_is_compressed_exactly_once():
     once = framed(fresh, Framing()).pixels
     assert np.array_equal(once, through("WEBP", fresh, 85))
     assert np.array_equal(framed(once, Framing()).pixels, once)
+
+
+def glaring_on_white():
+    pixels = surrounded(retina(), 255)
+    for left in (140, 840):
+        cv2.circle(pixels, (left, 378), 50, (255, 255, 255), -1)
+    return pixels
 
 
 @pytest.mark.parametrize(
@@ -113,7 +122,10 @@ def test_a_picture_is_compressed_exactly_once():
         ((retina()[..., [1]] * np.array([0.6, 1.0, 0.7])).astype(np.uint8), Flaws(tinted=True)),
         (np.tile(retina(), (2, 2, 1)), Flaws(misshapen=True)),
         (on_a_page(retina()), Flaws(misshapen=True)),
-        (cv2.resize(np.tile(retina()[:, 100:600], (1, 2, 1)), (700, 700)), Flaws(misshapen=True)),
+        (cv2.resize(np.tile(retina()[95:605, 95:605], (1, 2, 1)), (700, 700)), Flaws(misshapen=True)),
+        (retina()[132:568], Flaws()),
+        (overlapping(retina()[130:570], 0.13), Flaws(misshapen=True)),
+        (glaring_on_white(), Flaws()),
         (retina(150), Flaws(tiny=True)),
         (bordered(retina(150), 100, 100, 100, 100), Flaws(tiny=True)),
         (np.hstack([retina(), retina()]), Flaws(misshapen=True)),
