@@ -6,7 +6,7 @@ import threading
 import unicodedata
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
@@ -82,24 +82,33 @@ class Store:
             if not database.execute("SELECT 1 FROM discarded").fetchone():
                 return
         with self.writing() as database:
-            for (file,) in database.execute("SELECT file FROM discarded EXCEPT SELECT file FROM cases"):
-                self.originals.path(file).unlink(missing_ok=True)
-            swept = database.execute("SELECT file FROM discarded").fetchall()
-        if self._empty_log():
-            with self.writing() as database:
-                database.executemany("DELETE FROM discarded WHERE file = ?", swept)
-            self._empty_log()  # Of the list itself.
-        else:
-            if self._retry:
-                self._retry.cancel()
-            retry = self._retry = threading.Timer(RETRY_SECONDS, self._sweep_if_possible)
-            retry.daemon = True
-            retry.start()
+            self._remove_originals(database)
+        if not self._empty_log():
+            self._sweep_later()
+            return
+        with self.writing() as database:
+            self._remove_originals(database)  # More may have been listed meanwhile.
+            database.execute("DELETE FROM discarded")
+        self._empty_log()
+
+    def _remove_originals(self, database: Database) -> None:
+        for (file,) in database.execute("SELECT file FROM discarded EXCEPT SELECT file FROM cases"):
+            self.originals.path(file).unlink(missing_ok=True)
 
     def _sweep_if_possible(self) -> None:
         """A store on a full disk must still open, to be backed up."""
-        with suppress(StoreError):
+        try:
             self.sweep()
+        except StoreError:
+            if self.path.exists():
+                self._sweep_later()
+
+    def _sweep_later(self) -> None:
+        if self._retry:
+            self._retry.cancel()
+        retry = self._retry = threading.Timer(RETRY_SECONDS, self._sweep_if_possible)
+        retry.daemon = True
+        retry.start()
 
     def _empty_log(self) -> bool:
         """It shuts writers out while it waits for readers, and a backup reads for minutes."""
