@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterior_pole.imaging.field import Field
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.imaging.sharpness import distinct_pixels_across, sharpness
 
 SMALLEST_FIELD = 200
 SMALLEST_CLEARED = 270
@@ -38,10 +40,15 @@ class Flaws:
     """Not one round field: several eyes, half of one, or a strip."""
 
 
-def find_flaws(field: Field, pixels_across: int, sharpness: float) -> Flaws:
+def find_flaws(field: Field, crop: Pixels, framed: Pixels) -> Flaws:
+    """From the retina at the file's own size, and framed but not yet compressed."""
+    pixels_across = max(crop.shape[:2])
     blank = len(field.colour) == 0 or bool(np.ptp(field.colour, axis=0).max() <= 2)
     monochrome = not blank and _is_monochrome(field.colour)
-    tiny, soft = pixels_across < SMALLEST_FIELD, not blank and sharpness < LEAST_SHARPNESS
+    tiny = pixels_across < SMALLEST_FIELD
+    soft = not blank and (
+        sharpness(framed) < LEAST_SHARPNESS or distinct_pixels_across(crop) < SMALLEST_FIELD
+    )
     return Flaws(
         blank=blank,
         monochrome=monochrome,

@@ -11,7 +11,6 @@ from posterior_pole.imaging.field import Box, find_field
 from posterior_pole.imaging.flaws import Flaws, find_flaws
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.imaging.reading import Photograph, Source, read
-from posterior_pole.imaging.sharpness import sharpness
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def _framed(photograph: Photograph, source: Source, framing: Framing) -> Frame:
     if clutter.any():
         window[cv2.resize(clutter.view(np.uint8), size, interpolation=cv2.INTER_LINEAR) > 0] = 0
 
-    flaws = find_flaws(found, max(height, width), sharpness(square))  # WebP's blocks would pass for detail.
+    flaws = find_flaws(found, crop, square)  # WebP's blocks would pass for detail.
     # Shrinking averages away whatever compression the file had.
     if framing.quality is not None and (shrinkage > 1.1 or has_grain(square)):
         square = through("WEBP", square, framing.quality)

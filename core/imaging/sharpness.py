@@ -30,6 +30,16 @@ def sharpness(framed: Pixels) -> float:
     return math.sqrt(max(0, detail**2 - NOISE)) / scale if scale else 0.0
 
 
+def distinct_pixels_across(pixels: Pixels) -> int:
+    """Fewer than its size, if it was enlarged by repeating them: such blocks have sharp edges."""
+
+    def rows(picture: Pixels) -> int:
+        sample = picture[:, :: max(1, picture.shape[1] // 16)]
+        return 1 + int((sample[1:] != sample[:-1]).any(axis=(1, 2)).sum())
+
+    return max(rows(pixels), rows(pixels.swapaxes(0, 1)))
+
+
 def _band(picture: NDArray[np.float32], sigma: float, order: int) -> NDArray[np.float32]:
     """It passes most at a period of about 2 pi sigma / sqrt(2 order) pixels."""
     band = cv2.GaussianBlur(picture, (0, 0), sigma)
