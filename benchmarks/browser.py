@@ -1,5 +1,6 @@
 """Time the dashboard in Chromium."""
 
+import os
 import shutil
 import statistics
 import sys
@@ -36,7 +37,9 @@ def dashboard(home: Path, settle: float = 20) -> Iterator[Page]:
     """The model loads for `settle` seconds, as it would while a clinician finds the folder."""
     server = Server(home)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium"))
+        )
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.add_init_script(f"{BARS}; {TRADE}")
         server.start()

@@ -16,7 +16,8 @@ from report import print_table
 from timing import COMMAND, once, run, seconds, worded
 
 from posterior_pole import Grader, Upload
-from posterior_pole.clinic.cases import select_cases
+from posterior_pole.clinic.amending import amend_case
+from posterior_pole.clinic.cases import find_case, select_cases
 from posterior_pole.clinic.export import export_csv
 from posterior_pole.clinic.grading import grade_waiting
 from posterior_pole.clinic.intake import receive
@@ -57,8 +58,11 @@ def records(data: Path, scratch: Path):
         times = {"Storing uploads": once(lambda: [receive(store, one, "one") for one in uploads])}  # noqa: B023
         times["Grading and storing results"] = once(partial(grade_waiting, store, grader))
         with store.reading() as database:
-            patient = select_cases(database)[0].patient.id
-        times["A patient's PDF"] = seconds(partial(report, store, patient), 3)
+            cases = select_cases(database)[: max(2, size // 10)]
+        for case in cases:
+            amend_case(store, case.id, "one", case.eye, case.taken)
+        patient = find_case(store, cases[0].id).patient.id
+        times["The PDF of a patient with a tenth of them"] = seconds(partial(report, store, patient), 3)
         times["The CSV"] = seconds(partial(export_csv, store), 3)
         os.environ["POSTERIOR_POLE_HOME"] = str(store.folder.parent)
         times["`backup`"] = once(partial(run, COMMAND, "backup", scratch / f"copy-{size}"))

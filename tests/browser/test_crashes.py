@@ -32,7 +32,9 @@ WATCH = """() => new MutationObserver(() => {
 
 
 def photograph(number):
+    """No two are alike, even where their turns agree, or the store would make one case of them."""
     eye = diseased(side=500, seed=number) if number % 2 else retina(500)
+    eye[240:260, 240:260] += np.random.default_rng(number).integers(12, size=(20, 20, 3), dtype=np.uint8)
     return encoded(np.asarray(Image.fromarray(eye).rotate(22.137 * number)), "JPEG", quality=95)
 
 
