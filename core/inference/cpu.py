@@ -28,6 +28,7 @@ import openvino
 
 DEFINITION = Path(__file__).parents[1] / "models" / "trunk.py"
 PARTS = ("trunk.xml", "trunk.bin")
+_first_call, _has_run = threading.Lock(), threading.Event()
 
 
 class OpenVinoRuntime:
@@ -50,8 +51,7 @@ class OpenVinoRuntime:
         idle = self._requests(crowded)
         request = idle.get()
         try:
-            maps = (request.infer(np.array(one[None]), share_outputs=True)[0][0] for one in pictures)
-            return [torch.from_numpy(one.astype(np.float16)) for one in maps]
+            return [_feature_map(request, one) for one in pictures]
         finally:
             idle.put(request)
 
@@ -65,6 +65,14 @@ class OpenVinoRuntime:
                 for _ in range(streams):
                     self._idle[crowded].put(compiled.create_infer_request())
             return self._idle[crowded]
+
+
+def _feature_map(request: openvino.InferRequest, picture: Pixels) -> Tensor:
+    """A process's first call runs alone: OpenVINO sets NumPy up in it, and deadlocks if two threads do."""
+    with contextlib.nullcontext() if _has_run.is_set() else _first_call:
+        found = request.infer(np.array(picture[None]), share_outputs=True)[0][0]
+        _has_run.set()
+    return torch.from_numpy(found.astype(np.float16))
 
 
 def _converted(core: openvino.Core, trunk: WeightsFile, side: int) -> openvino.Model:

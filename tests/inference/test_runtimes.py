@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +12,7 @@ import torch
 
 from posterior_pole import Grader, Photograph, PosteriorPoleError
 from posterior_pole.imaging.framing import Framing, frame
+from posterior_pole.inference import cpu
 from posterior_pole.inference.cuda import TorchRuntime
 from posterior_pole.inference.runtime import open_runtime
 from posterior_pole.models.pooling import pool
@@ -121,3 +124,19 @@ grader.explain(grader.grade(Photograph(skimage.data.retina())))
     }
     subprocess.run([sys.executable, "-c", script], env=environment, cwd=tmp_path, check=True)
     assert not (tmp_path / "intel").exists()
+
+
+def test_openvinos_first_call_runs_alone(monkeypatch):
+    events = []
+
+    class Request:
+        def infer(self, picture, share_outputs):
+            events.append("begun")
+            time.sleep(0.05)
+            events.append("ended")
+            return [picture]
+
+    monkeypatch.setattr(cpu, "_has_run", threading.Event())
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(cpu._feature_map, [Request()] * 4, PICTURES * 2))
+    assert events[:2] == ["begun", "ended"]
