@@ -73,6 +73,7 @@ def softened(grader: Grader, data: Path):
     for name, soften in {
         "as they are": lambda pixels: pixels,
         "blurred by 0.3% of their width": lambda pixels: blurred(pixels, 0.003),
+        "enlarged from 160 px": lambda pixels: enlarged(pixels, 160),
         "enlarged from 128 px": lambda pixels: enlarged(pixels, 128),
         "enlarged from 96 px": lambda pixels: enlarged(pixels, 96),
         "enlarged from 128 px, then JPEG": lambda pixels: overcompress(enlarged(pixels, 128), 85),

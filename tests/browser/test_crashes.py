@@ -88,7 +88,9 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
         )
 
     while_retraining = 0
-    for crash in range(CRASHES):
+    for crash in range(CRASHES + 8):
+        if crash >= CRASHES and while_retraining:  # A retraining can end before the crash comes.
+            break
         upload(4)  # So that there is always something to sign.
         page = browser.new_page()
         page.set_default_timeout(120_000)
@@ -124,4 +126,4 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
     assert all(Grader(run.output).model.name == run.name for run in runs(store))
     assert all(case.has_picture for case in check())
     assert "Traceback" not in server.log.read_text()
-    print(f"{CRASHES} crashes, {while_retraining} in training: {len(stored)} stored, {len(signed)} signed")
+    print(f"{crash} crashes, {while_retraining} in training: {len(stored)} stored, {len(signed)} signed")
