@@ -43,9 +43,8 @@ class Trial:
     def sliders(self, switch_measure: Callable[[Policy, Measure], Policy]) -> None:
         def switch() -> None:
             # A browser that lags reports an earlier round's control, and Streamlit calls that a change.
-            if (
-                measure := st.session_state.get(self._key("measure"), self.policy.measure)
-            ) != self.policy.measure:
+            measure = st.session_state.get(self._key("measure"), self.policy.measure)
+            if measure != self.policy.measure:
                 self.take(switch_measure(self.policy, measure))
 
         policy = self._starts

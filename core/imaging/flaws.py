@@ -46,17 +46,18 @@ def find_flaws(field: Field, crop: Pixels, framed: Pixels) -> Flaws:
     blank = len(field.colour) == 0 or bool(np.ptp(field.colour, axis=0).max() <= 2)
     monochrome = not blank and _is_monochrome(field.colour)
     tiny = pixels_across < SMALLEST_FIELD
-    soft = not blank and (
-        sharpness(framed) < LEAST_SHARPNESS or distinct_pixels_across(crop) < SMALLEST_FIELD
-    )
     return Flaws(
         blank=blank,
         monochrome=monochrome,
         tinted=not (blank or monochrome) and _is_tinted(field.colour),
         tiny=tiny,
-        coarse=not tiny and (soft or pixels_across < SMALLEST_CLEARED),
+        coarse=not tiny and (pixels_across < SMALLEST_CLEARED or (not blank and _lacks_detail(crop, framed))),
         misshapen=not blank and not _is_one_round_field(field),
     )
+
+
+def _lacks_detail(crop: Pixels, framed: Pixels) -> bool:
+    return distinct_pixels_across(crop) < SMALLEST_FIELD or sharpness(framed) < LEAST_SHARPNESS
 
 
 def _is_one_round_field(field: Field) -> bool:

@@ -21,10 +21,10 @@ def sharpness(framed: Pixels) -> float:
     """
     lit = lit_part(np.ascontiguousarray(framed[::2, ::2])).view(np.uint8)
     inside = cv2.erode(lit, np.ones((13, 13), np.uint8), borderValue=(0,)) > 0
+    if not inside.any():
+        return 0.0
     green = framed[..., 1].astype(np.float32)
     fine, broad = (np.abs(band[::2, ::2][inside]) for band in (_band(green, 1.5, 3), _band(green, 2, 1)))
-    if not broad.any():
-        return 0.0
     vessels = broad >= np.percentile(broad, 80)
     detail, scale = (float(np.percentile(band[vessels], 75)) for band in (fine, broad))
     return math.sqrt(max(0, detail**2 - NOISE)) / scale if scale else 0.0
