@@ -1,7 +1,5 @@
 """Time the dashboard in Chromium."""
 
-import os
-import shutil
 import statistics
 import sys
 import time
@@ -13,7 +11,7 @@ from playwright.sync_api import Page, sync_playwright
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-from servers import Server
+from servers import Server, chromium
 
 # From a key or a click to the frame in which the page is complete, by the browser's own clock.
 STOPWATCH = """([event, condition]) => {
@@ -37,9 +35,7 @@ def dashboard(home: Path, settle: float = 20) -> Iterator[Page]:
     """The model loads for `settle` seconds, as it would while a clinician finds the folder."""
     server = Server(home)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium"))
-        )
+        browser = chromium(playwright)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.add_init_script(f"{BARS}; {TRADE}")
         server.start()

@@ -20,7 +20,7 @@ from posterior_pole.labels.reading import read_labels
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from exports import LAYOUTS, LOSSY, SAME_PIXELS
-from spoilt import SPOILT, blurred, enlarged, shrunk
+from spoilt import SPOILT, blurred, enlarged, in_blocks
 
 CLEARED = 100
 
@@ -63,10 +63,6 @@ def spoilt(grader: Grader, data: Path):
         yield {"picture": name, "routine": share([one.decision is Decision.ROUTINE for one in results])}
 
 
-def in_blocks(pixels):
-    return shrunk(pixels, 128).repeat(7, 0).repeat(7, 1)
-
-
 def softened(grader: Grader, data: Path):
     """What the gates let through, and what that costs on the referable eyes of `val`."""
     files = read_labels(data / "labels.csv").query("split == 'val' and dr_grade >= 2")["file"]
@@ -77,8 +73,8 @@ def softened(grader: Grader, data: Path):
         "enlarged from 128 px": lambda pixels: enlarged(pixels, 128),
         "enlarged from 96 px": lambda pixels: enlarged(pixels, 96),
         "enlarged from 128 px, then JPEG": lambda pixels: overcompress(enlarged(pixels, 128), 85),
-        "enlarged from 128 px in blocks": in_blocks,
-        "the same, then JPEG": lambda pixels: overcompress(in_blocks(pixels), 85),
+        "enlarged from 128 px in blocks": lambda pixels: in_blocks(pixels, 128),
+        "the same, then JPEG": lambda pixels: overcompress(in_blocks(pixels, 128), 85),
     }.items():
         results = grader.grade_all(Photograph(soften(read(file).pixels)) for file in files)
         yield {

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -55,6 +56,10 @@ class Server:
     def upload(self, name, content, total=1, headers=None):
         about = {"X-Name": quote(name), "X-Batch": "test", "X-Size": len(content), "X-Total": total}
         return self.ask("/clinic/uploads", about | (headers or {}), content)
+
+
+def chromium(playwright):
+    return playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
 
 
 def until(condition, seconds=120):

@@ -24,6 +24,10 @@ def enlarged(pixels, side):
     return cv2.resize(shrunk(pixels, side), pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
 
 
+def in_blocks(pixels, side):
+    return shrunk(pixels, side).repeat(7, 0).repeat(7, 1)
+
+
 def on_a_screen(pixels, desktop, window, side):
     """In a viewer, between its title bar and a list of patients."""
     screen, eye = np.full((1080, 1920, 3), desktop, np.uint8), shrunk(pixels, side)

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -7,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from posterior_pole.clinic.deleting import delete_patient
 from posterior_pole.clinic.settings import Settings, save_settings
 from posterior_pole.clinic.store import Store
-from servers import Server
+from servers import Server, chromium
 
 expect.set_options(timeout=60_000)
 
@@ -38,9 +37,7 @@ def store(server):
 @pytest.fixture
 def browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium"))
-        )
+        browser = chromium(playwright)
         yield browser
         browser.close()
 

@@ -95,6 +95,7 @@ def test_a_correction_in_the_table_is_saved_at_once(page, store):
     page.keyboard.press("Enter")
     page.locator(".gdg-input").fill("42")
     page.keyboard.press("Enter", delay=200)
+    expect(grid.locator("td")).to_contain_text(["42"])
     until(lambda: worklist(store).visits[0].patient.code == "42")
     button(page, "Start reviewing").click()
     at_case(page, "42 · Eye not known")

@@ -11,7 +11,7 @@ from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.heatmap import Heatmap
 from posterior_pole.imaging.sharpness import sharpness
-from spoilt import blurred, enlarged, on_a_page, overlapping, shrunk
+from spoilt import blurred, enlarged, in_blocks, on_a_page, overlapping
 from support import bordered, retina, upload
 
 PLAIN = Framing(quality=None)
@@ -95,7 +95,7 @@ def test_a_large_file_without_fine_detail_is_coarse(thumbnail, blur, light):
     labelled = cv2.putText(enlarged(eye, thumbnail), "OD", (250, 200), 0, 1, (255, 255, 255), 2)
     assert framed(labelled, Framing()).flaws.coarse
     assert framed(blurred(eye, blur), Framing()).flaws.coarse
-    assert framed(shrunk(eye, thumbnail).repeat(7, 0).repeat(7, 1), Framing()).flaws.coarse
+    assert framed(in_blocks(eye, thumbnail), Framing()).flaws.coarse
 
 
 def test_a_picture_is_compressed_exactly_once():
