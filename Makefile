@@ -13,11 +13,11 @@ demo: .venv/runs
 test: lint browser
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/tests build/names
+lint: .venv/tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PYTHONPATH=build/names $(BIN)/lint-imports --no-cache --no-logo
+	PYTHONPATH=.imports $(BIN)/lint-imports --no-cache --no-logo
 
 browser: .venv/tests
 	@tests/browser/install-chromium $(BIN)/python
@@ -33,8 +33,3 @@ $(BIN)/python:
 .venv/tests: pyproject.toml requirements.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/runs
-
-# The checkers do not follow an editable install's mapping of folders to names, so lay it out in links.
-build/names: $(wildcard core/*)
-	@rm -rf $@ && mkdir -p $@/posterior_pole
-	@cd $@/posterior_pole && ln -s ../../../core/* ../../../dashboard ../../../weights .

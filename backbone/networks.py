@@ -9,7 +9,7 @@ from torchvision.models import densenet121
 from posterior_pole.models.pooling import FEATURES, pool
 from posterior_pole.models.trunk import IMAGENET_DEVIATION, IMAGENET_MEAN
 from posterior_pole.terms import FINDINGS, GRADES
-from posterior_pole.training.imagenet import starting_weights
+from posterior_pole.training.papers.imagenet import starting_weights
 
 PEAK_RATES = {"densenet": 4e-4, "convnext": 2e-4, "dino": 6e-5}
 TEACHERS = {"convnext": "convnext_tiny.fb_in22k", "dino": "vit_small_patch14_dinov2.lvd142m"}

@@ -17,12 +17,12 @@ from varying import augment, spoil
 from posterior_pole.cli.terminal import track
 from posterior_pole.evaluation.metrics import grade_scores
 from posterior_pole.imaging.framing import Framing, frame
-from posterior_pole.inference.runtime import choose_device
-from posterior_pole.inference.sampler import as_batch, mixed_precision
-from posterior_pole.labels.reading import labelled, read_labels
+from posterior_pole.inference.network_predictor import as_batch, mixed_precision
+from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.labels.splits import with_splits
+from posterior_pole.labels.tables import labelled, read_labels
 from posterior_pole.models.heads import TASKS
-from posterior_pole.training.loop import Schedule, run_loop
+from posterior_pole.training.papers.loop import Schedule, run_loop
 
 SOURCE_WEIGHTS = {"idrid": 2.0, "odir": 0.8, "nonfundus": 0.8}
 UNGRADABLE = TASKS.index("ungradable")

@@ -14,7 +14,7 @@ from report import print_table, share
 from strangers import strangers
 
 from posterior_pole import Decision, Grader, Photograph, read
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.labels.tables import read_labels
 from posterior_pole.options import DEFAULT_MODEL
 
 

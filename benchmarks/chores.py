@@ -13,16 +13,16 @@ from pathlib import Path
 
 import pandas as pd
 from report import print_table
-from timing import COMMAND, once, run, seconds, worded
+from timing import COMMAND, as_text, once, run, seconds
 
 from posterior_pole import Grader, Upload
-from posterior_pole.clinic.amending import amend_case
-from posterior_pole.clinic.cases import find_case, select_cases
-from posterior_pole.clinic.export import export_csv
-from posterior_pole.clinic.grading import grade_waiting
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.report import report
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.grading.worker import grade_waiting
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.records.cases import find_case, select_cases
+from posterior_pole.clinic.records.corrections import amend_case
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.models.bundle import SHIPPED
 
 
@@ -75,12 +75,12 @@ def main(data: Path, scratch: Path) -> None:
     os.environ["POSTERIOR_POLE_HOME"] = str(scratch / "home")
     grader, files = Grader(), sorted(data.glob("odir/*"))[:100]
     unit = seconds(lambda: all(grader.grade_all(files)), 1) / len(files)
-    print("Grading a framed picture:", worded(unit))
+    print("Grading a framed picture:", as_text(unit))
     rows = [
         {
             "work": work,
-            "small": f"{few:,}: {worded(quick)}",
-            "large": f"{many:,}: {worded(slow)}",
+            "small": f"{few:,}: {as_text(quick)}",
+            "large": f"{many:,}: {as_text(slow)}",
             "an item more, over grading one": f"{(slow - quick) / (many - few) / unit:.2f}x",
         }
         for work, (few, many), (quick, slow) in [*commands(data, scratch), *records(data, scratch)]

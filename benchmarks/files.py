@@ -11,11 +11,11 @@ from time import perf_counter
 
 import numpy as np
 from report import print_table, share
-from timing import worded
+from timing import as_text
 
 from posterior_pole import Decision, Grader, Photograph, Upload, read
 from posterior_pole.imaging.degrade import overcompress
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.labels.tables import read_labels
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
@@ -49,7 +49,7 @@ def forms(grader: Grader, data: Path):
             "drift": f"{moved.mean():+.3f}",
             "largest": np.abs(moved).max(),
             "same decision": share(same),
-            "time": worded(np.median(times)),
+            "time": as_text(np.median(times)),
         }
 
 

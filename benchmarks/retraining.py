@@ -17,38 +17,38 @@ from report import print_table, share
 from sklearn.model_selection import GroupKFold
 
 from posterior_pole import Decision, Grader, Upload
-from posterior_pole.clinic.cases import select_cases
-from posterior_pole.clinic.grading import grade_waiting
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.runs import Request, start_run
-from posterior_pole.clinic.signing import sign
-from posterior_pole.clinic.sources import SIGNED
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.grading.worker import grade_waiting
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.retraining.datasets import SIGNED
+from posterior_pole.clinic.retraining.runs import Request, start_run
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import LabelError
-from posterior_pole.evaluation.cases import Cases
+from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.metrics import grade_scores
-from posterior_pole.evaluation.scoring import score
-from posterior_pole.inference.assessor import Assessor
-from posterior_pole.inference.scores import P_GRADES, evidence_of_many
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.evaluation.predictions import score
+from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.inference.summaries import P_GRADES, inputs_of_many
 from posterior_pole.labels.splits import with_splits
+from posterior_pole.labels.tables import read_labels
 from posterior_pole.progress import untracked
-from posterior_pole.referral.assessment import Assessment, usual_outcome
-from posterior_pole.training.retraining import retrain
-from posterior_pole.training.updating import Update
+from posterior_pole.referral.clinician_grade import ClinicianGrade, usual_outcome
+from posterior_pole.training.retrain.pipeline import retrain
+from posterior_pole.training.retrain.update_heads import Update
 
 SIGNED_CASES, TARGET_SECONDS = 1000, 15
 
 
-def retrained(cases: Cases, old: Assessor, scratch: Path):
+def retrained(cases: FeatureDataset, old: FeatureGrader, scratch: Path):
     output = Path(tempfile.mkdtemp(dir=scratch))
     _, comparison = retrain(cases, old, old, Update(), output)
-    return Assessor(output), comparison
+    return FeatureGrader(output), comparison
 
 
-def answers(cases: Cases, model: Assessor) -> pd.DataFrame:
+def answers(cases: FeatureDataset, model: FeatureGrader) -> pd.DataFrame:
     scored = score(cases, model)
-    return scored.assign(routine=model.policy.decide_all(evidence_of_many(scored)) == Decision.ROUTINE)
+    return scored.assign(routine=model.policy.decide_all(inputs_of_many(scored)) == Decision.ROUTINE)
 
 
 def figures(scored: pd.DataFrame) -> dict[str, object]:
@@ -58,7 +58,7 @@ def figures(scored: pd.DataFrame) -> dict[str, object]:
     return grade_scores(grade, scored[P_GRADES].to_numpy()) | cleared
 
 
-def five_fold(local: Cases, test: Cases, old: Assessor, scratch: Path) -> None:
+def five_fold(local: FeatureDataset, test: FeatureDataset, old: FeatureGrader, scratch: Path) -> None:
     held_out, on_test, verdicts = [], [], []
     for _, rows in GroupKFold(5, shuffle=True, random_state=0).split(
         local.table, groups=local.table["patient"]
@@ -83,7 +83,7 @@ def five_fold(local: Cases, test: Cases, old: Assessor, scratch: Path) -> None:
     )
 
 
-def hopeless(local: Cases, old: Assessor, scratch: Path) -> None:
+def hopeless(local: FeatureDataset, old: FeatureGrader, scratch: Path) -> None:
     rows, table = [], local.table.assign(split="")
     for seed in range(3):
         random = np.random.default_rng(seed)
@@ -124,7 +124,7 @@ def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
         sign(
             store,
             case.id,
-            Assessment(usual_outcome(grade, None, cataract), grade, None, cataract),
+            ClinicianGrade(usual_outcome(grade, None, cataract), grade, None, cataract),
             "Benchmark",
         )
     start = time.perf_counter()
@@ -132,7 +132,7 @@ def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
     while run.job.running:
         time.sleep(0.05)
     seconds = time.perf_counter() - start
-    heads = len(Assessor(run.output).model.history.curves[grader.method])
+    heads = len(FeatureGrader(run.output).model.history.curves[grader.method])
     row = {
         "signed cases": len(cases),
         "heads": heads,
@@ -145,7 +145,7 @@ def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
 def main(data: Path, scratch: Path) -> None:
     grader, labels = Grader(), read_labels(data / "labels.csv")
     local, test = (
-        Cases.read(data, labels.query(rows), grader, untracked)[0]
+        FeatureDataset.read(data, labels.query(rows), grader, untracked)[0]
         for rows in ("source == 'rahim'", "split == 'test' and dr_grade >= 0")
     )
     five_fold(local, test, grader, scratch)

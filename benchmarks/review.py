@@ -17,8 +17,8 @@ from playwright.sync_api import Page
 from report import print_table
 
 from posterior_pole import find_photographs
-from posterior_pole.clinic.queue import waiting
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.grading.queue import waiting
+from posterior_pole.clinic.store.database import Store
 
 FILES, BACKLOG = 200, 20_000
 

@@ -15,13 +15,13 @@ import baselines
 import numpy as np
 import torch
 from report import print_table, share
-from timing import COMMAND, once, peak_gigabytes, repeated, run, seconds, worded
+from timing import COMMAND, as_text, once, peak_gigabytes, repeated, run, seconds
 
 from posterior_pole import Grader, read
 from posterior_pole.evaluation.metrics import auc, grade_scores
 from posterior_pole.imaging.framing import frame
-from posterior_pole.inference.threads import ahead, cores
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.inference.runtimes.threads import cores, prefetch
+from posterior_pole.labels.tables import read_labels
 from posterior_pole.models.trunk import Trunk
 
 
@@ -30,7 +30,7 @@ def camera(data: Path) -> list[Path]:
 
 
 def row(work: str, ours: float, baseline: str, theirs: float) -> dict[str, str]:
-    times = {"ours": worded(ours), "baseline": baseline, "its time": worded(theirs)}
+    times = {"ours": as_text(ours), "baseline": baseline, "its time": as_text(theirs)}
     return {"work": work, **times, "speed-up": f"{theirs / ours:.1f}x"}
 
 
@@ -42,7 +42,7 @@ def precisions(**options) -> list[Grader]:
 
 def posterior(data: Path, _: Path):
     theirs = {name: seconds(work, 3) for name, work in baselines.mc_dropout_passes().items()}
-    print("50 passes:", ", ".join(f"{name} {worded(time)}" for name, time in theirs.items()))
+    print("50 passes:", ", ".join(f"{name} {as_text(time)}" for name, time in theirs.items()))
     for grader in precisions(device="cpu"):
         for size, files in (("12 MP", camera(data)), ("framed", sorted(data.glob("idrid/*"))[:20])):
             photographs = cycle(list(map(read, files)))
@@ -88,7 +88,7 @@ def cuda(data: Path, _: Path):
     batches, trunk = [pictures] * 50, Trunk.frozen(default.model.trunk.tensors()).cuda()
     theirs = seconds(lambda: [trunk(torch.from_numpy(np.stack(one)).cuda()).cpu() for one in batches], 3)
     for runtime in (default.runtime, Grader(device="cuda", compiled=True).runtime):
-        ours = seconds(lambda one=runtime: all(ahead(one, batches, one.lanes, 2 * one.lanes)), 3)
+        ours = seconds(lambda one=runtime: all(prefetch(one, batches, one.streams, 2 * one.streams)), 3)
         yield row(f"3,200 framed pictures, {runtime.description}", ours, "eager fp32", theirs)
 
 
@@ -102,7 +102,7 @@ def answers(data: Path, _: Path):
     """Against the trunk as it was trained, in eager PyTorch."""
     test, plain = read_labels(data / "labels.csv").query("split == 'test'"), Grader(device="cpu")
     trunk = Trunk.frozen(plain.model.trunk.tensors()).to(memory_format=torch.channels_last)
-    plain.runtime = lambda pictures, crowded: trunk(torch.tensor(np.stack(pictures)))
+    plain.runtime = lambda pictures, throughput: trunk(torch.tensor(np.stack(pictures)))
     grader, graded = Grader(), test["dr_grade"].notna().to_numpy()
     runs = {
         "eager fp32": map(plain.grade, test["file"]),

@@ -15,17 +15,17 @@ from browser import dashboard, go, row, timed
 from report import print_table
 
 from posterior_pole import Grader
-from posterior_pole.clinic.store import Store
-from posterior_pole.clinic.tables import CASES, NAME, uploaded_table
-from posterior_pole.evaluation.cases import Cases
+from posterior_pole.clinic.retraining.label_tables import CASES, NAME, uploaded_table
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.jobs import State
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.labels.tables import read_labels
 from posterior_pole.progress import untracked
 
 TARGETS = {3_000: 0.3, 30_000: 1}
 
 
-def add_table(store: Store, some: Cases, size: int) -> None:
+def add_table(store: Store, some: FeatureDataset, size: int) -> None:
     """All in `test`, but for the few that a threshold would be chosen on."""
     rows = np.arange(size + 100) % len(some.table)
     table = some.table.iloc[rows].reset_index(drop=True)
@@ -35,7 +35,7 @@ def add_table(store: Store, some: Cases, size: int) -> None:
     features = some.features[rows] * (1 + 0.05 * torch.randn(len(rows), some.features.shape[1]))
     uploaded = uploaded_table(store, f"{size:016x}")
     uploaded.add("unused", b"")
-    Cases(table, features, [some.flaws[one] for one in rows], some.likenesses[rows]).save(
+    FeatureDataset(table, features, [some.flaws[one] for one in rows], some.perceptual_hashes[rows]).save(
         uploaded.folder / CASES
     )
     (uploaded.folder / NAME).write_text(f"{size:,} cases")
@@ -48,7 +48,7 @@ def main(data: Path, home: Path) -> None:
         .query("split == 'test' and dr_grade >= 0")
         .sample(300, random_state=0)
     )
-    some, _ = Cases.read(data, table, Grader(), untracked)
+    some, _ = FeatureDataset.read(data, table, Grader(), untracked)
     for size in TARGETS:
         add_table(Store(home), some, size)
     with dashboard(home) as page:
@@ -74,8 +74,8 @@ def main(data: Path, home: Path) -> None:
                     )
                 )
             rows.append(row(f"A slider, with the ROC, at {size:,} cases", target, times))
-        evidence = go(page, "Evidence", "document.body.innerText.includes('Quadratic kappa')")
-        rows.append(row(f"Opening the evidence page at {size:,} cases", None, [evidence]))
+        inputs = go(page, "Evidence", "document.body.innerText.includes('Quadratic kappa')")
+        rows.append(row(f"Opening the evidence page at {size:,} cases", None, [inputs]))
     print_table("Thresholds", rows)
 
 

@@ -34,7 +34,7 @@ def peak_gigabytes(*words: object) -> float:
     return int(run(sys.executable, "-c", script, *words).split()[-1]) * 1024 / 1e9
 
 
-def worded(time: float) -> str:
+def as_text(time: float) -> str:
     return f"{time * 1000:.3g} ms" if time < 1 else f"{time:.3g} s"
 
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from posterior_pole.errors import PosteriorPoleError as PosteriorPoleError
     from posterior_pole.errors import UnreadableFileError as UnreadableFileError
-    from posterior_pole.imaging.folders import find_photographs as find_photographs
-    from posterior_pole.imaging.reading import Photograph as Photograph
-    from posterior_pole.imaging.reading import Upload as Upload
-    from posterior_pole.imaging.reading import read as read
+    from posterior_pole.imaging.io.folders import find_photographs as find_photographs
+    from posterior_pole.imaging.io.reader import Photograph as Photograph
+    from posterior_pole.imaging.io.reader import Upload as Upload
+    from posterior_pole.imaging.io.reader import read as read
     from posterior_pole.inference.grader import Grader as Grader
     from posterior_pole.inference.posterior import Posterior as Posterior
     from posterior_pole.inference.result import Failure as Failure
@@ -27,15 +27,15 @@ _MODULES = {
     "Decision": "referral.decision",
     "Failure": "inference.result",
     "Grader": "inference.grader",
-    "Photograph": "imaging.reading",
+    "Photograph": "imaging.io.reader",
     "Policy": "referral.policy",
     "Posterior": "inference.posterior",
     "PosteriorPoleError": "errors",
     "Result": "inference.result",
     "UnreadableFileError": "errors",
-    "Upload": "imaging.reading",
-    "find_photographs": "imaging.folders",
-    "read": "imaging.reading",
+    "Upload": "imaging.io.reader",
+    "find_photographs": "imaging.io.folders",
+    "read": "imaging.io.reader",
 }
 
 

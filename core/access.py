@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
-from posterior_pole.disk import write_whole
+from posterior_pole.disk import write_atomically
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.home import home
 
@@ -45,7 +45,7 @@ def _kept() -> str:
     """Made once, so that open tabs and their uploads carry on after a restart."""
     try:
         if not (file := home() / FILE).exists():
-            write_whole(file, secrets.token_urlsafe(24).encode())
+            write_atomically(file, secrets.token_urlsafe(24).encode())
         file.chmod(0o600)
         return file.read_text("utf-8").strip()
     except OSError as error:

@@ -29,7 +29,7 @@ def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
         draft.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     make_folder(path.parent)
     with staged(content, path.parent) as place:
         place(path)

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from posterior_pole.disk import staged
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.logs import keep_patients_out
+from posterior_pole.logs import redact_logs
 from posterior_pole.progress import Item
 
 STATE = "job.json"
@@ -101,15 +101,15 @@ class Job:
                 self.write(State(ended=True, trouble=CRASHED))
 
 
-class Work:
+class JobProcess:
     """A job as its own process sees it."""
 
     def __init__(self, folder: str) -> None:
-        self.job, self._state, self._turn = Job(Path(folder)), State(), threading.Lock()
+        self.job, self._state, self._lock = Job(Path(folder)), State(), threading.Lock()
 
     def do(self, work: Callable[[], None]) -> None:
-        keep_patients_out()
-        give_way()
+        redact_logs()
+        lower_priority()
         # The system frees the lock however a process ends.
         with suppress(Timeout), FileLock(self.job.folder / "lock", timeout=1):
             if (state := self.job.written()) and not state.ended:
@@ -129,13 +129,13 @@ class Work:
         while self.job.folder.exists():
             if self.job.cancelled:
                 self._end(CANCELLED)
-            with self._turn, suppress(OSError):
+            with self._lock, suppress(OSError):
                 self.job.write(self._state)
             time.sleep(BEAT_SECONDS)
         os._exit(0)
 
     def _end(self, trouble: str) -> None:
-        with self._turn:
+        with self._lock:
             with suppress(OSError):
                 self.job.write(replace(self._state, ended=True, trouble=trouble))
             os._exit(0)
@@ -151,7 +151,7 @@ def _trouble_with(work: Callable[[], None]) -> str:
     return ""
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """The page in front of the clinician comes first."""
     if hasattr(os, "nice"):
         os.nice(5)

@@ -8,7 +8,7 @@ import warnings
 from typing import Any
 
 
-def keep_patients_out() -> None:
+def redact_logs() -> None:
     """For a process of our own, since it changes how everything in it reports."""
     sys.excepthook = lambda kind, error, trace: _report(error)
     threading.excepthook = lambda fault: _report(fault.exc_value)

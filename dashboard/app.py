@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from posterior_pole.dashboard.session import session
-from posterior_pole.dashboard.sidebar import sidebar
-from posterior_pole.dashboard.window import window
+from posterior_pole.dashboard.state.session import session
+from posterior_pole.dashboard.ui.layout import window
+from posterior_pole.dashboard.ui.sidebar import sidebar
 
 with window():
     demo = st.Page("views/demo.py", title="Demo")

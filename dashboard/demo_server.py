@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from posterior_pole.dashboard.loading import begin_imports
-from posterior_pole.dashboard.serving import guarded
+from posterior_pole.dashboard.state.preload import begin_imports
+from posterior_pole.dashboard.web.asgi import guarded
 
-begin_imports(["dashboard.stage", "inference.gradcam"])
+begin_imports(["dashboard.screens.demo.stage", "inference.saliency.gradcam"])
 app = st.App(**guarded("demo_app.py"))

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from posterior_pole.dashboard.routes import ROUTES
-from posterior_pole.dashboard.services import running
-from posterior_pole.dashboard.serving import guarded
+from posterior_pole.dashboard.state.services import running
+from posterior_pole.dashboard.web.asgi import guarded
+from posterior_pole.dashboard.web.routes import ROUTES
 
 app = st.App(**guarded("app.py", ROUTES, running))

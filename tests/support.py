@@ -13,7 +13,7 @@ from pydicom.uid import ExplicitVRLittleEndian, OphthalmicPhotography8BitImageSt
 
 from posterior_pole import Upload
 from posterior_pole.demo.lesions import with_lesions
-from posterior_pole.inference.scores import FLAWS, deciding_scores, spreads
+from posterior_pole.inference.summaries import FLAWS, deciding_scores, spreads
 from posterior_pole.terms import FINDINGS
 
 

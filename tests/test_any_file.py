@@ -9,7 +9,7 @@ import pytest
 from exports import LAYOUTS, LOSSY, SAME_PIXELS
 from posterior_pole import Decision, Photograph, Upload, read
 from posterior_pole.cli.main import main
-from posterior_pole.referral.assessment import REFERRALS
+from posterior_pole.referral.clinician_grade import REFERRALS
 from spoilt import SPOILT, enlarged
 from support import diseased, encoded, retina
 

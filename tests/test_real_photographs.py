@@ -5,7 +5,7 @@ import pytest
 
 from posterior_pole import Decision, Photograph, read
 from posterior_pole.evaluation.metrics import auc
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.labels.tables import read_labels
 
 
 @pytest.fixture(scope="module")

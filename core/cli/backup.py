@@ -4,9 +4,9 @@ import argparse
 
 from rich.console import Console
 
-from posterior_pole.cli.terminal import complain, plain, track
-from posterior_pole.clinic.backup import back_up
-from posterior_pole.clinic.store import Store
+from posterior_pole.cli.terminal import plain, print_error, track
+from posterior_pole.clinic.exports.backup import back_up
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import StoreError
 from posterior_pole.home import home_path
 
@@ -23,5 +23,5 @@ def run(arguments: argparse.Namespace) -> int:
         )
     )
     for fault in backup.faults:
-        complain(fault)
+        print_error(fault)
     return 1 if backup.faults else 0

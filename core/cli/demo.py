@@ -8,7 +8,7 @@ import platformdirs
 
 from posterior_pole import home
 from posterior_pole.cli.dashboard import serve
-from posterior_pole.clinic.store import FILE
+from posterior_pole.clinic.store.database import FILE
 from posterior_pole.demo import pictures
 from posterior_pole.errors import PosteriorPoleError
 

@@ -8,24 +8,24 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from posterior_pole.cli.terminal import complain, plain, track
+from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.errors import LabelError, PosteriorPoleError
-from posterior_pole.evaluation.cases import Cases, rows_to_score
-from posterior_pole.evaluation.experiments import (
+from posterior_pole.evaluation.dataset import FeatureDataset, rows_to_score
+from posterior_pole.evaluation.evaluate import measure
+from posterior_pole.evaluation.predictions import score_unseen, store_predictions
+from posterior_pole.evaluation.robustness import (
     EXPERIMENTS,
     EXPERIMENTS_JSON,
     Experiments,
     pointing,
     under_noise,
 )
-from posterior_pole.evaluation.measuring import measure
-from posterior_pole.evaluation.scoring import keep_predictions, score_unlearnt
-from posterior_pole.exhibits.chapters import left_out
-from posterior_pole.exhibits.html_report import html_report
-from posterior_pole.exhibits.results import by_group
 from posterior_pole.inference.grader import Grader
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.labels.tables import read_labels
 from posterior_pole.options import DEFAULT_MODEL
+from posterior_pole.reporting.chapters import left_out
+from posterior_pole.reporting.html_report import html_report
+from posterior_pole.reporting.performance import by_group
 
 JSON, HTML = "evidence.json", "report.html"
 MOST_NAMED = 20
@@ -39,8 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     model = grader.model
     _write(arguments.output, {})
     peaks = pointing(arguments.lesions, grader, track) if arguments.lesions else None
-    cases, errors = Cases.read(arguments.labels, table, grader, track)
-    scored, faults = score_unlearnt(cases, grader), list(map(str, errors))
+    cases, errors = FeatureDataset.read(arguments.labels, table, grader, track)
+    scored, faults = score_unseen(cases, grader), list(map(str, errors))
     if scored.rows.empty:
         raise LabelError(f"{arguments.labels}: the model learnt from all of these patients; give it others")
     experiments = Experiments(under_noise(scored, grader, arguments.noise, track), peaks)
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     if arguments.keep and model.folder:
         _write(model.folder, {EXPERIMENTS: EXPERIMENTS_JSON.dump_json(experiments) + b"\n"})
-        keep_predictions(scored, model, model.folder)
+        store_predictions(scored, model, model.folder)
 
     summary = by_group(scored, grader.method)
     cases_column, *others = summary.header
@@ -81,9 +81,9 @@ def run(arguments: argparse.Namespace) -> int:
         printed.add_row(*(plain(str(cell)) for cell in row))
     Console().print(printed, plain(f"By {grader.name}; see {arguments.output / HTML}. {left_out(scored)}"))
     for fault in faults[:MOST_NAMED]:
-        complain(f"left out {fault}")
+        print_error(f"left out {fault}")
     if faults[MOST_NAMED:]:
-        complain(f"and {len(faults) - MOST_NAMED} more, which the report lists")
+        print_error(f"and {len(faults) - MOST_NAMED} more, which the report lists")
     return 1 if faults else 0
 
 

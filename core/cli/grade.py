@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from posterior_pole.cli.summary import Line, print_summary
-from posterior_pole.cli.terminal import complain, track
-from posterior_pole.clinic.activation import active, located
-from posterior_pole.clinic.store import Store
-from posterior_pole.clinic.thresholds import as_applied
+from posterior_pole.cli.terminal import print_error, track
+from posterior_pole.clinic.grading.active_model import active, model_path
+from posterior_pole.clinic.grading.threshold_versions import as_applied
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.imaging.folders import find_photographs
+from posterior_pole.imaging.io.folders import find_photographs
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.result import Failure
-from posterior_pole.inference.rows import COLUMNS, RowWriter
+from posterior_pole.inference.table import COLUMNS, RowWriter
 from posterior_pole.options import DEFAULT_MODEL
 
 LINES_BESIDE_A_FILE = 40
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
         )
     store = None if arguments.model and arguments.default_thresholds else Store.existing()
-    model = arguments.model or (located(store, active(store)) if store else DEFAULT_MODEL)
+    model = arguments.model or (model_path(store, active(store)) if store else DEFAULT_MODEL)
     grader = Grader(
         model,
         method=arguments.method,
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     if store and not arguments.default_thresholds:
         grader = as_applied(store, grader)
     if grader.name != grader.key or (arguments.model is None and model != DEFAULT_MODEL):
-        complain(f"using {grader.name}, as chosen in the dashboard")
+        print_error(f"using {grader.name}, as chosen in the dashboard")
     lines, errors = [], []
     with _rows(arguments.output) if arguments.output else contextlib.nullcontext() as rows:
         for outcome in track(grader.grade_all(files), total=len(files), description="Grading"):
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             lines.append(Line.of(outcome))
     print_summary(lines, most=LINES_BESIDE_A_FILE if arguments.output else None)
     for error in errors:
-        complain(error)
+        print_error(error)
     return 1 if errors else 0
 
 

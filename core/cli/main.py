@@ -35,9 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status: int = _command(arguments.command).run(arguments)
     except PosteriorPoleError as error:
-        from posterior_pole.cli.terminal import complain
+        from posterior_pole.cli.terminal import print_error
 
-        complain(error)
+        print_error(error)
         return WRONG_CALL
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -20,7 +20,7 @@ def track(items: Iterable[Item], /, *, total: int, description: str) -> Iterator
         yield from progress.track(items, total=total)
 
 
-def complain(error: object) -> None:
+def print_error(error: object) -> None:
     Console(stderr=True, soft_wrap=True).print(plain(f"posterior-pole: {error}"))
 
 

@@ -9,11 +9,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from posterior_pole.cli.terminal import complain, plain, track
+from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
-from posterior_pole.labels.reading import labelled, read_labels
 from posterior_pole.labels.splits import with_splits
-from posterior_pole.models.bundle import Model, make_room
+from posterior_pole.labels.tables import labelled, read_labels
+from posterior_pole.models.bundle import Model, require_empty_folder
 from posterior_pole.models.heads import GRADE
 from posterior_pole.options import DEFAULT_MODEL, Recipe
 
@@ -50,13 +50,13 @@ def run(arguments: argparse.Namespace) -> int:
     )
     Console().print(plain(f"Saved in {arguments.output}; its default is {model.card.default_method}."))
     for error in errors:
-        complain(f"left out {error}")
+        print_error(f"left out {error}")
     return 1 if errors else 0
 
 
 def _afresh(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
-    from posterior_pole.training.recipe import train_from_backbone
-    from posterior_pole.training.selection import HeadSettings
+    from posterior_pole.training.heads.build import train_from_backbone
+    from posterior_pole.training.heads.selection import HeadSettings
 
     backbone = given.pop("from_backbone")
     model, errors = train_from_backbone(
@@ -67,16 +67,16 @@ def _afresh(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str,
 
 
 def _update(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
-    from posterior_pole.evaluation.cases import Cases
+    from posterior_pole.evaluation.dataset import FeatureDataset
     from posterior_pole.inference.grader import Grader
-    from posterior_pole.training.census import census
-    from posterior_pole.training.retraining import retrain
-    from posterior_pole.training.updating import Update
+    from posterior_pole.training.retrain.pipeline import retrain
+    from posterior_pole.training.retrain.sample_size import sample_size
+    from posterior_pole.training.retrain.update_heads import Update
 
     old = Grader(given.pop("model", DEFAULT_MODEL), device=arguments.device)
-    census(table).require_enough(arguments.labels)
-    make_room(arguments.output)
-    cases, errors = Cases.read(arguments.labels, table, old, track)
+    sample_size(table).require_enough(arguments.labels)
+    require_empty_folder(arguments.output)
+    cases, errors = FeatureDataset.read(arguments.labels, table, old, track)
     model, comparison = retrain(cases, old, old, Update(**given), arguments.output, track)
     printed = Table("On held-out patients", "Old", "New", box=box.SIMPLE_HEAD)
     for row in comparison.rows:
@@ -88,8 +88,8 @@ def _update(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str,
 
 
 def _paper(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
-    from posterior_pole.training.papers import train_paper
-    from posterior_pole.training.whole import PAPERS
+    from posterior_pole.training.papers.pipeline import train_paper
+    from posterior_pole.training.papers.trainer import PAPERS
 
     start, trials = given.pop("start", None), given.pop("search", 0)
     plan = replace(PAPERS[Recipe(arguments.recipe)], **given)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.imaging.folders import find_photographs
+from posterior_pole.imaging.io.folders import find_photographs
 
 VARIABLE = "POSTERIOR_POLE_DEMO_FOLDER"
 MOST = 1000

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from posterior_pole.demo.lesions import with_lesions
-from posterior_pole.demo.trade import shifted
+from posterior_pole.demo.tradeoff import shifted
 from posterior_pole.imaging import degrade
 from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.framing import Frame, frame
 from posterior_pole.imaging.heatmap import Heatmap
+from posterior_pole.imaging.io.reader import Photograph
 from posterior_pole.imaging.pixels import Pixels
-from posterior_pole.imaging.reading import Photograph
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.result import Result
 from posterior_pole.options import Method
@@ -47,7 +47,7 @@ class Scene:
     result: Result
     single: Result
     """The deterministic head's."""
-    evidence: Heatmap
+    saliency: Heatmap
 
     @property
     def single_answer(self) -> str:
@@ -68,8 +68,8 @@ class Studio:
     def verdicts(self, scene: Scene, shift: float) -> tuple[Verdict, Verdict]:
         """The Bayesian and the deterministic one, with the thresholds of each shifted alike."""
         return (
-            shifted(self.grader.policy, shift).decide(scene.result.evidence),
-            shifted(self._deterministic.policy, shift).decide(scene.single.evidence),
+            shifted(self.grader.policy, shift).decide(scene.result.inputs),
+            shifted(self._deterministic.policy, shift).decide(scene.single.inputs),
         )
 
     def _framed_anew(self, file: Path) -> Frame:

@@ -12,9 +12,9 @@ from sklearn.metrics import roc_curve
 from posterior_pole.evaluation import metrics
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
 from posterior_pole.evaluation.metrics import Classes, auc, known, ratio
-from posterior_pole.inference import measures
-from posterior_pole.inference.measures import Floats
-from posterior_pole.inference.scores import P_GRADES
+from posterior_pole.inference import uncertainty as measures
+from posterior_pole.inference.summaries import P_GRADES
+from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.referral.policy import MEASURES
 from posterior_pole.terms import GRADES, REFERABLE_FROM
 
@@ -26,7 +26,7 @@ Series = list[float | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class LabelledPredictions:
     """Row for row, of the cases that have the label."""
 
     names: tuple[str, ...]
@@ -135,7 +135,7 @@ class Classification:
     retention: Retention
 
 
-def classify(answers: Answers) -> Classification | None:
+def classify(answers: LabelledPredictions) -> Classification | None:
     """None if no case has the label."""
     if not len(answers.truth):
         return None
@@ -159,7 +159,7 @@ def classify(answers: Answers) -> Classification | None:
     )
 
 
-def per_class(answers: Answers) -> list[PerClass]:
+def per_class(answers: LabelledPredictions) -> list[PerClass]:
     chosen, everyone = answers.probabilities.argmax(axis=1), np.ones((1, len(answers.truth)))
     seen = metrics.confusion(answers.truth, chosen, len(answers.names), everyone)[0]
     return [
@@ -195,7 +195,7 @@ def roc(positive: NDArray[np.bool_], score: Floats) -> Roc | None:
     return Roc(false_alarms[kept].round(4).tolist(), caught[kept].round(4).tolist())
 
 
-def retention(answers: Answers, measure: str) -> Retention:
+def retention(answers: LabelledPredictions, measure: str) -> Retention:
     def keeping(name: str, doubt: Floats) -> Series:
         place = np.argsort(
             np.lexsort((np.random.default_rng(0).random(len(doubt)), doubt))
@@ -218,7 +218,7 @@ def retention(answers: Answers, measure: str) -> Retention:
     )
 
 
-def histograms(answers: Answers, measure: str) -> Histograms:
+def histograms(answers: LabelledPredictions, measure: str) -> Histograms:
     values = answers.uncertainty[measure].clip(0, 1)
     edges = np.linspace(0, 1 if measure == "entropy" else max(values.max(), 0.01), UNCERTAINTY_BINS + 1)
     counts = (np.histogram(values[some], edges)[0].tolist() for some in (answers.right, ~answers.right))

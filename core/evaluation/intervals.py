@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from posterior_pole.evaluation.metrics import Classes, Metric, known, unweighted
-from posterior_pole.inference.measures import Floats
+from posterior_pole.inference.uncertainty import Floats
 
 TAILS = (0.025, 0.975)
 RESAMPLES, AT_ONCE = 1000, 100
@@ -26,7 +26,7 @@ class Estimate:
     def is_surely_under(self, value: float) -> bool:
         return self.high is not None and self.high < value
 
-    def worded(self, style: str = ".3f") -> str:
+    def as_text(self, style: str = ".3f") -> str:
         if self.value is None:
             return "no such cases"
         if self.low is None or self.high is None:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterior_pole.inference.measures import Floats
+from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.terms import GRADES, REFERABLE_FROM
 
 Classes = NDArray[np.int_]

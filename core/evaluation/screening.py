@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from posterior_pole.evaluation.intervals import TAILS, Estimate, Proportion, proportion
 from posterior_pole.evaluation.metrics import Classes
-from posterior_pole.inference.measures import Floats
-from posterior_pole.inference.scores import evidence_of_many
-from posterior_pole.referral.assessment import REFERRALS
+from posterior_pole.inference.summaries import inputs_of_many
+from posterior_pole.inference.uncertainty import Floats
+from posterior_pole.referral.clinician_grade import REFERRALS
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import REFERABLE_FROM, SEVERE_FROM
 
-CLEARED, TO_A_PERSON, REFERRED = range(3)
-UNGRADED, WELL, SICK, THREATENED = range(-1, 3)
+CLEARED, NEEDS_GRADING, REFERRED = range(3)
+UNGRADED, NEGATIVE, POSITIVE, SEVERE = range(-1, 3)
 SCREENED = 1000
 
 
@@ -36,10 +36,10 @@ class Counts:
     """Per `SCREENED`. The first three add up to it, and the rest are among the cleared."""
 
     cleared: float
-    to_a_person: float
+    needs_grading: float
     referred: float
     missed: float
-    missed_threatened: float | None
+    missed_severe: float | None
     """Grades 3 and 4. None if the cases hold none."""
     cleared_ungradable: float | None
     """Labelled so, with a grade or without. None if the cases hold none."""
@@ -56,7 +56,7 @@ class Population:
         label = scored["cataract" if is_cataract else "dr_grade"]
         from_labelled_source = label.notna().groupby(scored["source"]).transform("any")
         self.table = scored[label.notna() | ((scored["ungradable"] == 1) & from_labelled_source)]
-        self.condition, self.evidence = condition, evidence_of_many(self.table)
+        self.condition, self.inputs = condition, inputs_of_many(self.table)
         self.score: Floats = self.table[condition.score].to_numpy(float)
         values = self.table[label.name].to_numpy(float)
         levels = np.digitize(values, [1] if is_cataract else [REFERABLE_FROM, SEVERE_FROM])
@@ -66,23 +66,25 @@ class Population:
         self.patients = self.worst(self.eye_patients)
         self._ungradable = self.worst((self.table["ungradable"] == 1).to_numpy(bool))
         worst = self.worst(self.eye_truth)
-        self.truth = np.where((worst == WELL) & (self.worst(self.eye_truth == UNGRADED) > 0), UNGRADED, worst)
+        self.truth = np.where(
+            (worst == NEGATIVE) & (self.worst(self.eye_truth == UNGRADED) > 0), UNGRADED, worst
+        )
 
     @cached_property
     def lacking(self) -> str:
         """Why nothing can be said of these cases, or nothing."""
-        for kind, present in (("with", self.truth >= SICK), ("without", self.truth == WELL)):
+        for kind, present in (("with", self.truth >= POSITIVE), ("without", self.truth == NEGATIVE)):
             if not present.any():
                 return f"These hold none {kind} {self.condition.lower()}, so thresholds cannot be judged."
         return ""
 
     @property
-    def sick(self) -> int:
-        return int(np.count_nonzero(self.truth >= SICK))
+    def positives(self) -> int:
+        return int(np.count_nonzero(self.truth >= POSITIVE))
 
     @property
     def prevalence(self) -> float:
-        return float(np.mean(self.truth[self.truth != UNGRADED] >= SICK))
+        return float(np.mean(self.truth[self.truth != UNGRADED] >= POSITIVE))
 
     def worst(self, values: NDArray[Any]) -> NDArray[Any]:
         """From a value per photograph to the greatest of each unit."""
@@ -90,48 +92,48 @@ class Population:
         np.maximum.at(greatest, self._units, values)
         return greatest
 
-    def eye_fates(self, policy: Policy) -> Classes:
-        decisions = policy.decide_all(self.evidence)
+    def eye_outcomes(self, policy: Policy) -> Classes:
+        decisions = policy.decide_all(self.inputs)
         return np.select(
-            [decisions == Decision.ROUTINE, np.isin(decisions, REFERRALS)], [CLEARED, REFERRED], TO_A_PERSON
+            [decisions == Decision.ROUTINE, np.isin(decisions, REFERRALS)], [CLEARED, REFERRED], NEEDS_GRADING
         )
 
-    def fates(self, policy: Policy) -> Classes:
-        return self.worst(self.eye_fates(policy))
+    def outcomes(self, policy: Policy) -> Classes:
+        return self.worst(self.eye_outcomes(policy))
 
     def misses(self, policy: Policy) -> int:
-        return int(np.count_nonzero(self.fates(policy)[self.truth >= SICK] == CLEARED))
+        return int(np.count_nonzero(self.outcomes(policy)[self.truth >= POSITIVE] == CLEARED))
 
     def missed(self, policy: Policy) -> pd.DataFrame:
         """The diseased photographs of each cleared unit, the worst first."""
-        rows = np.flatnonzero((self.fates(policy)[self._units] == CLEARED) & (self.eye_truth >= SICK))
+        rows = np.flatnonzero((self.outcomes(policy)[self._units] == CLEARED) & (self.eye_truth >= POSITIVE))
         return self.table.iloc[rows[np.lexsort((self.score[rows], -self.eye_truth[rows]))]]
 
-    def counts(self, fates: Classes, prevalence: float) -> Counts:
+    def counts(self, outcomes: Classes, prevalence: float) -> Counts:
         """The prevalence is among the gradable; the ungradable keep the share that they have here."""
-        sick, well, ungraded = self.truth >= SICK, self.truth == WELL, self.truth == UNGRADED
+        sick, well, ungraded = self.truth >= POSITIVE, self.truth == NEGATIVE, self.truth == UNGRADED
         weights = SCREENED * np.select(
             [sick, well],
             [
                 (1 - ungraded.mean()) * share / kind.sum()
                 for kind, share in ((sick, prevalence), (well, 1 - prevalence))
             ],
-            1 / len(fates),
+            1 / len(outcomes),
         )
-        cleared, threatened = weights * (fates == CLEARED), self.truth == THREATENED
-        totals = np.bincount(fates, weights, 3).tolist()
+        cleared, threatened = weights * (outcomes == CLEARED), self.truth == SEVERE
+        totals = np.bincount(outcomes, weights, 3).tolist()
         return Counts(
             cleared=totals[CLEARED],
-            to_a_person=totals[TO_A_PERSON],
+            needs_grading=totals[NEEDS_GRADING],
             referred=totals[REFERRED],
             missed=float(cleared[sick].sum()),
-            missed_threatened=float(cleared[threatened].sum()) if threatened.any() else None,
+            missed_severe=float(cleared[threatened].sum()) if threatened.any() else None,
             cleared_ungradable=float(cleared[self._ungradable].sum()) if self._ungradable.any() else None,
         )
 
     def accuracy(self, positive: NDArray[np.bool_], prevalence: float | None = None) -> Accuracy:
         """Of calling these units positive. Predictive values are at this prevalence, or their own."""
-        sick, well = self.truth >= SICK, self.truth == WELL
+        sick, well = self.truth >= POSITIVE, self.truth == NEGATIVE
         caught = proportion(positive[sick], self.patients[sick])
         passed = proportion(~positive[well], self.patients[well])
         sensitivity, specificity = (one.estimate if one else Estimate() for one in (caught, passed))

@@ -29,7 +29,7 @@ def has_grain(pixels: Pixels) -> bool:
     return float(np.percentile(grain[::4, ::4][retina], 5)) > ROUNDING_GRAIN
 
 
-def through(codec: Literal["WEBP", "JPEG"], pixels: Pixels, quality: int) -> Pixels:
+def recompress(codec: Literal["WEBP", "JPEG"], pixels: Pixels, quality: int) -> Pixels:
     encoded = io.BytesIO()
     Image.fromarray(pixels).save(encoded, codec, quality=quality)
     return np.asarray(Image.open(encoded, formats=[codec]))

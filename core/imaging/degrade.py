@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from posterior_pole.imaging.compression import through
+from posterior_pole.imaging.compression import recompress
 from posterior_pole.imaging.pixels import Pixels
 
 SCATTERED = (190, 150, 115)
@@ -31,7 +31,7 @@ def haze(pixels: Pixels, share: float) -> Pixels:
 
 
 def overcompress(pixels: Pixels, quality: int) -> Pixels:
-    return through("JPEG", pixels, quality)
+    return recompress("JPEG", pixels, quality)
 
 
 def add_noise(pixels: Pixels, sigma: float, random: np.random.Generator) -> Pixels:

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.imaging.compression import has_grain, through
+from posterior_pole.imaging.compression import has_grain, recompress
 from posterior_pole.imaging.field import Box, find_field
-from posterior_pole.imaging.flaws import Flaws, find_flaws
+from posterior_pole.imaging.io.reader import Photograph, Source, read
 from posterior_pole.imaging.pixels import Pixels
-from posterior_pole.imaging.reading import Photograph, Source, read
+from posterior_pole.imaging.quality import Flaws, find_flaws
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _framed(photograph: Photograph, source: Source, framing: Framing) -> Frame:
     flaws = find_flaws(found, crop, square)  # WebP's blocks would pass for detail.
     # Shrinking averages away whatever compression the file had.
     if framing.quality is not None and (shrinkage > 1.1 or has_grain(square)):
-        square = through("WEBP", square, framing.quality)
+        square = recompress("WEBP", square, framing.quality)
     return Frame(photograph.name, square, Placement(found.box, inner), flaws)
 
 

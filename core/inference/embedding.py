@@ -9,13 +9,13 @@ from itertools import islice
 from torch import Tensor
 
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.imaging.flaws import Flaws
 from posterior_pole.imaging.framing import Frame, Framing, Placement, frame
-from posterior_pole.imaging.likeness import likeness
+from posterior_pole.imaging.io.reader import Source
+from posterior_pole.imaging.perceptual_hash import perceptual_hash
 from posterior_pole.imaging.pixels import Pixels
-from posterior_pole.imaging.reading import Source
-from posterior_pole.inference.runtime import Runtime
-from posterior_pole.inference.threads import ahead, cores, on_one_core
+from posterior_pole.imaging.quality import Flaws
+from posterior_pole.inference.runtimes.runtime import Runtime
+from posterior_pole.inference.runtimes.threads import cores, on_one_core, prefetch
 from posterior_pole.models.pooling import pool
 
 
@@ -29,7 +29,7 @@ class Embedding:
     flaws: Flaws
     fingerprint: str
     """Of the framed pixels, so the same whatever tags or lossless format hold them."""
-    likeness: bytes = field(repr=False)
+    perceptual_hash: bytes = field(repr=False)
     pixels: Pixels | None = field(default=None, repr=False)
     """The framed picture, kept only for a paper's network."""
 
@@ -52,20 +52,20 @@ def embed(
 
     def see(batch: list[Frame | UnreadableFileError]) -> list[Embedding | UnreadableFileError]:
         frames = [one for one in batch if isinstance(one, Frame)]
-        embeddings = iter(embed_frames(frames, runtime, keep_pixels, crowded=True))
+        embeddings = iter(embed_frames(frames, runtime, keep_pixels, throughput=True))
         return [next(embeddings) if isinstance(one, Frame) else one for one in batch]
 
-    with closing(ahead(attempt, sources, cores(), most=2 * cores() + runtime.batch_size)) as framed:
+    with closing(prefetch(attempt, sources, cores(), most=2 * cores() + runtime.batch_size)) as framed:
         batches = iter(lambda: list(islice(framed, runtime.batch_size)), [])
-        with closing(ahead(see, batches, runtime.lanes, most=2 * runtime.lanes)) as seen:
+        with closing(prefetch(see, batches, runtime.streams, most=2 * runtime.streams)) as seen:
             for batch in seen:
                 yield from batch
 
 
 def embed_frames(
-    frames: list[Frame], runtime: Runtime, keep_pixels: bool = False, crowded: bool = False
+    frames: list[Frame], runtime: Runtime, keep_pixels: bool = False, throughput: bool = False
 ) -> list[Embedding]:
-    maps = runtime([one.pixels for one in frames], crowded)
+    maps = runtime([one.pixels for one in frames], throughput)
     return [
         Embedding(
             one.name,
@@ -73,7 +73,7 @@ def embed_frames(
             one.placement,
             one.flaws,
             _fingerprint(one),
-            likeness(one.pixels),
+            perceptual_hash(one.pixels),
             one.pixels if keep_pixels else None,
         )
         for one, feature_map in zip(frames, maps, strict=True)

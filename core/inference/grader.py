@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
-from posterior_pole.imaging.reading import Source
-from posterior_pole.inference.assessor import Assessor
+from posterior_pole.imaging.io.reader import Source
 from posterior_pole.inference.embedding import Embedding, embed, embed_frames
+from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.result import Failure, Result
-from posterior_pole.inference.runtime import open_runtime
+from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.options import DEFAULT_MODEL, Device
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.policy import Policy
 
 
-class Grader(Assessor):
+class Grader(FeatureGrader):
     """Grades photographs with one method of one model. Threads may share it.
 
     `method` and `policy` default to those in the model's card. `half=False` forces fp32.
@@ -41,10 +41,14 @@ class Grader(Assessor):
         return self.assess(self.embed_frames([frame(source, self.model.card.framing)])[0])
 
     def embed(self, sources: Iterable[Source]) -> Iterator[Embedding | UnreadableFileError]:
-        return embed(sources, self.model.card.framing, self.runtime, keep_pixels=self.sampler is not None)
+        return embed(
+            sources, self.model.card.framing, self.runtime, keep_pixels=self.network_predictor is not None
+        )
 
-    def embed_frames(self, frames: list[Frame], crowded: bool = False) -> list[Embedding]:
-        return embed_frames(frames, self.runtime, keep_pixels=self.sampler is not None, crowded=crowded)
+    def embed_frames(self, frames: list[Frame], throughput: bool = False) -> list[Embedding]:
+        return embed_frames(
+            frames, self.runtime, keep_pixels=self.network_predictor is not None, throughput=throughput
+        )
 
     def grade_all(self, sources: Iterable[Source]) -> Iterator[Result | Failure]:
         """An outcome for each source, in order, as it is ready; a file that cannot be read stops nothing."""

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from posterior_pole.inference.measures import Floats
 from posterior_pole.inference.posterior import Probability
+from posterior_pole.inference.uncertainty import Floats
 
 SUREST = 1e-4
 """Probabilities nearer than this to 0 or 1 stand at the scale's ends."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from posterior_pole.inference import measures
-from posterior_pole.inference.measures import Floats
+from posterior_pole.inference import uncertainty
+from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.terms import percent
 
 CREDIBLE_LEVEL = 0.95
@@ -32,7 +32,7 @@ class Posterior:
 
     def interval(self, level: float = CREDIBLE_LEVEL) -> Floats:
         """The central credible interval of each class: `(2, classes)`, low then high."""
-        return measures.interval(self.draws, level)
+        return uncertainty.interval(self.draws, level)
 
     @property
     def entropy_bits(self) -> float:
@@ -41,12 +41,12 @@ class Posterior:
     @property
     def entropy(self) -> float:
         """The predictive entropy over its greatest value, log2(classes)."""
-        return float(measures.entropy(self.draws))
+        return float(uncertainty.entropy(self.draws))
 
     @property
     def aleatoric(self) -> float:
         """The entropy left within a draw: what the photograph itself leaves open."""
-        return float(measures.aleatoric(self.draws))
+        return float(uncertainty.aleatoric(self.draws))
 
     @property
     def epistemic(self) -> float:
@@ -96,7 +96,7 @@ class Probability:
         low, high = self.posterior.interval(level)[:, 1]
         return float(low), float(high)
 
-    def worded(self, level: float = CREDIBLE_LEVEL) -> str:
+    def as_text(self, level: float = CREDIBLE_LEVEL) -> str:
         """Such as "87% (71-96%)". The interval is rounded outwards; a single draw has none."""
         if len(self.draws) == 1:
             return percent(self.mean)
@@ -104,4 +104,4 @@ class Probability:
         return f"{percent(self.mean)} ({math.floor(100 * low)}-{math.ceil(100 * high)}%)"
 
     def __str__(self) -> str:
-        return self.worded()
+        return self.as_text()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.referral.decision import Decision, Verdict
-from posterior_pole.referral.evidence import Evidence
+from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.terms import REFERABLE_FROM
 
 
@@ -37,7 +37,7 @@ class Failure(Outcome):
 class Result(Outcome):
     retinopathy: Posterior = field(repr=False)
     findings: Mapping[str, Probability] = field(repr=False)
-    evidence: Evidence = field(repr=False)
+    inputs: DecisionInputs = field(repr=False)
     embedding: Embedding = field(repr=False)
 
     @property
@@ -51,7 +51,7 @@ class Result(Outcome):
 
     @property
     def unfamiliarity(self) -> float:
-        return float(self.evidence.unfamiliarity)
+        return float(self.inputs.unfamiliarity)
 
     @property
     def cataract(self) -> Probability:

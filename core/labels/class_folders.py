@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from posterior_pole.errors import LabelError
-from posterior_pole.imaging.folders import find_photographs
+from posterior_pole.imaging.io.folders import find_photographs
 from posterior_pole.labels.vocabulary import SPLITS, flag_named, grade_named, split_named
 from posterior_pole.terms import FINDINGS
 

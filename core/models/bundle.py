@@ -13,12 +13,12 @@ from typing import Self
 from pydantic import TypeAdapter, ValidationError
 
 from posterior_pole import weights
-from posterior_pole.disk import DRAFT, write_whole
+from posterior_pole.disk import DRAFT, write_atomically
 from posterior_pole.errors import ModelError
 from posterior_pole.models.card import Card
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import TASKS, Head
-from posterior_pole.models.history import History
+from posterior_pole.models.history import TrainingHistory
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import DEFAULT_MODEL, Method
 
@@ -37,7 +37,7 @@ class Model:
     trunk: WeightsFile = field(repr=False)
     space: FeatureSpace = field(repr=False)
     heads: Heads = field(repr=False)
-    history: History = field(repr=False)
+    history: TrainingHistory = field(repr=False)
     folder: Path | None = None
     network: WeightsFile | None = field(default=None, repr=False)
 
@@ -63,7 +63,9 @@ class Model:
             }
             for method in Method
         }
-        return cls(folder.resolve().name, card, trunk, space, heads, History.load(folder), folder, network)
+        return cls(
+            folder.resolve().name, card, trunk, space, heads, TrainingHistory.load(folder), folder, network
+        )
 
     @cached_property
     def version(self) -> str:
@@ -76,21 +78,21 @@ class Model:
 
     def save(self, folder: Path) -> None:
         """Never over another model. The card goes last, so a folder that was cut short does not load."""
-        make_room(folder)
+        require_empty_folder(folder)
         with writing(folder):
-            write_whole(folder / TRUNK, self.trunk.content)
-            write_whole(folder / HEADS, pack_heads(self.space, self.heads).content)
+            write_atomically(folder / TRUNK, self.trunk.content)
+            write_atomically(folder / HEADS, pack_heads(self.space, self.heads).content)
             if self.network:
-                write_whole(folder / NETWORK, self.network.content)
+                write_atomically(folder / NETWORK, self.network.content)
             self.history.save(folder)
-            write_whole(folder / CARD, _CARD_JSON.dump_json(self.card, indent=2) + b"\n")
+            write_atomically(folder / CARD, _CARD_JSON.dump_json(self.card, indent=2) + b"\n")
 
 
 def shipped_models() -> list[str]:
     return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
 
 
-def make_room(folder: Path) -> None:
+def require_empty_folder(folder: Path) -> None:
     """Make sure that a model can be saved in `folder`, or raise `ModelError`."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
-from posterior_pole.disk import write_whole
+from posterior_pole.disk import write_atomically
 from posterior_pole.errors import ModelError
-from posterior_pole.imaging import likeness
+from posterior_pole.imaging import perceptual_hash
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import Method
 
@@ -24,18 +24,18 @@ _CURVES_JSON = TypeAdapter(Curves)
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class TrainingHistory:
     learnt: NDArray[np.uint8] = field(repr=False)
     """The likeness of each picture that it was fitted on. No picture can be rebuilt from one."""
     curves: Curves = field(repr=False)
 
-    def has_learnt(self, likenesses: NDArray[np.uint8]) -> NDArray[np.bool_]:
-        return likeness.distances(likenesses, self.learnt) <= likeness.MOST_DIFFERENT
+    def was_trained_on(self, perceptual_hashes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        return perceptual_hash.distances(perceptual_hashes, self.learnt) <= perceptual_hash.MOST_DIFFERENT
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         """A folder that lacks a file has none of that."""
-        learnt, curves = likeness.stack([]), {}
+        learnt, curves = perceptual_hash.stack([]), {}
         if (folder / LEARNT).exists():
             learnt = WeightsFile.read(folder / LEARNT).tensors()["likenesses"].numpy()
         try:
@@ -47,5 +47,5 @@ class History:
 
     def save(self, folder: Path) -> None:
         in_no_order = torch.from_numpy(np.unique(self.learnt, axis=0))
-        write_whole(folder / LEARNT, WeightsFile.holding(LEARNT, {"likenesses": in_no_order}).content)
-        write_whole(folder / CURVES, _CURVES_JSON.dump_json(self.curves) + b"\n")
+        write_atomically(folder / LEARNT, WeightsFile.holding(LEARNT, {"likenesses": in_no_order}).content)
+        write_atomically(folder / CURVES, _CURVES_JSON.dump_json(self.curves) + b"\n")

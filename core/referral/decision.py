@@ -21,7 +21,7 @@ class Decision(StrEnum):
     def label(self) -> str:
         return _LABELS[self]
 
-    def graver_than(self, other: "Decision") -> bool:
+    def more_urgent_than(self, other: "Decision") -> bool:
         return list(Decision).index(self) < list(Decision).index(other)
 
 
@@ -50,16 +50,16 @@ class Verdict:
     """Whether a retinopathy grade may be given."""
     priority: bool = False
     """Listed first: every urgent case, and an unfamiliar picture on which severe disease looks likely."""
-    need: float = 0.0
+    risk_score: float = 0.0
     """Orders cases that share a decision: P(severe) + P(referable)."""
 
     @property
-    def jumps_the_queue(self) -> bool:
+    def seen_first(self) -> bool:
         return self.priority and self.decision is not Decision.URGENT
 
     @property
     def label(self) -> str:
-        return self.decision.label + (", see first" if self.jumps_the_queue else "")
+        return self.decision.label + (", see first" if self.seen_first else "")
 
     @property
     def reason(self) -> str:
@@ -69,4 +69,4 @@ class Verdict:
     @property
     def rank(self) -> tuple[bool, int, float]:
         """Sorts the most pressing case first."""
-        return not self.priority, list(Decision).index(self.decision), -self.need
+        return not self.priority, list(Decision).index(self.decision), -self.risk_score

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterior_pole.referral.decision import Decision, Verdict
-from posterior_pole.referral.evidence import Evidence, Value
+from posterior_pole.referral.inputs import DecisionInputs, Value
 from posterior_pole.referral.reasons import reasons_for
-from posterior_pole.referral.signs import Signs
+from posterior_pole.referral.triggers import Triggers
 
 NEVER_CLEARED = 0.5
 """No threshold that is chosen or applied clears what is more likely than not."""
@@ -51,49 +51,49 @@ class Policy:
             if name != "measure" and not 0 <= threshold <= (np.inf if name == "unfamiliar" else 1):
                 raise ValueError(f"the threshold {name} is {threshold}; give a probability from 0 to 1")
 
-    def decide(self, evidence: Evidence) -> Verdict:
+    def decide(self, inputs: DecisionInputs) -> Verdict:
         """The decision on one photograph, with every reason that applies."""
-        signs = self.signs(evidence)
-        decision = Decision(_first_that_applies(signs).item())
+        triggers = self.triggers(inputs)
+        decision = Decision(_first_that_applies(triggers).item())
         if decision is Decision.NOT_FUNDUS:
-            return Verdict(decision, reasons_for(decision, signs, evidence))
+            return Verdict(decision, reasons_for(decision, triggers, inputs))
         return Verdict(
             decision,
-            reasons_for(decision, signs, evidence),
-            gradable=bool(~signs.poor | ((signs.severe | signs.referable) & ~signs.unfamiliar)),
-            priority=bool(signs.severe),
-            need=float(evidence.severe + evidence.referable),
+            reasons_for(decision, triggers, inputs),
+            gradable=bool(~triggers.poor | ((triggers.severe | triggers.referable) & ~triggers.unfamiliar)),
+            priority=bool(triggers.severe),
+            risk_score=float(inputs.severe + inputs.referable),
         )
 
-    def decide_all(self, evidence: Evidence) -> NDArray[np.str_]:
+    def decide_all(self, inputs: DecisionInputs) -> NDArray[np.str_]:
         """The decision on each of many photographs, by the same rule."""
-        return _first_that_applies(self.signs(evidence))
+        return _first_that_applies(self.triggers(inputs))
 
-    def signs(self, evidence: Evidence) -> Signs:
-        obscured = _reaches(evidence.ungradable, self.ungradable)
-        cataract = _reaches(evidence.cataract, self.refer_cataract)
+    def triggers(self, inputs: DecisionInputs) -> Triggers:
+        obscured = _reaches(inputs.ungradable, self.ungradable)
+        cataract = _reaches(inputs.cataract, self.refer_cataract)
         # A dense cataract can be as featureless and grey as a picture that is no fundus.
-        colourless = evidence.blank | evidence.monochrome
-        flawed = colourless | evidence.tinted | evidence.tiny | evidence.misshapen
+        colourless = inputs.blank | inputs.monochrome
+        flawed = colourless | inputs.tinted | inputs.tiny | inputs.misshapen
         poor = obscured | flawed
-        counts = ~poor | _reaches(evidence.referable, self.refer_when_poor)
-        return Signs(
-            not_fundus=_reaches(evidence.not_fundus, self.not_fundus) | (colourless & ~cataract),
-            unfamiliar=_reaches(evidence.unfamiliarity, self.unfamiliar) | flawed,
+        counts = ~poor | _reaches(inputs.referable, self.refer_when_poor)
+        return Triggers(
+            not_fundus=_reaches(inputs.not_fundus, self.not_fundus) | (colourless & ~cataract),
+            unfamiliar=_reaches(inputs.unfamiliarity, self.unfamiliar) | flawed,
             obscured=obscured,
             poor=poor,
-            severe=counts & _reaches(evidence.severe, self.urgent),
-            referable=counts & _reaches(evidence.referable, self.refer),
+            severe=counts & _reaches(inputs.severe, self.urgent),
+            referable=counts & _reaches(inputs.referable, self.refer),
             cataract=cataract,
-            unsure=counts & _reaches(getattr(evidence, self.measure), self.uncertain),
-            coarse=np.asarray(evidence.coarse),
+            unsure=counts & _reaches(getattr(inputs, self.measure), self.uncertain),
+            coarse=np.asarray(inputs.coarse),
             possible={
-                "referable": counts & _reaches(evidence.referable, self.possible_retinopathy),
-                "dme": counts & _reaches(evidence.dme, self.possible_dme),
-                "cataract": _reaches(evidence.cataract, self.possible_cataract),
-                "glaucoma": _reaches(evidence.glaucoma, self.possible_glaucoma),
-                "amd": _reaches(evidence.amd, self.possible_amd),
-                "other_disease": _reaches(evidence.other_disease, self.possible_other_disease),
+                "referable": counts & _reaches(inputs.referable, self.possible_retinopathy),
+                "dme": counts & _reaches(inputs.dme, self.possible_dme),
+                "cataract": _reaches(inputs.cataract, self.possible_cataract),
+                "glaucoma": _reaches(inputs.glaucoma, self.possible_glaucoma),
+                "amd": _reaches(inputs.amd, self.possible_amd),
+                "other_disease": _reaches(inputs.other_disease, self.possible_other_disease),
             },
         )
 
@@ -103,14 +103,17 @@ def _reaches(value: Value, threshold: float) -> NDArray[np.bool_]:
     return np.asarray(~(np.asarray(value) < threshold))
 
 
-def _first_that_applies(signs: Signs) -> NDArray[np.str_]:
+def _first_that_applies(triggers: Triggers) -> NDArray[np.str_]:
     rows = [
-        (signs.not_fundus, Decision.NOT_FUNDUS),
-        (signs.unfamiliar & signs.poor, Decision.UNGRADABLE),
-        (signs.unfamiliar, Decision.UNCERTAIN),
-        (signs.severe, Decision.URGENT),
-        (signs.referable | signs.cataract, Decision.REFER),
-        (signs.poor, Decision.UNGRADABLE),
-        (signs.unsure | signs.coarse | np.any(list(signs.possible.values()), axis=0), Decision.UNCERTAIN),
+        (triggers.not_fundus, Decision.NOT_FUNDUS),
+        (triggers.unfamiliar & triggers.poor, Decision.UNGRADABLE),
+        (triggers.unfamiliar, Decision.UNCERTAIN),
+        (triggers.severe, Decision.URGENT),
+        (triggers.referable | triggers.cataract, Decision.REFER),
+        (triggers.poor, Decision.UNGRADABLE),
+        (
+            triggers.unsure | triggers.coarse | np.any(list(triggers.possible.values()), axis=0),
+            Decision.UNCERTAIN,
+        ),
     ]
     return np.select([when for when, _ in rows], [then.value for _, then in rows], Decision.ROUTINE.value)

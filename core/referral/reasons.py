@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from posterior_pole.referral.decision import Decision
-from posterior_pole.referral.evidence import Evidence, Value
-from posterior_pole.referral.signs import Signs
+from posterior_pole.referral.inputs import DecisionInputs, Value
+from posterior_pole.referral.triggers import Triggers
 from posterior_pole.terms import percent
 
 POSSIBLE = {
@@ -17,61 +17,61 @@ UNFAMILIAR = "unlike the photographs that the model learnt from, so no verdict c
 NEXT_STEP = {Decision.UNGRADABLE: ("retake or refer",), Decision.UNCERTAIN: ("a person must look",)}
 
 
-def reasons_for(decision: Decision, signs: Signs, evidence: Evidence) -> tuple[str, ...]:
+def reasons_for(decision: Decision, triggers: Triggers, inputs: DecisionInputs) -> tuple[str, ...]:
     if decision is Decision.ROUTINE:
         return ("no referable retinopathy seen",)
     if decision is Decision.NOT_FUNDUS:
-        return (_why_not_fundus(evidence),)
+        return (_why_not_fundus(inputs),)
     return (
-        *_flaws(evidence),
-        *([UNFAMILIAR] if signs.unfamiliar else []),
-        *_retinopathy(signs, evidence),
-        *_view(signs, evidence),
-        *(words for finding, words in POSSIBLE.items() if signs.possible[finding]),
-        *(["the grade is in doubt"] if signs.unsure else []),
-        *(["too little fine detail to rule disease out"] if signs.coarse and not signs.poor else []),
+        *_flaws(inputs),
+        *([UNFAMILIAR] if triggers.unfamiliar else []),
+        *_retinopathy(triggers, inputs),
+        *_view(triggers, inputs),
+        *(words for finding, words in POSSIBLE.items() if triggers.possible[finding]),
+        *(["the grade is in doubt"] if triggers.unsure else []),
+        *(["too little fine detail to rule disease out"] if triggers.coarse and not triggers.poor else []),
         *NEXT_STEP.get(decision, ()),
     )
 
 
-def _why_not_fundus(evidence: Evidence) -> str:
-    if evidence.blank:
+def _why_not_fundus(inputs: DecisionInputs) -> str:
+    if inputs.blank:
         return "the picture is blank; retake it"
-    if evidence.monochrome:
+    if inputs.monochrome:
         return "the picture is greyscale or red-free; only colour fundus photographs are graded"
     return "this is not a colour fundus photograph"
 
 
-def _retinopathy(signs: Signs, evidence: Evidence) -> Iterator[str]:
-    if signs.severe:
-        yield _stated("severe or proliferative retinopathy", evidence.severe)
-    if signs.referable:
-        yield _stated("referable retinopathy", evidence.referable)
-    elif signs.possible["referable"]:
-        yield f"referable retinopathy not ruled out ({percent(float(evidence.referable))})"
+def _retinopathy(triggers: Triggers, inputs: DecisionInputs) -> Iterator[str]:
+    if triggers.severe:
+        yield _stated("severe or proliferative retinopathy", inputs.severe)
+    if triggers.referable:
+        yield _stated("referable retinopathy", inputs.referable)
+    elif triggers.possible["referable"]:
+        yield f"referable retinopathy not ruled out ({percent(float(inputs.referable))})"
 
 
-def _view(signs: Signs, evidence: Evidence) -> Iterator[str]:
-    disease_shows = signs.referable or signs.severe
-    if signs.cataract and signs.poor:
+def _view(triggers: Triggers, inputs: DecisionInputs) -> Iterator[str]:
+    disease_shows = triggers.referable or triggers.severe
+    if triggers.cataract and triggers.poor:
         yield "cloudy view, probably cataract"
         if not disease_shows:
             yield "retinopathy cannot be assessed"
-    elif signs.cataract:
-        yield _stated("cataract", evidence.cataract)
+    elif triggers.cataract:
+        yield _stated("cataract", inputs.cataract)
     else:
-        if signs.obscured:
+        if triggers.obscured:
             yield "the view is poor" if disease_shows else "too blurred, dark or obscured to rule disease out"
-        if signs.possible["cataract"]:
+        if triggers.possible["cataract"]:
             yield "possible cataract"
 
 
-def _flaws(evidence: Evidence) -> Iterator[str]:
-    if evidence.tiny:
+def _flaws(inputs: DecisionInputs) -> Iterator[str]:
+    if inputs.tiny:
         yield "the picture is too small to show lesions"
-    if evidence.misshapen:
+    if inputs.misshapen:
         yield "the picture does not show one round field"
-    if evidence.blank or evidence.monochrome or evidence.tinted:
+    if inputs.blank or inputs.monochrome or inputs.tinted:
         yield "the picture has only one hue"
 
 

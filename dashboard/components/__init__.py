@@ -13,5 +13,7 @@ def component(name: str) -> ComponentRenderer:
         parts = [files(__package__) / one for one in names]
         return "".join(part.read_text("utf-8") for part in parts if part.is_file()) or None
 
-    css = text("controls.css", f"{name}.css")
-    return st.components.v2.component(name, html=text(f"{name}.html"), css=css, js=text(f"{name}.js"))
+    css = text("controls.css", f"{name}/{name}.css")
+    return st.components.v2.component(
+        name, html=text(f"{name}/{name}.html"), css=css, js=text(f"{name}/{name}.js")
+    )

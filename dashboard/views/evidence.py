@@ -2,33 +2,33 @@
 
 import streamlit as st
 
-from posterior_pole.dashboard.loading import wait_for_imports
-from posterior_pole.dashboard.services import store
+from posterior_pole.dashboard.state.preload import wait_for_imports
+from posterior_pole.dashboard.state.services import store
 
 wait_for_imports()
 
-from posterior_pole.clinic.activation import active, name_of
-from posterior_pole.clinic.runs import runs
-from posterior_pole.clinic.sources import SHIPPED, Source, experiments_on, noise_job, start_noise
-from posterior_pole.dashboard import labelled
-from posterior_pole.dashboard.exhibit import follow, show_sections
-from posterior_pole.dashboard.text import literal, table
-from posterior_pole.evaluation.measuring import Measured, measure
-from posterior_pole.exhibits.chapters import NOISE, OVERVIEW, chapters, left_out
-from posterior_pole.exhibits.parts import Table
-from posterior_pole.exhibits.results import by_group
+from posterior_pole.clinic.grading.active_model import active, name_of
+from posterior_pole.clinic.retraining.datasets import SHIPPED, Source, experiments_on, noise_job, start_noise
+from posterior_pole.clinic.retraining.runs import runs
+from posterior_pole.dashboard.ui import datasets
+from posterior_pole.dashboard.ui.sections import follow, show_sections
+from posterior_pole.dashboard.ui.text import literal, table
+from posterior_pole.evaluation.evaluate import Evaluation, measure
 from posterior_pole.models.bundle import shipped_models
 from posterior_pole.options import NOISY_PICTURES, Method
+from posterior_pole.reporting.chapters import NOISE, OVERVIEW, chapters, left_out
+from posterior_pole.reporting.parts import Table
+from posterior_pole.reporting.performance import by_group
 
 
 @st.cache_resource(max_entries=40, show_spinner="Resampling patients")
-def measured(source: Source, model: str, group: str) -> dict[Method, Measured]:
-    return measure(labelled.scored(source, model), group, labelled.assessor(model).model.card)
+def measured(source: Source, model: str, group: str) -> dict[Method, Evaluation]:
+    return measure(datasets.scored(source, model), group, datasets.feature_grader(model).model.card)
 
 
 @st.cache_resource(max_entries=12, show_spinner=False)
 def summary(source: Source, model: str, method: str) -> Table:
-    return by_group(labelled.scored(source, model), Method(method))
+    return by_group(datasets.scored(source, model), Method(method))
 
 
 st.title("Evidence", anchor=False)
@@ -38,20 +38,20 @@ with choices:
         [active(store()), *shipped_models(), *(run.model for run in runs(store()) if run.job.succeeded)]
     )
     name = st.selectbox("Model", offered, format_func=name_of, width=190)
-    assessor = labelled.assessor(name)
-    model = assessor.model
-    source = labelled.choose_source(name)
-scored = labelled.require_cases(source, name)
+    grader = datasets.feature_grader(name)
+    model = grader.model
+    source = datasets.choose_source(name)
+scored = datasets.require_cases(source, name)
 with choices:
     group = st.selectbox("Part", scored.groups(), key=f"group-{source.key}-{name}", width=170)
     method = st.segmented_control(
         "Method",
         list(scored.tables),
-        default=assessor.method,
+        default=grader.method,
         required=True,
         format_func=lambda one: one.label,
     )
-labelled.warn_if_unreviewed(source)
+datasets.warn_if_unreviewed(source)
 if group.partition(":")[0] == "val":
     st.caption(
         "A model is calibrated and its thresholds are set on val, so these figures flatter it a little."

@@ -5,39 +5,39 @@ from functools import partial
 
 import streamlit as st
 
-from posterior_pole.clinic.amending import amend_patient
-from posterior_pole.clinic.cases import mark_shown
-from posterior_pole.clinic.deleting import delete_patient
-from posterior_pole.clinic.signing import LONGEST_NAME
-from posterior_pole.clinic.visits import Visit, visits_of
-from posterior_pole.dashboard import details
-from posterior_pole.dashboard.decisions import case_label, visit_line
-from posterior_pole.dashboard.empty import WORKLIST, nothing_here
-from posterior_pole.dashboard.faults import attempt
-from posterior_pole.dashboard.loading import join_imports
-from posterior_pole.dashboard.pictures import forget_previews
-from posterior_pole.dashboard.routes import PHOTOGRAPHS
-from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.session import asked_for, open_case, open_patient, session
-from posterior_pole.dashboard.text import counted, literal
+from posterior_pole.clinic.records.cases import mark_shown
+from posterior_pole.clinic.records.corrections import amend_patient
+from posterior_pole.clinic.records.deletion import delete_patient
+from posterior_pole.clinic.records.reviewers import LONGEST_NAME
+from posterior_pole.clinic.records.visits import Visit, visits_of
+from posterior_pole.dashboard.state.preload import join_imports
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import asked_for, open_case, open_patient, session
+from posterior_pole.dashboard.ui import patient_details
+from posterior_pole.dashboard.ui.badges import case_label, visit_line
+from posterior_pole.dashboard.ui.empty_state import WORKLIST, empty_state
+from posterior_pole.dashboard.ui.errors import attempt
+from posterior_pole.dashboard.ui.text import counted, literal
+from posterior_pole.dashboard.web.previews import forget_previews
+from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
 from posterior_pole.imaging.identity import Eye
 
 
 def pdf(visit: Visit) -> bytes:
     join_imports()
-    from posterior_pole.clinic.report import report
+    from posterior_pole.clinic.exports.pdf import report
 
     return report(store(), visit.patient.id, visit.taken)
 
 
 visits = visits_of(store(), asked_for("patient") or 0)
 if not visits:
-    nothing_here("No such patient", "The record was deleted, or joined with another.", WORKLIST)
+    empty_state("No such patient", "The record was deleted, or joined with another.", WORKLIST)
 patient, cases = visits[0].patient, [case for visit in visits for case in visit.cases]
 mark_shown(store(), cases)
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.title(details.title(patient), anchor=False)
+    st.title(patient_details.title(patient), anchor=False)
     with st.popover("ID and name", icon=":material/edit:"), st.form(f"patient-{patient}", border=False):
         code = st.text_input("Patient ID", patient.code, LONGEST_NAME, autocomplete="off")
         name = st.text_input("Name", patient.name, LONGEST_NAME, autocomplete="off")
@@ -53,7 +53,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
             forget_previews()
             session().last_signed = ""
             st.switch_page("views/worklist.py")
-if joined := details.namesake(patient):
+if joined := patient_details.possible_duplicate(patient):
     open_patient(joined)
 
 for visit in visits:

@@ -5,26 +5,26 @@ from functools import partial
 
 import streamlit as st
 
-from posterior_pole.clinic.worklist import has_cases
-from posterior_pole.dashboard.decisions import badge
-from posterior_pole.dashboard.empty import REVIEW, UPLOAD, nothing_here
-from posterior_pole.dashboard.loading import wait_for_imports
-from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.text import table
-from posterior_pole.referral.assessment import OUTCOMES
+from posterior_pole.clinic.review.worklist import has_cases
+from posterior_pole.dashboard.state.preload import wait_for_imports
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.ui.badges import badge
+from posterior_pole.dashboard.ui.empty_state import REVIEW, UPLOAD, empty_state
+from posterior_pole.dashboard.ui.text import table
+from posterior_pole.referral.clinician_grade import OUTCOMES
 from posterior_pole.referral.decision import Decision
 
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Records", anchor=False)
 if not has_cases(store()):
-    nothing_here(
+    empty_state(
         "No cases yet", "Once cases are signed, this page shows how often you and the model agree.", UPLOAD
     )
 
 wait_for_imports()
 
-from posterior_pole.clinic.agreement import summarise
-from posterior_pole.clinic.export import export_csv
+from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.review.agreement import summarise
 
 for words, signed_only in (("Signed cases", True), ("All cases", False)):
     heading.download_button(
@@ -37,9 +37,9 @@ for words, signed_only in (("Signed cases", True), ("All cases", False)):
     )
 
 summary = summarise(store())
-kinds = {"Blind": summary.blind, "Sighted": summary.sighted}
+kinds = {"Blind": summary.masked, "Sighted": summary.unmasked}
 if not any(one.cases for one in kinds.values()):
-    nothing_here("Nothing is signed yet", "Sign some cases to see how often you and the model agree.", REVIEW)
+    empty_state("Nothing is signed yet", "Sign some cases to see how often you and the model agree.", REVIEW)
 
 left, right = st.columns((3, 2), gap="large")
 with left:

@@ -2,32 +2,32 @@
 
 import streamlit as st
 
-from posterior_pole.dashboard.loading import wait_for_imports
-from posterior_pole.dashboard.services import store
+from posterior_pole.dashboard.state.preload import wait_for_imports
+from posterior_pole.dashboard.state.services import store
 
 wait_for_imports()
 
 import pandas as pd
 
-from posterior_pole.clinic.learning import cases_to_learn
-from posterior_pole.clinic.runs import Request, runs, start_run
-from posterior_pole.clinic.sources import SIGNED, Source, own_sources
-from posterior_pole.dashboard import versions
-from posterior_pole.dashboard.advanced import advanced
-from posterior_pole.dashboard.empty import TABLES
-from posterior_pole.dashboard.text import table
+from posterior_pole.clinic.retraining.datasets import SIGNED, Source, own_sources
+from posterior_pole.clinic.retraining.retrain import training_dataset
+from posterior_pole.clinic.retraining.runs import Request, runs, start_run
+from posterior_pole.dashboard.screens.retrain import models
+from posterior_pole.dashboard.screens.retrain.advanced import advanced
+from posterior_pole.dashboard.ui.empty_state import TABLES
+from posterior_pole.dashboard.ui.text import table
 from posterior_pole.options import Recipe
-from posterior_pole.training.census import census
+from posterior_pole.training.retrain.sample_size import sample_size
 
 
 @st.cache_resource(max_entries=3, show_spinner="Counting the cases")
 def labels(chosen: tuple[Source, ...]) -> pd.DataFrame:
-    return cases_to_learn(store(), [source.key for source in chosen]).table
+    return training_dataset(store(), [source.key for source in chosen]).table
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Retrain", anchor=False, width="content")
-    versions.in_use()
+    models.in_use()
 done = runs(store())
 busy = any(run.job.running for run in done)
 
@@ -44,7 +44,7 @@ with st.expander("Train a new model", expanded=not done, key=f"new-{len(done)}")
         st.page_link(TABLES[0], label=TABLES[1], icon=TABLES[2])
     if keys:
         rows = labels(tuple(offered[key] for key in keys))
-        counted = census(rows)
+        counted = sample_size(rows)
         right.markdown(
             table(
                 ["Photographs", "To learn from", "Held out"],
@@ -63,6 +63,6 @@ for index, run in enumerate(done):
     with st.container(border=True) if index == 0 else st.expander(title):
         if index == 0:
             st.subheader(title, anchor=False)
-        versions.show_run(run)
+        models.show_run(run)
 with st.expander("Shipped models"):
-    versions.shipped()
+    models.shipped()

@@ -2,48 +2,54 @@
 
 import streamlit as st
 
-from posterior_pole.clinic.arrivals import latest_change, progress
-from posterior_pole.clinic.cases import Pending, mark_shown
-from posterior_pole.clinic.signing import signoffs
-from posterior_pole.clinic.visits import visits_of
-from posterior_pole.clinic.worklist import has_cases, worklist
-from posterior_pole.dashboard import details
-from posterior_pole.dashboard.decisions import alert, banner, case_label, visit_line
-from posterior_pole.dashboard.empty import RECORDS, UPLOAD, WORKLIST, nothing_here
-from posterior_pole.dashboard.loading import wait_for_imports
-from posterior_pole.dashboard.moving import current_case, go_back, go_on, go_to, prepare_next
-from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.session import open_patient, rerun_when_changed, session
-from posterior_pole.dashboard.signoff import signoff_bar
-from posterior_pole.dashboard.text import literal
+from posterior_pole.clinic.intake.upload_log import latest_change, progress
+from posterior_pole.clinic.records.cases import Pending, mark_shown
+from posterior_pole.clinic.records.visits import visits_of
+from posterior_pole.clinic.review.signoff import signoffs
+from posterior_pole.clinic.review.worklist import has_cases, worklist
+from posterior_pole.dashboard.screens.review.navigation import (
+    current_case,
+    go_back,
+    go_on,
+    go_to,
+    prepare_next,
+)
+from posterior_pole.dashboard.screens.review.signoff_bar import signoff_bar
+from posterior_pole.dashboard.state.preload import wait_for_imports
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import open_patient, rerun_when_changed, session
+from posterior_pole.dashboard.ui import patient_details
+from posterior_pole.dashboard.ui.badges import alert, banner, case_label, visit_line
+from posterior_pole.dashboard.ui.empty_state import RECORDS, UPLOAD, WORKLIST, empty_state
+from posterior_pole.dashboard.ui.text import literal
 
 MOST_FELLOWS = 2
 
 tab, change, case = session(), latest_change(store()), current_case()
-if case is None or case.standing is Pending.WAITING:
+if case is None or case.status is Pending.WAITING:
     rerun_when_changed(change, every=0.3)
     if case or progress(store()).total:
-        nothing_here("Grading", "The case opens here as soon as it is ready.", WORKLIST)
+        empty_state("Grading", "The case opens here as soon as it is ready.", WORKLIST)
     if worklist(store()).visits:
-        nothing_here("Every case is signed", "A possible mix-up is still open in the worklist.", WORKLIST)
+        empty_state("Every case is signed", "A possible mix-up is still open in the worklist.", WORKLIST)
     if has_cases(store()):
-        nothing_here(
+        empty_state(
             "Every case is signed", "Each patient's PDF is in the worklist.", WORKLIST, RECORDS, UPLOAD
         )
-    nothing_here("Nothing to review yet", "Upload photographs, and the most pressing one opens here.", UPLOAD)
+    empty_state("Nothing to review yet", "Upload photographs, and the most pressing one opens here.", UPLOAD)
 
 wait_for_imports()
 
-from posterior_pole.clinic.readings import Reading, load_reading, proposal_of
-from posterior_pole.dashboard import answer
-from posterior_pole.dashboard.viewer import viewer
+from posterior_pole.clinic.grading.results import StoredResult, load_result, proposal_of
+from posterior_pole.dashboard.components.viewer.viewer import viewer
+from posterior_pole.dashboard.screens.review import answer
 
 signed, visits, stored = (
     signoffs(store(), case.id),
     visits_of(store(), case.patient.id),
-    load_reading(store(), case),
+    load_result(store(), case),
 )
-reading = stored if isinstance(stored, Reading) and answer.has_posteriors(stored) else None
+reading = stored if isinstance(stored, StoredResult) and answer.has_posteriors(stored) else None
 this_visit = next((visit for visit in visits if case in visit.cases), None)
 if this_visit is None:  # Another tab has just changed it.
     st.rerun()
@@ -56,7 +62,9 @@ if signed and signed[-1].id != tab.seen_signoff[case.id]:
     )
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="case-head"):
-    st.subheader(f"{details.title(case.patient, case.name)} · {case.side}", anchor=False, width="content")
+    st.subheader(
+        f"{patient_details.title(case.patient, case.name)} · {case.side}", anchor=False, width="content"
+    )
     st.caption(f"{'' if case.dated else 'uploaded '}{case.taken}", width="stretch")
     fellows = [one for one in this_visit.cases if one.id != case.id]
     for index, one in enumerate(fellows[:MOST_FELLOWS]):
@@ -91,13 +99,13 @@ with right, st.container(gap="xsmall", key="answer"):
     with st.container(gap="xsmall"):
         if tab.warning:
             st.warning(tab.warning, icon=":material/warning:")
-        details.mix_up(case)
-        if details.namesake(case.patient):
+        patient_details.mix_up(case)
+        if patient_details.possible_duplicate(case.patient):
             st.rerun()
         if signed:
-            said = signed[-1].assessment
+            said = signed[-1].clinician_grade
             alert(said.outcome, f"**Signed {said.outcome.label}:** {said}.")
-        if isinstance(stored, Reading):
+        if isinstance(stored, StoredResult):
             answer.decision(case, this_visit, stored)
         elif stored:
             banner(stored.verdict, quiet=case.signed)
@@ -109,7 +117,7 @@ with right, st.container(gap="xsmall", key="answer"):
                 f"**Blind:** the model's answer is hidden until the visit is signed.{seen}",
                 icon=":material/visibility_off:",
             )
-        if this_visit.standing is not case.standing:
+        if this_visit.status is not case.status:
             st.markdown(f"The visit as a whole: {visit_line(this_visit)}")
     names = ["Posterior", "Uncertainty", "Other findings"] if reading else []
     panels = dict(zip([*names, "Details", "History"], st.tabs([*names, "Details", "History"]), strict=True))
@@ -121,11 +129,13 @@ with right, st.container(gap="xsmall", key="answer"):
         with panels["Uncertainty"]:
             answer.uncertainty(reading)
         with panels["Other findings"]:
-            answer.other_findings(reading)
+            answer.other_findings_table(reading)
     with panels["Details"]:
-        details.details_form(case)
+        patient_details.details_form(case)
     with panels["History"]:
-        details.history(case, signed, stored.result.model if isinstance(stored, Reading) else None)
+        patient_details.history(
+            case, signed, stored.result.model if isinstance(stored, StoredResult) else None
+        )
         st.markdown("**Visits**  \n" + "  \n".join(f"{visit.taken} {visit_line(visit)}" for visit in visits))
 
 if reading and comparing:

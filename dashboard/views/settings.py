@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from posterior_pole.clinic.settings import LONGEST_INTERVAL, save_settings, settings
-from posterior_pole.dashboard.faults import attempt
-from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.text import literal
+from posterior_pole.clinic.store.settings import LONGEST_INTERVAL, save_settings, settings
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.ui.errors import attempt
+from posterior_pole.dashboard.ui.text import literal
 from posterior_pole.terms import GRADES
 
 SHARES = {0.0: "Off", 0.05: "5%", 0.1: "10%", 0.25: "25%", 0.5: "50%", 1.0: "All cases"}
@@ -23,14 +23,14 @@ st.markdown(
 )
 share = st.segmented_control(
     "Patients reviewed blind",
-    sorted({*SHARES, chosen.blind_share}),
-    default=chosen.blind_share,
+    sorted({*SHARES, chosen.masked_share}),
+    default=chosen.masked_share,
     required=True,
     format_func=lambda share: SHARES.get(share, f"{share:.0%}"),
-    key=f"blind-{chosen.blind_share}",
+    key=f"blind-{chosen.masked_share}",
 )
-if share != chosen.blind_share:
-    attempt(lambda: save_settings(store(), replace(chosen, blind_share=share)))
+if share != chosen.masked_share:
+    attempt(lambda: save_settings(store(), replace(chosen, masked_share=share)))
 if share:
     st.caption("The order cannot give the answer away, so a blind case that is urgent is not listed first.")
 

@@ -4,11 +4,11 @@ import secrets
 
 import streamlit as st
 
-from posterior_pole.clinic.tables import UploadedTable, uploaded_tables
-from posterior_pole.dashboard.exhibit import follow
-from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.text import counted, literal
-from posterior_pole.dashboard.uploader import uploader
+from posterior_pole.clinic.retraining.label_tables import UploadedTable, uploaded_tables
+from posterior_pole.dashboard.components.uploader.uploader import uploader
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.ui.sections import follow
+from posterior_pole.dashboard.ui.text import counted, literal
 
 MOST_FAULTS = 200
 

@@ -2,23 +2,24 @@
 
 import streamlit as st
 
-from posterior_pole.dashboard.loading import wait_for_imports
-from posterior_pole.dashboard.services import store
+from posterior_pole.dashboard.state.preload import wait_for_imports
+from posterior_pole.dashboard.state.services import store
 
 wait_for_imports()
 
-from posterior_pole.clinic.activation import active
-from posterior_pole.clinic.sources import SHIPPED, Source
-from posterior_pole.clinic.thresholds import in_force, not_undone, versions
-from posterior_pole.dashboard import applying, labelled, trade
-from posterior_pole.dashboard.exhibit import show_figures
-from posterior_pole.dashboard.finder import finder, tell_found
-from posterior_pole.dashboard.sliders import trial
-from posterior_pole.evaluation.choosing import with_measure
+from posterior_pole.clinic.grading.active_model import active
+from posterior_pole.clinic.grading.threshold_versions import in_force, not_undone, versions
+from posterior_pole.clinic.retraining.datasets import SHIPPED, Source
+from posterior_pole.dashboard.screens.thresholds import apply_dialog, tradeoff
+from posterior_pole.dashboard.screens.thresholds.finder import finder, tell_found
+from posterior_pole.dashboard.screens.thresholds.sliders import trial
+from posterior_pole.dashboard.ui import datasets
+from posterior_pole.dashboard.ui.sections import show_figures
+from posterior_pole.evaluation.operating_points import with_measure
 from posterior_pole.evaluation.screening import CLEARED, REFERRED, Population
-from posterior_pole.exhibits.chapters import left_out
-from posterior_pole.exhibits.curves import Curves
 from posterior_pole.referral.condition import Condition
+from posterior_pole.reporting.chapters import left_out
+from posterior_pole.reporting.curves import Curves
 
 CHOOSING, EVERY_PART = "\0choosing", "\0every"
 UNITS = {False: "Photographs", True: "Patients"}
@@ -26,9 +27,9 @@ UNITS = {False: "Photographs", True: "Patients"}
 
 @st.cache_resource(max_entries=16, show_spinner=False)
 def population(source: Source, model: str, part: str, condition: str, by_patient: bool) -> Population:
-    scored = labelled.scored(source, model)
+    scored = datasets.scored(source, model)
     choosing, reporting = scored.halves()
-    table = scored.tables[labelled.assessor(model).method]
+    table = scored.tables[datasets.feature_grader(model).method]
     rows = table if part == EVERY_PART else table[choosing if part == CHOOSING else reporting[part]]
     return Population(rows, Condition(condition), by_patient)
 
@@ -40,25 +41,27 @@ def curves(source: Source, model: str, part: str, condition: str, by_patient: bo
 
 @st.cache_resource(max_entries=3, show_spinner=False)
 def parts(source: Source, model: str) -> list[str]:
-    return list(labelled.scored(source, model).halves()[1])
+    return list(datasets.scored(source, model).halves()[1])
 
 
 name = active(store())
-assessor = labelled.assessor(name)
-history = versions(store(), assessor)
-current, (_, policy_now) = next(iter(not_undone(history)), None), in_force(history, assessor)
+grader = datasets.feature_grader(name)
+history = versions(store(), grader)
+current, (_, policy_now) = next(iter(not_undone(history)), None), in_force(history, grader)
 tried = trial(policy_now)
 
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Thresholds", anchor=False, width="content")
-heading.markdown(f"In force for {assessor.model.name}: **{applying.version_name(current)}**", width="stretch")
+heading.markdown(
+    f"In force for {grader.model.name}: **{apply_dialog.version_name(current)}**", width="stretch"
+)
 if current and heading.button("Undo", icon=":material/undo:"):
-    applying.undo_dialog(assessor, history)
+    apply_dialog.undo_dialog(grader, history)
 
 choices = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
 with choices:
-    source = labelled.choose_source(name)
-scored = labelled.require_cases(source, name)
+    source = datasets.choose_source(name)
+scored = datasets.require_cases(source, name)
 with choices:
     part = st.selectbox(
         "Report on", parts(source, name), key=f"part-{source.key}", width=170, persist_state="session"
@@ -83,7 +86,7 @@ with choices:
         )
         / 100
     )
-labelled.warn_if_unreviewed(source)
+datasets.warn_if_unreviewed(source)
 
 which = source, name, part, condition.value, by_patient
 reported, unit = population(*which), UNITS[by_patient].lower()
@@ -101,28 +104,33 @@ with left, st.container(gap="xsmall"):
 changed = tried.policy != policy_now
 heading.button("Reset", on_click=tried.take, args=(policy_now,), disabled=not changed)
 if heading.button("Apply", type="primary", disabled=not changed):
-    applying.apply_dialog(assessor, policy_now, tried.policy, reported)
+    apply_dialog.apply_dialog(grader, policy_now, tried.policy, reported)
 
-fates = reported.fates(tried.policy)
-accuracies = [reported.accuracy(positive, prevalence) for positive in (fates != CLEARED, fates == REFERRED)]
+outcomes = reported.outcomes(tried.policy)
+accuracies = [
+    reported.accuracy(positive, prevalence) for positive in (outcomes != CLEARED, outcomes == REFERRED)
+]
 with right, st.container(gap="xsmall"):
     with st.container(gap="xsmall", key="trade"):
         if reported.lacking:
             st.info(reported.lacking)
         else:
-            counts = reported.counts(fates, prevalence)
+            counts = reported.counts(outcomes, prevalence)
             st.markdown(
-                f"**Per 1,000 {unit} screened,** going by {len(fates):,} {unit}, {reported.sick:,} of them "
+                f"**Per 1,000 {unit} screened,** going by {len(outcomes):,} {unit}, "
+                f"{reported.positives:,} of them "
                 f"with {condition.lower()}"
             )
-            trade.per_thousand(counts, reported.counts(reported.fates(policy_now), prevalence), condition)
+            tradeoff.per_thousand(
+                counts, reported.counts(reported.outcomes(policy_now), prevalence), condition
+            )
         if found := tried.found(about):
             tell_found(found, part or "", accuracies[0].sensitivity)
     names = ["Rates", "ROC", "Uncertainty", "Misses", "Versions"]
     tabs = dict(zip(names, st.tabs(names, key="threshold-tab", on_change="rerun"), strict=True))
 
 with tabs["Rates"]:
-    trade.rates(*accuracies)
+    tradeoff.rates(*accuracies)
     ungraded = (
         ""
         if reported.lacking or counts.cleared_ungradable is None
@@ -149,6 +157,6 @@ if tabs["Misses"].open:
     with tabs["Misses"]:
         held = source.key != SHIPPED  # Then every miss is worth a look, in whichever part it lies.
         among = population(source, name, EVERY_PART, condition.value, by_patient) if held else reported
-        trade.misses(among.missed(tried.policy), condition)
+        tradeoff.misses(among.missed(tried.policy), condition)
 with tabs["Versions"]:
-    applying.show_versions(history)
+    apply_dialog.show_versions(history)

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from posterior_pole.clinic.arrivals import arrivals, batches, latest_change
-from posterior_pole.dashboard.receipt import receipt
-from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.session import rerun_when_changed
-from posterior_pole.dashboard.sidebar import sending
-from posterior_pole.dashboard.uploader import uploader
+from posterior_pole.clinic.intake.upload_log import batches, latest_change, logged_uploads
+from posterior_pole.dashboard.components.uploader.uploader import uploader
+from posterior_pole.dashboard.screens.upload.receipt import receipt
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import rerun_when_changed
+from posterior_pole.dashboard.ui.sidebar import sending
 
 rerun_when_changed(latest_change(store()), every=0.5)
 uploads = {batch.key: batch for batch in batches(store())}
@@ -27,7 +27,7 @@ if uploads:
     with st.container():
         if not uploads[key].arriving:
             sending(uploads[key])
-    receipt(arrivals(store(), key), heading)
+    receipt(logged_uploads(store(), key), heading)
 else:
     st.markdown(
         "Posterior Pole screens fundus photographs for diabetic retinopathy and cataract, "

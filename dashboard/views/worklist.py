@@ -4,16 +4,16 @@ import math
 
 import streamlit as st
 
-from posterior_pole.clinic.arrivals import latest_change
-from posterior_pole.clinic.cases import mark_shown
-from posterior_pole.clinic.visits import STANDINGS, Visit, visits_of
-from posterior_pole.clinic.worklist import Filter, Status, has_cases, worklist
-from posterior_pole.dashboard.decisions import LOOKS, badge, case_label
-from posterior_pole.dashboard.details import title
-from posterior_pole.dashboard.empty import UPLOAD, nothing_here
-from posterior_pole.dashboard.services import store
-from posterior_pole.dashboard.session import open_case, open_patient, rerun_when_changed, session
-from posterior_pole.dashboard.text import counted
+from posterior_pole.clinic.intake.upload_log import latest_change
+from posterior_pole.clinic.records.cases import mark_shown
+from posterior_pole.clinic.records.visits import STATUSES, Visit, visits_of
+from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, has_cases, worklist
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import open_case, open_patient, rerun_when_changed, session
+from posterior_pole.dashboard.ui.badges import LOOKS, badge, case_label
+from posterior_pole.dashboard.ui.empty_state import UPLOAD, empty_state
+from posterior_pole.dashboard.ui.patient_details import title
+from posterior_pole.dashboard.ui.text import counted
 from posterior_pole.imaging.identity import EARLIEST, Eye
 
 ROWS, MOST_PER_EYE = 10, 3
@@ -26,16 +26,14 @@ def row(visit: Visit) -> None:
     mark_shown(store(), (case for one in [visit, *others[:2]] for case in one.cases))
     key = visit.cases[0].id
     line = st.container(key=f"visit-{key}")
-    who, when, standing, *eyes = line.columns(WIDTHS, vertical_alignment="center", gap="xsmall")
+    who, when, status, *eyes = line.columns(WIDTHS, vertical_alignment="center", gap="xsmall")
     label = title(visit.patient, visit.cases[0].name)
     if who.button(f"**{label}**", f"patient-{key}", type="tertiary", wrap=True):
         open_patient(visit.patient.id)
     when.markdown(str(visit.taken) if visit.cases[0].dated else f":gray[{visit.taken}\\*]")
-    notes = [visit.caveat, "shares an ID" * bool(visit.patient.namesake_id)]
+    notes = [visit.caveat, "shares an ID" * bool(visit.patient.possible_duplicate_id)]
     notes += [f"{one.taken}: {one.label.lower()}" for one in others[:2]]
-    standing.markdown(
-        f"{badge(visit.standing, visit.label)} :small[:gray[{'; '.join(filter(None, notes))} ]]"
-    )
+    status.markdown(f"{badge(visit.status, visit.label)} :small[:gray[{'; '.join(filter(None, notes))} ]]")
     unknown = visit.of_eye(None)
     for column, cases in zip(eyes, (visit.of_eye(Eye.RIGHT) + unknown, visit.of_eye(Eye.LEFT)), strict=True):
         for case in cases[:MOST_PER_EYE]:
@@ -49,7 +47,7 @@ rerun_when_changed(latest_change(store()), every=2)
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Worklist", anchor=False)
 if not has_cases(store()):
-    nothing_here("No cases yet", "Uploaded photographs are listed here, the most pressing first.", UPLOAD)
+    empty_state("No cases yet", "Uploaded photographs are listed here, the most pressing first.", UPLOAD)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     search = st.text_input(
@@ -60,8 +58,13 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         live=True,
         persist_state="session",
     )
-    status = st.segmented_control(
-        "Status", list(Status), default=Status.OPEN, required=True, key="status", persist_state="session"
+    review_status = st.segmented_control(
+        "Status",
+        list(ReviewStatus),
+        default=ReviewStatus.OPEN,
+        required=True,
+        key="status",
+        persist_state="session",
     )
     since, until = (
         st.date_input(
@@ -70,27 +73,27 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         for words in ("From", "To")
     )
 picked = st.session_state.setdefault("standings", set())
-wanted = session().wanted = Filter(status, search, since, until, tuple(picked))
+wanted = session().wanted = Filter(review_status, search, since, until, tuple(picked))
 listed = worklist(store(), wanted)
 
 with st.container(horizontal=True, gap="xsmall"):
-    for standing in STANDINGS:
-        if standing in listed.counts or standing in picked:
-            colour, icon = LOOKS[standing]
+    for status in STATUSES:
+        if status in listed.counts or status in picked:
+            colour, icon = LOOKS[status]
             st.button(
-                f"{icon if standing in picked else f':{colour}[{icon}]'} {standing.label} "
-                f"**{listed.counts.get(standing, 0):,}**",
-                f"standing-{standing}",
+                f"{icon if status in picked else f':{colour}[{icon}]'} {status.label} "
+                f"**{listed.counts.get(status, 0):,}**",
+                f"standing-{status}",
                 on_click=picked.symmetric_difference_update,
-                args=({standing},),
-                type="primary" if standing in picked else "secondary",
+                args=({status},),
+                type="primary" if status in picked else "secondary",
                 size="small",
             )
 
 if not listed.visits:
     if wanted == Filter():
-        nothing_here("Every case is signed", "Choose “Signed” above to see them, or upload more.", UPLOAD)
-    nothing_here("No visit fits", "Choose the status “All”, or clear the search, the dates or the decisions.")
+        empty_state("Every case is signed", "Choose “Signed” above to see them, or upload more.", UPLOAD)
+    empty_state("No visit fits", "Choose the status “All”, or clear the search, the dates or the decisions.")
 
 if heading.button("Start reviewing", type="primary", icon=":material/play_arrow:"):
     open_case()

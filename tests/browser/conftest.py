@@ -3,9 +3,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from posterior_pole.clinic.deleting import delete_patient
-from posterior_pole.clinic.settings import Settings, save_settings
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.records.deletion import delete_patient
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.settings import Settings, save_settings
 from servers import Server, chromium
 
 expect.set_options(timeout=60_000)

@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect
 
 from posterior_pole.cli.main import main
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.store.database import Store
 from servers import COMMAND, Server, until
 from steps import at_case, button, download, drop, give_name, go
 from support import dicom_bytes, diseased, encoded, retina

@@ -13,12 +13,12 @@ import numpy as np
 from PIL import Image
 
 from posterior_pole import Decision, Grader
-from posterior_pole.clinic.cases import select_cases
-from posterior_pole.clinic.queue import waiting
-from posterior_pole.clinic.runs import runs
-from posterior_pole.clinic.signing import all_signoffs, sign
-from posterior_pole.clinic.store import Store
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.clinic.grading.queue import waiting
+from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.retraining.runs import runs
+from posterior_pole.clinic.review.signoff import all_signoffs, sign
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 from servers import until
 from steps import button, give_name
 from support import diseased, encoded, retina
@@ -83,7 +83,7 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
         sign(
             store,
             case.id,
-            Assessment(Decision.URGENT, 3) if sick else Assessment(Decision.ROUTINE, 0),
+            ClinicianGrade(Decision.URGENT, 3) if sick else ClinicianGrade(Decision.ROUTINE, 0),
             "Tester",
         )
 

@@ -3,8 +3,8 @@ import pytest
 from playwright.sync_api import expect
 
 from posterior_pole import Upload
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.demo.scene import PLACES
 from steps import at_case, button, drop, give_name, go, layer_peak
 from support import diseased, encoded, retina

@@ -5,9 +5,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from posterior_pole import Decision
-from posterior_pole.clinic.cases import select_cases
-from posterior_pole.clinic.signing import sign
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 from steps import at_case, button, drop, give_name, go
 from support import diseased, retina
 
@@ -31,7 +31,9 @@ def test_sign_retrain_compare_activate_and_roll_back(page, new_tab, store):
         sign(
             store,
             case.id,
-            Assessment(Decision.URGENT, 3) if int(case.patient.code) % 2 else Assessment(Decision.ROUTINE, 0),
+            ClinicianGrade(Decision.URGENT, 3)
+            if int(case.patient.code) % 2
+            else ClinicianGrade(Decision.ROUTINE, 0),
             "Tester",
         )
 

@@ -5,7 +5,7 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
-from posterior_pole.clinic.signing import all_signoffs
+from posterior_pole.clinic.review.signoff import all_signoffs
 from servers import until
 from steps import at_case, button, download, drop, give_name, go
 from support import diseased, retina
@@ -134,7 +134,10 @@ def test_the_second_of_two_tabs_is_told_and_can_add_a_correction(new_tab, store)
     expect(button(other, "Mild")).to_have_attribute("aria-pressed", "true")
     button(other, "Sign S").click()
     expect(other.locator(".st-key-signoff")).to_contain_text("Grade 1 (mild)")
-    assert [(one.reviewer, one.assessment.grade) for one in signed(store)] == [("First", 0), ("Second", 1)]
+    assert [(one.reviewer, one.clinician_grade.grade) for one in signed(store)] == [
+        ("First", 0),
+        ("Second", 1),
+    ]
 
 
 def test_a_held_key_signs_one_case(page, store):
@@ -167,7 +170,7 @@ def test_a_chosen_referral_is_never_lowered_and_a_draft_outlasts_a_reload(page, 
     at_case(page, "1 · Left eye")
     page.keyboard.press("s")
     expect(page.get_by_text("Every case is signed")).to_be_visible()
-    assert [(one.assessment.outcome, one.assessment.grade, one.note) for one in signed(store)] == [
+    assert [(one.clinician_grade.outcome, one.clinician_grade.grade, one.note) for one in signed(store)] == [
         ("urgent", 1, "big cup")
     ]
     page.goto(f"{page.url.partition('?')[0]}?case={signed(store)[0].case_id}")
@@ -193,7 +196,7 @@ def test_blind_review_hides_the_answer_until_the_case_is_signed(page, store):
     page.keyboard.type("0s")
     expect(page.get_by_text("look again before you go on")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(1)
-    assert [one.blind for one in signed(store)] == [True]
+    assert [one.masked for one in signed(store)] == [True]
 
 
 def test_a_lagging_browser_does_not_lose_the_reviewers_name(page, store):

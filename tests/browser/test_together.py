@@ -5,9 +5,9 @@ import numpy as np
 from playwright.sync_api import expect
 
 from posterior_pole import Photograph
-from posterior_pole.clinic.signing import all_signoffs
-from posterior_pole.clinic.store import Store
-from posterior_pole.clinic.worklist import worklist
+from posterior_pole.clinic.review.signoff import all_signoffs
+from posterior_pole.clinic.review.worklist import worklist
+from posterior_pole.clinic.store.database import Store
 from servers import COMMAND, until
 from steps import at_case, give_name, layer_peak
 from support import diseased, encoded
@@ -53,7 +53,7 @@ def test_four_browsers_and_the_command_line_work_at_once(new_tab, server, store,
 
     with store.reading() as database:
         signed = {
-            case: (one.reviewer, one.assessment.grade) for case, (one,) in all_signoffs(database).items()
+            case: (one.reviewer, one.clinician_grade.grade) for case, (one,) in all_signoffs(database).items()
         }
     assert signed == {cases[str(number)].id: (f"Reviewer {number}", 1 + number) for number in range(4)}
     assert (grading.wait(), backing_up.wait()) == (0, 0)

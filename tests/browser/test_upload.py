@@ -2,9 +2,9 @@ import skimage.data
 from playwright.sync_api import expect
 
 from posterior_pole import Upload
-from posterior_pole.clinic.arrivals import batches
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.worklist import worklist
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.intake.upload_log import batches
+from posterior_pole.clinic.review.worklist import worklist
 from servers import until
 from steps import at_case, button, drop, go
 from support import diseased, encoded, retina

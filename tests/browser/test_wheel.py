@@ -47,7 +47,7 @@ def test_it_grades_outside_the_checkout(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(site))
     Path("eye.png").write_bytes(encoded(retina()))
-    script = "from posterior_pole.dashboard import guards; print(guards.__file__)"
+    script = "from posterior_pole.dashboard.web import middleware; print(middleware.__file__)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).startswith(str(site))
     assert b"1 routine" in subprocess.check_output([site / "bin" / "posterior-pole", "grade", "eye.png"])
 

@@ -4,15 +4,15 @@ from safetensors.torch import save_file
 
 from posterior_pole import Decision, Grader, Photograph, Upload
 from posterior_pole.cli.main import main
-from posterior_pole.clinic.export import export_csv
-from posterior_pole.clinic.grading import grade_waiting
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.signing import sign
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.grading.worker import grade_waiting
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.models.bundle import Model
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.terms import FINDINGS
-from posterior_pole.training import fitting
+from posterior_pole.training.heads import optimise
 from support import diseased, encoded, retina
 
 
@@ -52,7 +52,7 @@ def train(clinic, output, *options, labels="labels.csv", backbone="backbone.safe
 
 
 def test_training_builds_a_model_that_grades_and_the_same_one_twice(clinic, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(fitting, "STEPS", 30)
+    monkeypatch.setattr(optimise, "STEPS", 30)
     for name in ("first", "second"):
         assert train(clinic, tmp_path / name, "--cataract-prior", "spike-and-slab") == 1
     complaints = capsys.readouterr().err
@@ -80,14 +80,14 @@ def test_a_wrong_call_is_refused_before_any_work(clinic, tmp_path, capsys):
 
 
 def test_the_dashboards_export_is_a_table_to_train_on(clinic, grader, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "STEPS", 5)
+    monkeypatch.setattr(optimise, "STEPS", 5)
     store = Store(tmp_path)
     for number in range(34):
         receive(store, Upload(f"{number}_L.png", (clinic / f"{number}.png").read_bytes()), "one")
     receive(store, Upload("unsigned.png", b"never opened"), "one")
     grade_waiting(store, grader)
     for number in range(34):
-        said = Assessment(Decision.REFER, 2) if number % 2 else Assessment(Decision.ROUTINE, 0)
+        said = ClinicianGrade(Decision.REFER, 2) if number % 2 else ClinicianGrade(Decision.ROUTINE, 0)
         sign(store, number + 1, said, "Me")
     (tmp_path / "cases.csv").write_bytes(export_csv(store))
     assert train(clinic, tmp_path / "ours", labels=tmp_path / "cases.csv") == 0

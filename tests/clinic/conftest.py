@@ -3,11 +3,11 @@ import itertools
 import pytest
 
 from posterior_pole import Upload
-from posterior_pole.clinic.cases import find_case, select_cases
-from posterior_pole.clinic.grading import grade_waiting
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.queue import add_reading
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.grading.queue import add_decision
+from posterior_pole.clinic.grading.worker import grade_waiting
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.records.cases import find_case, select_cases
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.decision import Decision, Verdict
 from support import encoded
 
@@ -31,13 +31,15 @@ def add(store, cases):
     """A case with a given decision, and no picture: for tests of lists and records."""
     numbers = itertools.count()
 
-    def add(name, decision=None, batch="one", need=0.0, grade=None, priority=False):
+    def add(name, decision=None, batch="one", risk_score=0.0, grade=None, priority=False):
         receive(store, Upload(name, b"%d" % next(numbers)), batch)
         case = cases()[-1]
         if decision:
-            verdict = Verdict(Decision(decision), ("why",), True, priority or decision == "urgent", need)
+            verdict = Verdict(
+                Decision(decision), ("why",), True, priority or decision == "urgent", risk_score
+            )
             with store.writing() as database:
-                add_reading(database, case.id, "model", verdict, grade)
+                add_decision(database, case.id, "model", verdict, grade)
         return find_case(store, case.id)
 
     return add

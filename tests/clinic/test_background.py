@@ -1,38 +1,39 @@
+import os
 import time
 
 from posterior_pole import Upload
-from posterior_pole.clinic.arrivals import arrivals
-from posterior_pole.clinic.background import Background
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.queue import waiting
+from posterior_pole.clinic.grading.queue import waiting
+from posterior_pole.clinic.grading.supervisor import GradingSupervisor
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.intake.upload_log import logged_uploads
 from support import encoded, retina
 
 FRAGILE = """
 import os, runpy
-from posterior_pole.imaging import reading
+from posterior_pole.imaging.io import reader
 
-decode = reading.decode_raster
+decode = reader.decode_raster
 def fragile(stream, at_least):
     if stream.read(6) == b"poison":
         os._exit(139)
     return decode(stream, at_least)
-reading.decode_raster = fragile
-runpy.run_module("posterior_pole.clinic.grading", run_name="__main__")
+reader.decode_raster = fragile
+runpy.run_module("posterior_pole.clinic.grading.worker", run_name="__main__")
 """
 
 
 def test_a_file_that_crashes_the_decoder_costs_only_itself(store, tmp_path, monkeypatch):
     (tmp_path / "fragile.py").write_text(FRAGILE)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     for number, content in enumerate([encoded(retina()), b"poison", encoded(retina(600))]):
         receive(store, Upload(f"{number}.png", content), "one")
-    with Background(store, "fragile"):
+    with GradingSupervisor(store, "fragile"):
         for _ in range(3000):
             if not waiting(store):
                 break
             time.sleep(0.1)
-    found = arrivals(store, "one")
-    assert [one.case.standing for one in found] == ["routine", "error", "routine"]
+    found = logged_uploads(store, "one")
+    assert [one.case.status for one in found] == ["routine", "error", "routine"]
     assert "crashed the grader" in found[1].remark
 
     receive(store, Upload("1.png", b"poison"), "two")

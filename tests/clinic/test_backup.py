@@ -5,18 +5,18 @@ import pytest
 
 from posterior_pole import Decision
 from posterior_pole.cli.main import main
-from posterior_pole.clinic.backup import back_up
-from posterior_pole.clinic.cases import select_cases
-from posterior_pole.clinic.deleting import delete_patient
-from posterior_pole.clinic.export import export_csv
-from posterior_pole.clinic.readings import keep_model
-from posterior_pole.clinic.report import report
-from posterior_pole.clinic.signing import sign
-from posterior_pole.clinic.sources import cases_of, signed_cases
-from posterior_pole.clinic.store import Store
-from posterior_pole.clinic.tables import CASES, FILES, uploaded_table
+from posterior_pole.clinic.exports.backup import back_up
+from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.grading.results import store_model
+from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.deletion import delete_patient
+from posterior_pole.clinic.retraining.datasets import dataset_of, signed_dataset
+from posterior_pole.clinic.retraining.label_tables import CASES, FILES, uploaded_table
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import StoreError
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, retina
 
 
@@ -27,8 +27,8 @@ def copy(tmp_path_factory):
 
 def test_the_copy_opens_whole_without_the_original(store, graded, copy, monkeypatch):
     case, _ = graded({"1_L": retina(), "1_R": diseased()})
-    sign(store, case.id, Assessment(Decision.ROUTINE, 0), "Me", "a note")
-    table, labelled = uploaded_table(store, "0" * 16), signed_cases(store)
+    sign(store, case.id, ClinicianGrade(Decision.ROUTINE, 0), "Me", "a note")
+    table, labelled = uploaded_table(store, "0" * 16), signed_dataset(store)
     table.add("set/eye.png", b"a picture")
     labelled.table["file"] = table.folder / FILES / "set/eye.png"
     labelled.save(table.folder / CASES)
@@ -39,7 +39,7 @@ def test_the_copy_opens_whole_without_the_original(store, graded, copy, monkeypa
     shutil.rmtree(store.folder)
     assert export_csv(Store(copy)) == expected
     assert report(Store(copy), case.patient.id).startswith(b"%PDF")
-    assert Path(cases_of(Store(copy), "0" * 16).table["file"].iloc[0]).read_bytes() == b"a picture"
+    assert Path(dataset_of(Store(copy), "0" * 16).table["file"].iloc[0]).read_bytes() == b"a picture"
     assert copy.stat().st_mode & 0o077 == 0
 
 
@@ -62,7 +62,7 @@ def test_a_copy_is_of_one_moment_whatever_happens_meanwhile(store, add, copy):
 
 def test_what_the_store_has_lost_is_named_and_the_rest_is_copied(store, add, copy, grader):
     lost, spoilt, unreadable, _ = (store.originals.path(add(f"{number}_L.jpg").file) for number in range(4))
-    heads = store.folder / "models" / keep_model(store, grader.model) / "heads.safetensors"
+    heads = store.folder / "models" / store_model(store, grader.model) / "heads.safetensors"
     for file in (spoilt, heads):
         file.write_bytes(b"other")
     for file in (lost, unreadable):

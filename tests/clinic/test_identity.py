@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from posterior_pole import Upload
-from posterior_pole.clinic.tags import identify
+from posterior_pole.clinic.intake.metadata import identify
 from posterior_pole.imaging.file_names import from_name
 from support import dicom_bytes, encoded, retina
 

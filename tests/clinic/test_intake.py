@@ -4,17 +4,17 @@ from datetime import date
 import pytest
 
 from posterior_pole import Upload
-from posterior_pole.clinic.amending import (
+from posterior_pole.clinic.grading.queue import waiting
+from posterior_pole.clinic.intake.receive import expect, receive, refuse_early
+from posterior_pole.clinic.intake.upload_log import Progress, batches, logged_uploads, progress
+from posterior_pole.clinic.records.corrections import (
     amend_case,
     amend_patient,
     amendments,
     join_returning,
-    settle_namesake,
+    resolve_possible_duplicate,
 )
-from posterior_pole.clinic.arrivals import Progress, arrivals, batches, progress
-from posterior_pole.clinic.intake import expect, receive, turn_away
-from posterior_pole.clinic.queue import waiting
-from posterior_pole.clinic.tables import uploaded_table
+from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.errors import EntryError
 from support import dicom_bytes, diseased, encoded, retina
 
@@ -60,15 +60,18 @@ def test_a_namesakes_eyes_stay_together_whichever_comes_first(add, cases, order)
     for eye in order:
         add(f"b/1_{eye}.jpg")
     assert people(cases) == [["a/1_left.jpg"], [f"b/1_{eye}.jpg" for eye in order]]
-    assert (cases()[1].patient.code, cases()[1].patient.namesake_id) == ("1 (2)", cases()[0].patient.id)
+    assert (cases()[1].patient.code, cases()[1].patient.possible_duplicate_id) == (
+        "1 (2)",
+        cases()[0].patient.id,
+    )
 
 
 @pytest.mark.parametrize("same", [True, False])
 def test_a_person_says_whether_namesakes_are_one(store, add, cases, same):
     add("1_left.jpg")
-    settle_namesake(store, add("1_left.jpg", batch="two").patient.id, same)
+    resolve_possible_duplicate(store, add("1_left.jpg", batch="two").patient.id, same)
     assert [case.patient.code for case in cases()] == ["1", "1" if same else "1 (2)"]
-    assert not any(case.patient.namesake_id for case in cases())
+    assert not any(case.patient.possible_duplicate_id for case in cases())
 
 
 def test_dicom_files_are_one_patients_unless_name_or_birthday_differ(store, cases):
@@ -80,14 +83,14 @@ def test_dicom_files_are_one_patients_unless_name_or_birthday_differ(store, case
 
 
 @pytest.mark.parametrize(
-    ("second", "fate"),
+    ("second", "upload_status"),
     [("1_left.jpg", "repeat"), ("IMG_7.jpg", "repeat"), ("2_left.jpg", "mix-up"), ("1_right.jpg", "mix-up")],
 )
-def test_the_same_photograph_is_one_case(store, cases, second, fate):
+def test_the_same_photograph_is_one_case(store, cases, second, upload_status):
     receive(store, Upload("1_left.jpg", b"same"), "one")
-    assert receive(store, Upload(second, b"same"), "two") == fate
+    assert receive(store, Upload(second, b"same"), "two") == upload_status
     (case,) = cases()
-    assert (case.patient.code, case.eye, case.mixed_up) == ("1", "left", fate == "mix-up")
+    assert (case.patient.code, case.eye, case.mixed_up) == ("1", "left", upload_status == "mix-up")
 
 
 def test_a_renamed_copy_tells_whose_it_is(store, cases):
@@ -100,7 +103,7 @@ def test_the_same_pixels_under_other_tags_are_a_mix_up(store, graded):
     files = {f"IM{code}": dicom_bytes(retina(), PatientID=code) for code in "12"}
     (case,) = graded(files | {"copy.tif": encoded(retina(), "TIFF")})
     assert (case.patient.code, case.mixed_up) == ("1", True)
-    assert [one.fate for one in arrivals(store, "one")] == ["stored", "mix-up", "repeat"]
+    assert [one.upload_status for one in logged_uploads(store, "one")] == ["stored", "mix-up", "repeat"]
     assert len([file for file in store.originals.folder.rglob("*") if file.is_file()]) == 1
 
 
@@ -127,15 +130,15 @@ def test_patients_of_different_names_are_not_joined_by_a_typing_slip(store, add)
 
 
 def test_each_failure_is_listed_with_its_cause_and_the_rest_go_on(store, graded):
-    turn_away(store, "film.mov", 10**10, "one")
+    refuse_early(store, "film.mov", 10**10, "one")
     graded(
         {"a.png": b"", "b.png": encoded(retina())[:900], "d/.git/c": b"1", "Thumbs.db": b"2", "e": diseased()}
     )
-    found = arrivals(store, "one")
-    assert [one.fate for one in found] == [*["refused"] * 3, *["passed over"] * 2, "stored"]
+    found = logged_uploads(store, "one")
+    assert [one.upload_status for one in found] == [*["refused"] * 3, *["passed over"] * 2, "stored"]
     for one, cause in zip(found, ["larger than 500 MB", "empty", "cut short"], strict=False):
         assert cause in one.remark
-    assert found[-1].case.standing in ("refer", "urgent")
+    assert found[-1].case.status in ("refer", "urgent")
 
 
 def test_uploads_at_once_lose_and_double_nothing(store, cases):
@@ -173,7 +176,7 @@ def test_returning_patients_are_joined_unless_their_birthdays_differ(store, add,
     add("1_L"), add("1_L", batch="two")
     for born in ("19500101", "19800101"):
         receive(store, Upload("IM1", dicom_bytes(retina(64), PatientID="5", PatientBirthDate=born)), "two")
-    join_returning(store, [case.patient for case in cases() if case.patient.namesake_id])
+    join_returning(store, [case.patient for case in cases() if case.patient.possible_duplicate_id])
     assert [case.patient.code for case in cases()] == ["1", "1", "5", "5 (2)"]
 
 

@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from posterior_pole import Grader, Photograph, Posterior, Upload
-from posterior_pole.clinic.findings import good_enough, prompts
-from posterior_pole.clinic.grading import grade_waiting
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.proposal import propose
-from posterior_pole.clinic.readings import load_reading
-from posterior_pole.clinic.settings import Settings, save_settings
+from posterior_pole.clinic.grading.proposal import propose
+from posterior_pole.clinic.grading.results import load_result
+from posterior_pole.clinic.grading.worker import grade_waiting
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.review.findings import good_enough, other_findings
+from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.inference import histogram
 from posterior_pole.inference.posterior import Probability
-from posterior_pole.inference.scores import deciding_scores, evidence_of_one
+from posterior_pole.inference.summaries import deciding_scores, inputs_of_one
 from posterior_pole.models.card import HeadCard
-from posterior_pole.referral.assessment import usual_outcome
+from posterior_pole.referral.clinician_grade import usual_outcome
 from posterior_pole.terms import FINDINGS
 from support import diseased, encoded, retina
 
@@ -36,17 +36,19 @@ def test_a_case_keeps_its_answer_thresholds_and_maps_when_the_model_is_gone(stor
     shutil.rmtree(tmp_path / "ours")
     grade_waiting(store, grader)
 
-    reading, expected = load_reading(store, cases()[0]), own.grade(upload)
+    reading, expected = load_result(store, cases()[0]), own.grade(upload)
     assert (reading.result.model, reading.result.verdict) == (own.name, expected.verdict)
     assert reading.policy == own.policy
     np.testing.assert_array_equal(reading.result.retinopathy.draws, expected.retinopathy.draws)
     np.testing.assert_array_equal(reading.result.cataract.draws, expected.cataract.draws)
-    np.testing.assert_allclose(reading.assessor().explain(reading.result).cells, own.explain(expected).cells)
+    np.testing.assert_allclose(
+        reading.feature_grader().explain(reading.result).cells, own.explain(expected).cells
+    )
 
 
 def test_a_blind_case_gives_no_reading(store, graded):
-    save_settings(store, Settings(blind_share=1))
-    assert load_reading(store, graded({"1_L.png": retina()})[0]) is None
+    save_settings(store, Settings(masked_share=1))
+    assert load_result(store, graded({"1_L.png": retina()})[0]) is None
 
 
 @given(
@@ -56,19 +58,19 @@ def test_a_blind_case_gives_no_reading(store, graded):
 def test_what_a_clinician_can_agree_to_is_a_sound_sign_off_of_that_decision(grader, well, logits, findings):
     posterior = Posterior(np.exp([logits]) / np.exp(logits).sum())
     findings = {name: np.array([value]) for name, value in findings.items()}
-    evidence = evidence_of_one(deciding_scores(posterior.draws, findings, 1.0), well.embedding.flaws)
-    result = replace(well, retinopathy=posterior, evidence=evidence, verdict=grader.policy.decide(evidence))
+    inputs = inputs_of_one(deciding_scores(posterior.draws, findings, 1.0), well.embedding.flaws)
+    result = replace(well, retinopathy=posterior, inputs=inputs, verdict=grader.policy.decide(inputs))
     proposal = propose(result, grader.policy)
     assert (proposal is None) == (result.decision == "uncertain")
     if proposal:
-        proposal.require_sound()
+        proposal.require_consistent()
         assert proposal.outcome == result.decision
         usual = usual_outcome(proposal.grade, proposal.maculopathy, proposal.cataract)
         assert result.decision in (usual, "not_fundus")
 
 
 def test_only_findings_that_the_card_vouches_for_are_prompted(grader, well):
-    found = prompts(well, grader.policy, grader.model.card.methods[grader.method])
+    found = other_findings(well, grader.policy, grader.model.card.methods[grader.method])
     assert [one.label for one in found] == [FINDINGS[name] for name in ("dme", "glaucoma", "amd", "myopia")]
     assert not any(one.look for one in found)
     scores = [(0.92, 20), (0.92, 2000), (1.0, 3), (None, 0)]

@@ -5,19 +5,19 @@ import numpy as np
 import pypdfium2
 
 from posterior_pole import Decision, Upload, read
-from posterior_pole.clinic.amending import amend_patient
-from posterior_pole.clinic.arrivals import arrivals
-from posterior_pole.clinic.deleting import delete_patient
-from posterior_pole.clinic.export import export_csv
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.report import report
-from posterior_pole.clinic.settings import Settings, save_settings
-from posterior_pole.clinic.signing import sign
-from posterior_pole.labels.reading import labelled, read_labels
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.intake.upload_log import logged_uploads
+from posterior_pole.clinic.records.corrections import amend_patient
+from posterior_pole.clinic.records.deletion import delete_patient
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.settings import Settings, save_settings
+from posterior_pole.labels.tables import labelled, read_labels
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, retina
 
-SICK = Assessment(Decision.REFER, 2, True, None)
+POSITIVE = ClinicianGrade(Decision.REFER, 2, True, None)
 
 
 def pdf_text(store, case):
@@ -28,7 +28,7 @@ def pdf_text(store, case):
 def test_the_report_has_both_eyes_their_maps_and_the_sign_off_on_one_page(store, graded):
     left, *_ = graded({"7_L.png": diseased(), "7_R.png": retina(), "7_R_2024-05-06.png": retina(600)})
     amend_patient(store, left.patient.id, "7", "Zoë Παππάς-Иванова")
-    sign(store, left.id, SICK, "Łukasz", "<b>dots</b> & blots " + "word " * 190)
+    sign(store, left.id, POSITIVE, "Łukasz", "<b>dots</b> & blots " + "word " * 190)
     text = pdf_text(store, left)
     for words in (
         "Zoë Παππάς-Иванова",
@@ -53,20 +53,20 @@ def test_a_letter_that_cannot_be_printed_is_spelt_out(store, graded):
 
 
 def test_no_export_gives_a_blind_case_away(store, graded):
-    save_settings(store, Settings(blind_share=1))
+    save_settings(store, Settings(masked_share=1))
     (case,) = graded({"7_L.png": diseased()})
     assert "hidden until the visit is signed" in pdf_text(store, case)
     assert "Referable (2-4)" not in pdf_text(store, case)
     (row,) = csv.DictReader(io.StringIO(export_csv(store).decode("utf-8-sig")))
     assert not any(value for name, value in row.items() if name.startswith("model"))
-    assert sign(store, case.id, SICK, "Me").blind
+    assert sign(store, case.id, POSITIVE, "Me").masked
 
 
 def test_the_csv_is_a_label_table_of_what_was_signed(store, graded, tmp_path):
     sick, poor, broken, _ = graded({"7_L": diseased(), "7_R": retina(300), "8_L": b"?", "IMG_1": retina()})
-    sign(store, sick.id, SICK, "@Zoë", '=SUM(1),\n"two"')
+    sign(store, sick.id, POSITIVE, "@Zoë", '=SUM(1),\n"two"')
     for case in (poor, broken):
-        sign(store, case.id, Assessment(Decision.UNGRADABLE, None), "Me")
+        sign(store, case.id, ClinicianGrade(Decision.UNGRADABLE, None), "Me")
     (tmp_path / "elsewhere").mkdir()
     (tmp_path / "elsewhere" / "cases.csv").write_bytes(export_csv(store))
 
@@ -87,7 +87,7 @@ def test_deleting_a_patient_leaves_no_trace_and_spares_the_others(store, graded,
     )
     receive(store, Upload("X4242_R.png", store.originals.path(kept.file).read_bytes()), "two")
     amend_patient(store, gone.patient.id, "X4242", "Quirinus")
-    sign(store, gone.id, SICK, "Me", "xylophone")
+    sign(store, gone.id, POSITIVE, "Me", "xylophone")
     with store.reading() as database:
         features = database.execute("SELECT feature_map FROM features WHERE case_id = 1").fetchone()[0]
 
@@ -109,4 +109,4 @@ def test_deleting_a_patient_leaves_no_trace_and_spares_the_others(store, graded,
 def test_deleting_a_patient_keeps_the_failures_of_others(store, add):
     receive(store, Upload("44_left (1).jpg", b""), "one")
     delete_patient(store, add("1_L").patient.id)
-    assert [one.name for one in arrivals(store, "one")] == ["44_left (1).jpg"]
+    assert [one.name for one in logged_uploads(store, "one")] == ["44_left (1).jpg"]

@@ -5,19 +5,19 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from posterior_pole import Decision
-from posterior_pole.clinic.agreement import Share, summarise
-from posterior_pole.clinic.cases import find_case, mark_shown
-from posterior_pole.clinic.deleting import delete_case
-from posterior_pole.clinic.settings import Settings, save_settings
-from posterior_pole.clinic.signing import overlooked, sign, signoffs
-from posterior_pole.clinic.store import Store
-from posterior_pole.clinic.visits import visits_of
+from posterior_pole.clinic.records.cases import find_case, mark_shown
+from posterior_pole.clinic.records.deletion import delete_case
+from posterior_pole.clinic.records.visits import visits_of
+from posterior_pole.clinic.review.agreement import Share, summarise
+from posterior_pole.clinic.review.signoff import needs_second_look, sign, signoffs
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.errors import AlreadySignedError, EntryError
-from posterior_pole.referral.assessment import Assessment, usual_outcome
+from posterior_pole.referral.clinician_grade import ClinicianGrade, usual_outcome
 
 
 def graded_as(grade):
-    return Assessment(usual_outcome(grade, False, False), grade, False, False)
+    return ClinicianGrade(usual_outcome(grade, False, False), grade, False, False)
 
 
 def test_a_correction_adds_a_record_and_the_last_decides(store, add):
@@ -26,7 +26,7 @@ def test_a_correction_adds_a_record_and_the_last_decides(store, add):
     second = sign(store, case.id, graded_as(4), "Two", "new vessels", first.id)
     assert signoffs(store, case.id) == [first, second]
     case = find_case(store, case.id)
-    assert (case.standing, case.model_says, case.recall) == ("urgent", "routine", "under 1 month")
+    assert (case.status, case.model_says, case.recall) == ("urgent", "routine", "under 1 month")
 
 
 def test_the_store_itself_refuses_to_change_a_signed_case(store, add):
@@ -53,14 +53,14 @@ def test_of_many_who_sign_at_once_one_succeeds_and_the_rest_are_told(store, add)
     ("said", "reviewer", "complaint"),
     [
         (graded_as(0), " ", "your name"),
-        (Assessment(Decision.ROUTINE, None), "Me", "cannot clear"),
-        (Assessment("routine", None), "Me", "cannot clear"),
-        (Assessment(Decision.UNGRADABLE, 2), "Me", "does not fit"),
-        (Assessment(Decision.UNCERTAIN, 0), "Me", "choose one of"),
-        (Assessment(Decision.URGENT, 5), "Me", "from 0 to 4"),
-        (Assessment(Decision.ROUTINE, 2), "Me", "Say why"),
-        (Assessment(Decision.REFER, 4), "Me", "Say why"),
-        (Assessment(Decision.ROUTINE, 0, maculopathy=True), "Me", "Say why"),
+        (ClinicianGrade(Decision.ROUTINE, None), "Me", "cannot clear"),
+        (ClinicianGrade("routine", None), "Me", "cannot clear"),
+        (ClinicianGrade(Decision.UNGRADABLE, 2), "Me", "does not fit"),
+        (ClinicianGrade(Decision.UNCERTAIN, 0), "Me", "choose one of"),
+        (ClinicianGrade(Decision.URGENT, 5), "Me", "from 0 to 4"),
+        (ClinicianGrade(Decision.ROUTINE, 2), "Me", "Say why"),
+        (ClinicianGrade(Decision.REFER, 4), "Me", "Say why"),
+        (ClinicianGrade(Decision.ROUTINE, 0, maculopathy=True), "Me", "Say why"),
     ],
 )
 def test_a_sign_off_that_contradicts_itself_is_refused(store, add, said, reviewer, complaint):
@@ -77,30 +77,30 @@ def test_a_new_interval_changes_open_cases_only(store, add, cases):
 def test_a_sign_off_is_blind_only_if_the_answer_was_never_shown(store, add, cases):
     seen, unseen = add("1_L", "routine"), add("2_L", "urgent")
     mark_shown(store, [seen])
-    save_settings(store, Settings(blind_share=1))
+    save_settings(store, Settings(masked_share=1))
     mark_shown(store, cases())
     signed = [sign(store, case.id, graded_as(0), "Me") for case in (seen, unseen)]
-    assert [one.blind for one in signed] == [False, True]
+    assert [one.masked for one in signed] == [False, True]
     assert find_case(store, unseen.id).model_says == "urgent"
-    assert not sign(store, unseen.id, graded_as(4), "Me", corrects=signed[1].id).blind
+    assert not sign(store, unseen.id, graded_as(4), "Me", corrects=signed[1].id).masked
 
 
 def test_agreement_keeps_blind_and_sighted_apart(store, add):
-    sighted = [("routine", 0, 0), ("routine", 1, 2), ("refer", 2, 2), ("urgent", 3, 4), ("uncertain", 0, 1)]
-    for code, (decision, model, clinician) in enumerate(sighted):
+    unmasked = [("routine", 0, 0), ("routine", 1, 2), ("refer", 2, 2), ("urgent", 3, 4), ("uncertain", 0, 1)]
+    for code, (decision, model, clinician) in enumerate(unmasked):
         sign(store, add(f"{code}_L", decision, grade=model).id, graded_as(clinician), "Me")
     add("8_L", "routine")
-    save_settings(store, Settings(blind_share=1))
-    blind = sign(store, add("9_L", "urgent", grade=4).id, graded_as(0), "Me")
-    sign(store, blind.case_id, graded_as(4), "Me", corrects=blind.id)
+    save_settings(store, Settings(masked_share=1))
+    masked = sign(store, add("9_L", "urgent", grade=4).id, graded_as(0), "Me")
+    sign(store, masked.case_id, graded_as(4), "Me", corrects=masked.id)
     assert summarise(store).signed["blind"] == Share(0, 1)
     save_settings(store, Settings())
 
     summary = summarise(store)
-    assert (summary.blind.cases, summary.blind.same_outcome) == (1, Share(0, 1))
-    found = summary.sighted
+    assert (summary.masked.cases, summary.masked.same_outcome) == (1, Share(0, 1))
+    found = summary.unmasked
     assert (found.same_outcome, found.same_grade, found.missed) == (Share(3, 4), Share(2, 5), Share(1, 3))
-    _, model, clinician = zip(*sighted, strict=True)
+    _, model, clinician = zip(*unmasked, strict=True)
     assert found.kappa == pytest.approx(
         cohen_kappa_score(model, clinician, labels=range(5), weights="quadratic")
     )
@@ -108,10 +108,10 @@ def test_agreement_keeps_blind_and_sighted_apart(store, add):
 
 
 def test_the_answer_stays_hidden_until_the_whole_visit_is_signed(store, add, cases):
-    save_settings(store, Settings(blind_share=1))
+    save_settings(store, Settings(masked_share=1))
     first, second = add("1_L1", "urgent"), add("1_L2", "urgent")
     sign(store, first.id, graded_as(2), "Me")
-    assert [(case.model_says, case.standing) for case in cases()] == [("blind", "refer"), ("blind", "blind")]
-    assert (visits_of(store, first.patient.id)[0].standing, overlooked(store, first)) == ("refer", None)
-    assert sign(store, second.id, graded_as(4), "Me").blind
-    assert overlooked(store, second).id == first.id
+    assert [(case.model_says, case.status) for case in cases()] == [("blind", "refer"), ("blind", "blind")]
+    assert (visits_of(store, first.patient.id)[0].status, needs_second_look(store, first)) == ("refer", None)
+    assert sign(store, second.id, graded_as(4), "Me").masked
+    assert needs_second_look(store, second).id == first.id

@@ -13,20 +13,20 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from posterior_pole import Decision, Upload
-from posterior_pole.clinic.amending import amend_case
-from posterior_pole.clinic.cases import select_cases
-from posterior_pole.clinic.deleting import delete_case, delete_patient
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.queue import add_reading
-from posterior_pole.clinic.signing import all_signoffs, sign
-from posterior_pole.clinic.store import Store
+from posterior_pole.clinic.grading.queue import add_decision
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.corrections import amend_case
+from posterior_pole.clinic.records.deletion import delete_case, delete_patient
+from posterior_pole.clinic.review.signoff import all_signoffs, sign
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import EntryError, StoreError
 from posterior_pole.imaging.identity import Eye
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.referral.decision import Verdict
 from servers import until
 
-WELL = Assessment(Decision.ROUTINE, 0)
+NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
 names = st.sampled_from(["1_L.jpg", "1_R.jpg", "a/1_L.jpg", "2_OD.png", "IMG_1.jpg", "../3_left"]) | st.text(
     max_size=9
 ).map("x{}.jpg".format)
@@ -64,8 +64,8 @@ class Clinic(RuleBasedStateMachine):
         case = self.some(which)
         if not case.signed:
             with self.store.writing() as database:
-                add_reading(database, case.id, "model", Verdict(Decision.REFER, ("why",)))
-        sign(self.store, case.id, WELL, "Me", note, case.signoff_id)
+                add_decision(database, case.id, "model", Verdict(Decision.REFER, ("why",)))
+        sign(self.store, case.id, NEGATIVE, "Me", note, case.signoff_id)
         self.notes[self.content(case)].append(note)
 
     @precondition(lambda self: self.notes)
@@ -190,7 +190,7 @@ def test_a_disk_that_takes_nothing_is_a_clear_error_and_leaves_the_store_sound(s
     attempts = (
         lambda: receive(store, Upload("2_L.jpg", bytes(5000)), "two"),
         lambda: receive(store, Upload("3_L.jpg", b"small"), "two"),
-        lambda: sign(store, case.id, WELL, "Me"),
+        lambda: sign(store, case.id, NEGATIVE, "Me"),
     )
     with trouble(store.folder):
         for attempt in attempts:
@@ -206,7 +206,7 @@ def test_a_disk_that_takes_nothing_is_a_clear_error_and_leaves_the_store_sound(s
 
 
 def test_an_upload_that_fails_half_way_leaves_no_photograph_behind(store, monkeypatch):
-    monkeypatch.setattr("posterior_pole.clinic.intake._log", lambda *_: 1 / 0)
+    monkeypatch.setattr("posterior_pole.clinic.intake.receive._log", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         receive(store, Upload("1_L.jpg", b"an eye"), "one")
     assert list(Store(store.folder.parent).originals.folder.glob("*/*")) == []
@@ -214,7 +214,7 @@ def test_an_upload_that_fails_half_way_leaves_no_photograph_behind(store, monkey
 
 def test_a_store_that_an_upload_filled_up_still_opens(store, add, cases, monkeypatch):
     case = add("1_L.jpg")
-    monkeypatch.setattr("posterior_pole.clinic.intake._log", lambda *_: 1 / 0)
+    monkeypatch.setattr("posterior_pole.clinic.intake.receive._log", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         receive(store, Upload("2_L.jpg", b"an eye"), "one")
     with full_disk(store.folder), Store(store.folder.parent).reading() as database:
@@ -225,7 +225,7 @@ def test_a_patient_deleted_during_a_long_read_leaves_the_disk_once_it_ends(store
     def on_disk():
         return any(b"Kowalska" in file.read_bytes() for file in store.folder.glob("cases.sqlite*"))
 
-    monkeypatch.setattr("posterior_pole.clinic.store.RETRY_SECONDS", 0.05)
+    monkeypatch.setattr("posterior_pole.clinic.store.database.RETRY_SECONDS", 0.05)
     with store.reading() as backup:
         case = add("Kowalska_L.jpg")
         select_cases(backup)

@@ -5,21 +5,26 @@ import pytest
 
 from posterior_pole import Decision
 from posterior_pole.cli.main import main
-from posterior_pole.clinic.readings import load_reading
-from posterior_pole.clinic.signing import sign
-from posterior_pole.clinic.sources import SIGNED, require_reviewed, scored_on
-from posterior_pole.clinic.tables import uploaded_table
-from posterior_pole.clinic.thresholds import apply_thresholds, changes, undo_thresholds, versions
+from posterior_pole.clinic.grading.results import load_result
+from posterior_pole.clinic.grading.threshold_versions import (
+    apply_thresholds,
+    changes,
+    undo_thresholds,
+    versions,
+)
+from posterior_pole.clinic.retraining.datasets import SIGNED, require_reviewed, scored_on
+from posterior_pole.clinic.retraining.label_tables import uploaded_table
+from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.errors import EntryError, TooFewError
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, encoded, retina
 
-WELL = Assessment(Decision.ROUTINE, 0)
+NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
 
 
 def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, graded, cases, grader):
     signed, *_ = graded({"1_L": retina(), "2_L": retina(690), "3_L": diseased(), "4_L": b"?"})
-    sign(store, signed.id, WELL, "Me")
+    sign(store, signed.id, NEGATIVE, "Me")
     before, strict = [case.model_says for case in cases()], replace(grader.policy, possible_retinopathy=0.0)
     told = changes(store, grader, strict)
     assert (told.open, told.moves) == (2, {("routine", "uncertain"): 1})
@@ -27,11 +32,11 @@ def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, grade
     apply_thresholds(store, grader, strict, "Winter", "Me")
     after = graded({"5_L": retina(680)})
     assert [case.model_says for case in after] == ["routine", "uncertain", *before[2:], "uncertain"]
-    readings = [load_reading(store, after[index]) for index in (0, 1, 4)]
+    readings = [load_result(store, after[index]) for index in (0, 1, 4)]
     assert [one.policy for one in readings] == [grader.policy, strict, strict]
     assert readings[1].result.model == f"{grader.name}+thresholds-1 (Winter)"
 
-    sign(store, after[1].id, WELL, "Me")
+    sign(store, after[1].id, NEGATIVE, "Me")
     apply_thresholds(store, grader, replace(strict, refer=0.0), "All", "Me")
     with pytest.raises(EntryError, match="no longer the one in force"):
         undo_thresholds(store, grader, 1, "Me")
@@ -51,7 +56,7 @@ def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, grade
 def test_grade_uses_the_applied_thresholds_and_records_them(
     store, grader, tmp_path, monkeypatch, options, decision
 ):
-    monkeypatch.setattr("posterior_pole.clinic.store.Store.existing", lambda: store)
+    monkeypatch.setattr("posterior_pole.clinic.store.database.Store.existing", lambda: store)
     apply_thresholds(store, grader, replace(grader.policy, possible_retinopathy=0.0), "Winter", "Me")
     (tmp_path / "eye.png").write_bytes(encoded(retina()))
     assert main(["grade", str(tmp_path / "eye.png"), "--output", str(tmp_path / "out.csv"), *options]) == 0
@@ -62,16 +67,16 @@ def test_grade_uses_the_applied_thresholds_and_records_them(
 def test_only_signed_cases_are_scored_and_unreviewed_routine_ones_void_the_guarantee(store, graded, grader):
     assert scored_on(store, SIGNED, grader).rows.empty
     sick, well = graded({"1_L": diseased(), "1_R": retina()})
-    sign(store, sick.id, Assessment(Decision.URGENT, 4), "Me")
+    sign(store, sick.id, ClinicianGrade(Decision.URGENT, 4), "Me")
     (row,) = scored_on(store, SIGNED, grader).tables[grader.method].itertuples()
     assert (row.case, row.dr_grade) == (sick.id, 4)
-    assert row.p_referable == pytest.approx(load_reading(store, sick).result.referable.mean, abs=1e-5)
+    assert row.p_referable == pytest.approx(load_result(store, sick).result.referable.mean, abs=1e-5)
     with pytest.raises(TooFewError, match="Only 0 of 1"):
         require_reviewed(store, SIGNED)
     apply_thresholds(store, grader, replace(grader.policy, refer=0.0), "Refer all", "Me")
     with pytest.raises(TooFewError, match="Only 0 of 1"):
         require_reviewed(store, SIGNED)
-    sign(store, well.id, WELL, "Me")
+    sign(store, well.id, NEGATIVE, "Me")
     require_reviewed(store, SIGNED)
 
 

@@ -4,14 +4,14 @@ from datetime import date
 import pytest
 
 from posterior_pole import Decision, Upload
-from posterior_pole.clinic.amending import amend_patient
-from posterior_pole.clinic.intake import receive
-from posterior_pole.clinic.settings import Settings, save_settings
-from posterior_pole.clinic.signing import sign
-from posterior_pole.clinic.worklist import Filter, Status, next_case, worklist
-from posterior_pole.referral.assessment import Assessment
+from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.records.corrections import amend_patient
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, next_case, worklist
+from posterior_pole.clinic.store.settings import Settings, save_settings
+from posterior_pole.referral.clinician_grade import ClinicianGrade
 
-WELL = Assessment(Decision.ROUTINE, 0)
+NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
 BY_NEED = ["urgent", "refer", "ungradable", "uncertain", "not_fundus", "error", "routine"]
 
 
@@ -25,9 +25,9 @@ def test_the_worse_eye_decides(store, add):
         add(f"{code}_L", left), add(f"{code}_R", right)
     listed = worklist(store)
     for visit in listed.visits:
-        assert visit.standing == min(pairs[int(visit.patient.code)], key=BY_NEED.index)
+        assert visit.status == min(pairs[int(visit.patient.code)], key=BY_NEED.index)
     assert listed.counts == dict(zip(BY_NEED, [13, 11, 9, 7, 5, 3, 1], strict=True))
-    assert [visit.standing for visit in listed.visits] == [
+    assert [visit.status for visit in listed.visits] == [
         one for one in BY_NEED for _ in range(listed.counts[one])
     ]
 
@@ -49,7 +49,11 @@ def test_nobody_is_cleared_while_an_eye_waits_or_is_mixed_up(store, add):
 
 
 def test_urgent_comes_first_then_need_and_a_patients_visits_stay_together(store, add):
-    add("1_L", "refer", need=0.4), add("2_L", "refer", need=0.9), add("3_L", "uncertain", priority=True)
+    (
+        add("1_L", "refer", risk_score=0.4),
+        add("2_L", "refer", risk_score=0.9),
+        add("3_L", "uncertain", priority=True),
+    )
     add("4_L", "urgent"), add("4_L_2024-05-06", "routine")
     assert codes(store) == ["4", "4", "3", "2", "1"]
 
@@ -57,15 +61,17 @@ def test_urgent_comes_first_then_need_and_a_patients_visits_stay_together(store,
 def test_filters_keep_whole_visits(store, add):
     add("10_L_2024-05-06", "urgent"), add("10_R_2024-05-06", "routine"), add("IMG_77.jpg", "refer")
     case = add("20_L_2025-01-01", "routine")
-    sign(store, case.id, WELL, "Me")
+    sign(store, case.id, NEGATIVE, "Me")
     amend_patient(store, case.patient.id, "20", "Zoë Иванова")
     assert codes(store) == ["10", ""]
-    assert codes(store, status=Status.SIGNED) == ["20"]
-    assert codes(store, status=Status.ALL, since=date(2024, 5, 7), until=date(2025, 1, 1)) == ["20"]
-    assert codes(store, status=Status.ALL, search="ИВАН zoe") == ["20"]
+    assert codes(store, review_status=ReviewStatus.SIGNED) == ["20"]
+    assert codes(store, review_status=ReviewStatus.ALL, since=date(2024, 5, 7), until=date(2025, 1, 1)) == [
+        "20"
+    ]
+    assert codes(store, review_status=ReviewStatus.ALL, search="ИВАН zoe") == ["20"]
     assert codes(store, search="img_77") == [""]
-    assert codes(store, search="%") == codes(store, standings=[Decision.ROUTINE]) == []
-    assert [visit.standing for visit in worklist(store, Filter(search="10_R")).visits] == ["urgent"]
+    assert codes(store, search="%") == codes(store, statuses=[Decision.ROUTINE]) == []
+    assert [visit.status for visit in worklist(store, Filter(search="10_R")).visits] == ["urgent"]
 
 
 @pytest.mark.parametrize(
@@ -96,18 +102,18 @@ def test_the_fellow_eye_is_next_and_skipped_cases_come_round(store, add):
 
 def test_a_blind_list_is_the_same_whatever_the_model_said(store, add):
     for code, decision in enumerate(["routine", "urgent", "not_fundus", "refer"]):
-        add(f"{code}_L", decision, need=code, grade=code)
-    save_settings(store, Settings(blind_share=1))
+        add(f"{code}_L", decision, risk_score=code, grade=code)
+    save_settings(store, Settings(masked_share=1))
     listed = worklist(store)
     assert (codes(store), listed.counts) == (list("0123"), {"blind": 4})
     assert len({visit.cases[0][-6:] for visit in listed.visits}) == 1
-    assert codes(store, standings=[Decision.URGENT]) == []
+    assert codes(store, statuses=[Decision.URGENT]) == []
 
 
 def test_a_blind_share_takes_whole_patients(store, add, monkeypatch):
     monkeypatch.setattr("random.random", iter([0.1, 0.9, 0.24, 0.26]).__next__)
     for code, eye in itertools.product(range(4), "LR"):
         add(f"{code}_{eye}", "routine")
-    save_settings(store, Settings(blind_share=0.25))
-    blind = {visit.patient.code: [case.blind for case in visit.cases] for visit in worklist(store).visits}
-    assert blind == {"0": [True] * 2, "1": [False] * 2, "2": [True] * 2, "3": [False] * 2}
+    save_settings(store, Settings(masked_share=0.25))
+    masked = {visit.patient.code: [case.masked for case in visit.cases] for visit in worklist(store).visits}
+    assert masked == {"0": [True] * 2, "1": [False] * 2, "2": [True] * 2, "3": [False] * 2}

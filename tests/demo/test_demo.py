@@ -8,7 +8,7 @@ from posterior_pole.cli.main import main
 from posterior_pole.demo.lesions import with_lesions
 from posterior_pole.demo.pictures import HEALTHY
 from posterior_pole.demo.scene import Alterations, Studio, altered
-from posterior_pole.demo.trade import Trade, shifted
+from posterior_pole.demo.tradeoff import Tradeoff, shifted
 from support import encoded, retina
 
 shares = st.floats(0, 1)
@@ -57,7 +57,7 @@ def test_more_lesions_keep_the_earlier_ones():
 
 
 def test_a_higher_threshold_refers_fewer_and_misses_more(grader):
-    trade = Trade(grader)
+    trade = Tradeoff(grader)
     counts = [trade.counts(shifted(grader.policy, shift / 10)) for shift in range(-10, 11)]
     assert shifted(grader.policy, 0) == grader.policy
     assert (

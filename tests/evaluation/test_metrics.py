@@ -7,12 +7,12 @@ from scipy import stats
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from posterior_pole.evaluation.classification import Answers, classify
+from posterior_pole.evaluation.classification import LabelledPredictions, classify
 from posterior_pole.evaluation.intervals import bootstrap, proportion
 from posterior_pole.evaluation.metrics import auc, metrics_of
 from support import scored_table
 
-ANSWERS = Answers.of_grades(scored_table(200))
+ANSWERS = LabelledPredictions.of_grades(scored_table(200))
 TRUTH, PROBABILITIES, CHOSEN = ANSWERS.truth, ANSWERS.probabilities, ANSWERS.probabilities.argmax(axis=1)
 
 
@@ -106,7 +106,7 @@ def test_a_proportions_interval_covers_the_truth_when_eyes_are_alike():
 
 @pytest.mark.parametrize("rows", ["dr_grade == 0", "dr_grade >= 2", "index < 3", "index < 1"])
 def test_too_little_gives_none_and_never_nan(rows):
-    found = classify(Answers.of_grades(scored_table(40).query(rows)))
+    found = classify(LabelledPredictions.of_grades(scored_table(40).query(rows)))
     assert b"NaN" not in to_json(found)
     assert not any(one.low is not None and one.low == one.high for one in found.scores.values())
-    assert "nan" not in " ".join(one.worded() for one in found.scores.values())
+    assert "nan" not in " ".join(one.as_text() for one in found.scores.values())

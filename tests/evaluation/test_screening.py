@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 from posterior_pole.errors import TooFewError
-from posterior_pole.evaluation.choosing import (
+from posterior_pole.evaluation.operating_points import (
     for_capacity,
     for_sensitivity,
     highest_safe,
@@ -26,7 +26,7 @@ EYES = Population(TABLE, Condition.RETINOPATHY)
 
 
 def test_rates_at_the_cases_own_prevalence_are_scikit_learns():
-    flagged, sick = EYES.fates(POLICY) != CLEARED, TABLE["dr_grade"] >= 2
+    flagged, sick = EYES.outcomes(POLICY) != CLEARED, TABLE["dr_grade"] >= 2
     precision, recall, *_ = sk.precision_recall_fscore_support(sick, flagged)
     found = [one.value for one in vars(EYES.accuracy(flagged)).values()]
     assert found == pytest.approx([recall[1], recall[0], precision[1], precision[0]])
@@ -34,11 +34,11 @@ def test_rates_at_the_cases_own_prevalence_are_scikit_learns():
 
 @given(st.floats(0.001, 0.99), st.floats(0, 1), st.floats(0, 1))
 def test_counts_add_up_and_follow_bayes_rule(prevalence, one, other):
-    fates = EYES.fates(with_thresholds(POLICY, Condition.RETINOPATHY, *sorted([one, other])))
-    counts, rates = EYES.counts(fates, prevalence), EYES.accuracy(fates != CLEARED, prevalence)
-    assert counts.cleared + counts.referred + counts.to_a_person == pytest.approx(1000)
+    outcomes = EYES.outcomes(with_thresholds(POLICY, Condition.RETINOPATHY, *sorted([one, other])))
+    counts, rates = EYES.counts(outcomes, prevalence), EYES.accuracy(outcomes != CLEARED, prevalence)
+    assert counts.cleared + counts.referred + counts.needs_grading == pytest.approx(1000)
     assert counts.missed == pytest.approx(1000 * prevalence * (1 - rates.sensitivity.value))
-    assert counts.missed_threatened <= counts.missed + 1e-9
+    assert counts.missed_severe <= counts.missed + 1e-9
     if counts.cleared:
         clear = rates.negative_predictive_value
         assert clear.value == pytest.approx(1 - counts.missed / counts.cleared)
@@ -49,9 +49,9 @@ def test_a_patients_worse_eye_gives_both_truth_and_fate():
     table = scored_table(3).assign(dr_grade=[0, 3, 0, np.nan, 0, 0], ungradable=[0, 0, 0, 1, 0, 0])
     table = table.assign(p_referable=[0.9, 0, 0, 0, 0, 0], p_severe=0.0, entropy=0.0)
     eyes, patients = (Population(table, Condition.RETINOPATHY, by_patient) for by_patient in (False, True))
-    assert patients.fates(POLICY).tolist() == [REFERRED, CLEARED, CLEARED]
+    assert patients.outcomes(POLICY).tolist() == [REFERRED, CLEARED, CLEARED]
     assert (len(eyes.missed(POLICY)), len(patients.missed(POLICY))) == (1, 0)
-    assert patients.counts(patients.fates(POLICY), 0.1).cleared_ungradable == pytest.approx(1000 / 3)
+    assert patients.counts(patients.outcomes(POLICY), 0.1).cleared_ungradable == pytest.approx(1000 / 3)
 
 
 @pytest.mark.parametrize(("cases", "target"), [(29, 0.9), (59, 0.95), (300, 0.9)])
@@ -70,7 +70,7 @@ def test_the_guarantee_holds_through_the_whole_policy_when_eyes_are_alike():
         found = for_sensitivity(
             Population(scored_table(200, seed, skill=1.5), Condition.RETINOPATHY), POLICY, 0.9
         )
-        held.append(np.mean(everyone.fates(found.policy) != CLEARED) >= 0.9)
+        held.append(np.mean(everyone.outcomes(found.policy) != CLEARED) >= 0.9)
     assert 0.92 <= np.mean(held) < 1
 
 
@@ -86,17 +86,19 @@ def test_too_few_patients_are_told_how_many_are_needed():
 
 def test_no_thresholds_within_the_capacity_miss_fewer():
     def counts(policy):
-        return EYES.counts(EYES.fates(policy), 0.1)
+        return EYES.counts(EYES.outcomes(policy), 0.1)
 
     found = counts(for_capacity(EYES, POLICY, 0.1, 120, 80))
-    assert (found.referred <= 120, found.to_a_person <= 80) == (True, True)
+    assert (found.referred <= 120, found.needs_grading <= 80) == (True, True)
     grid = np.linspace(0, 1, 41)
     others = [
         counts(with_thresholds(POLICY, Condition.RETINOPATHY, low, high))
         for high in grid
         for low in grid[grid <= high]
     ]
-    assert found.missed <= min(one.missed for one in others if one.referred <= 120 and one.to_a_person <= 80)
+    assert found.missed <= min(
+        one.missed for one in others if one.referred <= 120 and one.needs_grading <= 80
+    )
     with pytest.raises(TooFewError, match="still referred"):
         for_capacity(EYES, POLICY, 0.1, 1, 80)
 

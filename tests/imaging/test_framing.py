@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from exports import surrounded
 from posterior_pole import Photograph
-from posterior_pole.imaging.compression import has_grain, through
-from posterior_pole.imaging.flaws import Flaws
+from posterior_pole.imaging.compression import has_grain, recompress
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.heatmap import Heatmap
+from posterior_pole.imaging.quality import Flaws
 from posterior_pole.imaging.sharpness import sharpness
 from spoilt import blurred, enlarged, in_blocks, on_a_page, overlapping
 from support import bordered, retina, upload
@@ -102,7 +102,7 @@ def test_a_picture_is_compressed_exactly_once():
     fresh = framed(retina(1400)).pixels
     assert has_grain(fresh)
     once = framed(fresh, Framing()).pixels
-    assert np.array_equal(once, through("WEBP", fresh, 85))
+    assert np.array_equal(once, recompress("WEBP", fresh, 85))
     assert np.array_equal(framed(once, Framing()).pixels, once)
 
 

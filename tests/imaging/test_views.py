@@ -1,7 +1,7 @@
 import numpy as np
 
 from posterior_pole import Photograph
-from posterior_pole.imaging.views import View, viewed
+from posterior_pole.imaging.enhance import View, viewed
 from support import bordered, retina
 
 WIDE = Photograph(bordered(retina(), left=350, right=350))

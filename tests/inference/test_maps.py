@@ -9,14 +9,14 @@ from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from posterior_pole import Photograph
 from posterior_pole.imaging.framing import Framing, frame
-from posterior_pole.inference.assessor import Assessor
-from posterior_pole.inference.targets import TARGETS
+from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.inference.saliency.targets import TARGETS
 from posterior_pole.models.trunk import Trunk
 from support import bordered, diseased, retina
 
 
 @pytest.fixture(scope="module")
-def sick(grader):
+def positives(grader):
     return grader.grade(Photograph(diseased()))
 
 
@@ -70,7 +70,7 @@ def test_maps_work_inside_a_callers_inference_mode(grader, sick):
 
 @pytest.mark.parametrize("method", ["mc-dropout", "mfvi"])
 def test_disagreement_is_the_spread_of_the_packages_map_of_each_draw(grader, sick, method):
-    few = Assessor(method=method, draws=6)
+    few = FeatureGrader(method=method, draws=6)
     classifiers = few.model.heads[method]["dr_grade"].draw(6, "dr_grade")
 
     class OneDraw(torch.nn.Module):

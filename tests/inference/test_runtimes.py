@@ -12,9 +12,9 @@ import torch
 
 from posterior_pole import Grader, Photograph, PosteriorPoleError
 from posterior_pole.imaging.framing import Framing, frame
-from posterior_pole.inference import cpu
-from posterior_pole.inference.cuda import TorchRuntime
-from posterior_pole.inference.runtime import open_runtime
+from posterior_pole.inference.runtimes import cpu
+from posterior_pole.inference.runtimes.cuda import TorchRuntime
+from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.models.pooling import pool
 from posterior_pole.models.trunk import Trunk
 from support import diseased, retina
@@ -70,7 +70,7 @@ def test_compiling_changes_no_answer(grader, eager):
 def test_a_picture_has_the_same_features_alone_and_in_a_crowd(grader):
     runtime = open_runtime(grader.model.trunk, 448, "cpu")
     with ThreadPoolExecutor(6) as threads:
-        crowd = [maps[0] for maps in threads.map(lambda one: runtime([one], crowded=True), PICTURES * 4)]
+        crowd = [maps[0] for maps in threads.map(lambda one: runtime([one], throughput=True), PICTURES * 4)]
     torch.testing.assert_close(crowd, list(runtime(PICTURES)) * 4, atol=1e-3, rtol=1e-3)
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from posterior_pole.errors import LabelError
-from posterior_pole.labels.reading import read_labels
+from posterior_pole.labels.tables import read_labels
 
 CLEAN = "file,split,patient,dr_grade,cataract\neyes/a.jpg,train,007,2,\nb.jpg,val,NA,,1\n"
 

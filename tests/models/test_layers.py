@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 from torch.distributions import Normal, kl_divergence
 
-from posterior_pole.models.layers import DropoutLinear, VariationalLinear
+from posterior_pole.models.head_layers import DropoutLinear, VariationalLinear
 from posterior_pole.models.priors import NormalPrior, SpikeAndSlabPrior
 
 WEIGHT, BIAS = torch.tensor([[0.5, -1.0, 2.0], [1.0, 0.3, -0.2]]), torch.tensor([0.1, -0.4])

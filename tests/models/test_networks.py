@@ -10,14 +10,14 @@ from torch.distributions import Normal, kl_divergence
 from torch.nn.functional import conv2d, softplus
 
 from posterior_pole import Grader, Photograph
-from posterior_pole.imaging.papers import for_retinopathy
-from posterior_pole.inference.sampler import Sampler
-from posterior_pole.inference.targets import TARGETS
+from posterior_pole.imaging.paper_preprocessing import for_retinopathy
+from posterior_pole.inference.network_predictor import NetworkPredictor
+from posterior_pole.inference.saliency.targets import TARGETS
 from posterior_pole.models.bundle import Model, shipped_models
 from posterior_pole.models.card import NetworkCard
-from posterior_pole.models.networks import build_network
+from posterior_pole.models.paper_layers import Variational, drawing, total_kl
+from posterior_pole.models.paper_networks import build_network
 from posterior_pole.models.priors import NormalPrior
-from posterior_pole.models.sampling import Variational, drawing, total_kl
 from posterior_pole.options import Recipe
 from support import diseased, retina
 
@@ -62,12 +62,12 @@ def test_both_estimators_give_a_convolution_its_exact_mean_and_variance(estimato
 def test_draws_differ_and_repeat_while_batch_norm_stays_frozen(recipe):
     card = NetworkCard(recipe, dropout=0.2)
     network = build_network(card)
-    before, sampler = (
+    before, network_predictor = (
         {name: one.clone() for name, one in network.state_dict().items()},
-        Sampler(card, network, 2),
+        NetworkPredictor(card, network, 2),
     )
     with ThreadPoolExecutor(2) as threads:
-        first, again = threads.map(sampler, [retina(448)] * 2)
+        first, again = threads.map(network_predictor, [retina(448)] * 2)
     assert not np.array_equal(*first)
     np.testing.assert_array_equal(first, again)
     assert all(torch.equal(before[name], one) for name, one in network.state_dict().items())
@@ -80,7 +80,7 @@ def test_the_densenet_and_its_map_are_torchvisions_and_the_packages():
     )
     theirs, ours = (
         torchvision.models.densenet121(num_classes=5).eval(),
-        Sampler.of(card, weights, 2, "cpu", half=False),
+        NetworkPredictor.of(card, weights, 2, "cpu", half=False),
     )
     theirs.load_state_dict(weights)
     framed = diseased(side=448)
@@ -116,9 +116,11 @@ def test_a_papers_model_replaces_only_its_own_output(grader, name):
         finding: np.array_equal(one.draws, theirs.findings[finding].draws)
         for finding, one in ours.findings.items()
     }
-    assert [task for task, kept in same.items() if not kept] == [paper.sampler.task]
+    assert [task for task, kept in same.items() if not kept] == [paper.network_predictor.task]
     target, probability = (
-        ("cataract", theirs.cataract) if paper.sampler.task == "cataract" else ("referable", theirs.referable)
+        ("cataract", theirs.cataract)
+        if paper.network_predictor.task == "cataract"
+        else ("referable", theirs.referable)
     )
     assert paper.explain(theirs, target).cells.max() <= probability.mean + 0.05
     assert np.isfinite(paper.disagreement(theirs, target).cells).all()

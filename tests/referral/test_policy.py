@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from posterior_pole import Decision, Policy
-from posterior_pole.referral.evidence import Evidence
+from posterior_pole.referral.inputs import DecisionInputs
 
 POLICY = Policy(
     not_fundus=0.5,
@@ -24,12 +24,14 @@ POLICY = Policy(
     possible_amd=0.4,
     possible_other_disease=0.4,
 )
-NUMBERS = [one.name for one in fields(Evidence) if one.default is not False]
-CLEAR = Evidence(**dict.fromkeys(NUMBERS, 0.0))
+NUMBERS = [one.name for one in fields(DecisionInputs) if one.default is not False]
+CLEAR = DecisionInputs(**dict.fromkeys(NUMBERS, 0.0))
 DISEASES = ["referable", "severe", "cataract", "dme", "glaucoma", "amd", "other_disease"]
 
 probabilities = st.floats(0, 0.05) | st.floats(0, 1)
-evidence = st.builds(Evidence, **dict.fromkeys(NUMBERS, probabilities) | {"unfamiliarity": st.floats(0, 35)})
+inputs = st.builds(
+    DecisionInputs, **dict.fromkeys(NUMBERS, probabilities) | {"unfamiliarity": st.floats(0, 35)}
+)
 
 
 @pytest.mark.parametrize(
@@ -88,15 +90,15 @@ def test_within_a_decision_the_sicker_eye_comes_first():
     assert worse.rank < better.rank
 
 
-@given(evidence, st.sampled_from(DISEASES), st.floats(0, 1))
+@given(inputs, st.sampled_from(DISEASES), st.floats(0, 1))
 def test_more_disease_never_gives_a_milder_decision(case, disease, more):
     worse = replace(case, **{disease: max(getattr(case, disease), more)})
     assert POLICY.decide(worse).rank <= POLICY.decide(case).rank
 
 
-@given(st.lists(evidence, min_size=1, max_size=8))
+@given(st.lists(inputs, min_size=1, max_size=8))
 def test_many_cases_are_decided_as_each_is_alone(cases):
-    stacked = Evidence(**{name: np.array([vars(case)[name] for case in cases]) for name in vars(CLEAR)})
+    stacked = DecisionInputs(**{name: np.array([vars(case)[name] for case in cases]) for name in vars(CLEAR)})
     assert list(POLICY.decide_all(stacked)) == [POLICY.decide(case).decision for case in cases]
 
 

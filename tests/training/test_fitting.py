@@ -2,10 +2,10 @@ import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from posterior_pole.models.layers import DropoutLinear, VariationalLinear
+from posterior_pole.models.head_layers import DropoutLinear, VariationalLinear
 from posterior_pole.models.priors import NormalPrior, SpikeAndSlabPrior
-from posterior_pole.training.calibration import calibrate
-from posterior_pole.training.fitting import fit
+from posterior_pole.training.heads.calibration import calibrate
+from posterior_pole.training.heads.optimise import fit
 
 TRUTH = torch.tensor([[0.8, -0.6, 0.0, 0.0]])
 START = torch.zeros(1, 4), torch.zeros(1)

@@ -6,20 +6,20 @@ import pytest
 import torch
 
 from posterior_pole.errors import LabelError
-from posterior_pole.evaluation.cases import Cases
+from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.screening import Population
-from posterior_pole.imaging.flaws import Flaws
-from posterior_pole.inference.assessor import Assessor
+from posterior_pole.imaging.quality import Flaws
+from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.referral.condition import Condition
-from posterior_pole.training.comparing import Conclusion, compare, saved_comparison
-from posterior_pole.training.refitting import refit_policy
-from posterior_pole.training.retraining import retrain
-from posterior_pole.training.updating import Update
+from posterior_pole.training.retrain.comparison import Conclusion, compare, saved_comparison
+from posterior_pole.training.retrain.pipeline import retrain
+from posterior_pole.training.retrain.transfer_thresholds import refit_policy
+from posterior_pole.training.retrain.update_heads import Update
 from support import scored_table
 
-OLD = Assessor()
+OLD = FeatureGrader()
 
 
 def clinic(count, labels=lambda grades, random: np.minimum(grades + 1, 4) * (grades > 1), seed=0):
@@ -34,7 +34,9 @@ def clinic(count, labels=lambda grades, random: np.minimum(grades + 1, 4) * (gra
     features = space.mean + space.deviation * ((wanted - head.bias) @ torch.linalg.pinv(head.weight).T)
     table = pd.DataFrame(dict.fromkeys(LABELS, np.nan) | {"dr_grade": labels(grades, random).astype(float)})
     table = with_splits(table.assign(split="", source="", patient=""))
-    return Cases(table, features, [Flaws()] * count, random.integers(0, 256, (count, 50)).astype(np.uint8))
+    return FeatureDataset(
+        table, features, [Flaws()] * count, random.integers(0, 256, (count, 50)).astype(np.uint8)
+    )
 
 
 def retrained(cases, tmp_path, **settings):
@@ -47,7 +49,7 @@ def test_a_graders_habit_is_learnt_and_the_gates_are_left_alone(tmp_path):
     assert comparison.verdict is Conclusion.BETTER
     assert "at least 95%" in comparison.thresholds
     assert saved_comparison(tmp_path / "new") == comparison
-    new = Assessor(tmp_path / "new")
+    new = FeatureGrader(tmp_path / "new")
     assert (new.method, new.model.version) == ("mfvi", model.version)
     for method, heads in new.model.heads.items():
         moved = [
@@ -57,7 +59,8 @@ def test_a_graders_habit_is_learnt_and_the_gates_are_left_alone(tmp_path):
         ]
         assert moved == ["dr_grade"]
     assert (
-        new.model.history.has_learnt(cases.likenesses).tolist() == (cases.table["split"] == "train").tolist()
+        new.model.history.was_trained_on(cases.perceptual_hashes).tolist()
+        == (cases.table["split"] == "train").tolist()
     )
 
 
@@ -130,7 +133,7 @@ def test_the_clinics_safeguards_and_earlier_heads_carry_over(tmp_path):
     strict = OLD.using(OLD.method, replace(OLD.policy, ungradable=0.05, uncertain=0.3))
     cases = clinic(90)
     first, _ = retrain(cases, OLD, strict, Update(method="mfvi"), tmp_path / "first")
-    old = Assessor(tmp_path / "first")
+    old = FeatureGrader(tmp_path / "first")
     assert (old.policy.ungradable, old.policy.uncertain) == (0.05, 0.3)
     lenses = replace(cases, table=cases.table.assign(dr_grade=np.nan, cataract=np.arange(90) % 2.0))
     second, _ = retrain(lenses, OLD, old, Update(), tmp_path / "second")

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from posterior_pole.referral.evidence import Evidence
+from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.terms import FINDINGS
-from posterior_pole.training.thresholds import choose_policy
+from posterior_pole.training.heads.default_thresholds import choose_policy
 
 
 @settings(max_examples=10)
@@ -19,7 +19,7 @@ def test_the_policy_clears_four_in_five_healthy_eyes_and_catches_nine_in_ten_pro
     sickness = 1.5 * grade + random.normal(size=len(grade))
     others = {name: expit(random.normal(-6, size=len(grade))) for name in FINDINGS if name != "myopia"}
     referable = expit(sickness - 3)
-    evidence = Evidence(
+    inputs = DecisionInputs(
         referable,
         expit(sickness - 6),
         entropy=referable,
@@ -28,6 +28,6 @@ def test_the_policy_clears_four_in_five_healthy_eyes_and_catches_nine_in_ten_pro
         unfamiliarity=random.random(len(grade)),
         **others,
     )
-    policy = choose_policy(evidence, table)
-    assert np.mean(policy.decide_all(evidence)[grade == 0] == "routine") == pytest.approx(0.8)
-    assert 0.9 <= np.mean(evidence.severe[grade == 4] >= policy.urgent) <= 0.92
+    policy = choose_policy(inputs, table)
+    assert np.mean(policy.decide_all(inputs)[grade == 0] == "routine") == pytest.approx(0.8)
+    assert 0.9 <= np.mean(inputs.severe[grade == 4] >= policy.urgent) <= 0.92

@@ -14,9 +14,9 @@ from posterior_pole.errors import ModelError
 from posterior_pole.models.bundle import SHIPPED
 from posterior_pole.options import Recipe
 from posterior_pole.progress import untracked
-from posterior_pole.training.backbone import Backbone
-from posterior_pole.training.pictures import Pictures
-from posterior_pole.training.whole import PAPERS, fit_network, search_dropout
+from posterior_pole.training.heads.backbone import Backbone
+from posterior_pole.training.papers.dataset import PictureDataset
+from posterior_pole.training.papers.trainer import PAPERS, fit_network, search_dropout
 from support import encoded, retina
 
 START = SHIPPED / "paper-mc-dropout" / "network.safetensors"
@@ -28,7 +28,7 @@ def pictures(side, count=12):
         np.random.default_rng(0).integers(0, 100, (count, side, side, 3))
         + 150 * classes.numpy()[:, None, None, None]
     )
-    return Pictures(pixels.astype(np.uint8), classes, np.zeros(0, np.uint8))
+    return PictureDataset(pixels.astype(np.uint8), classes, np.zeros(0, np.uint8))
 
 
 def test_classes_are_drawn_equally():

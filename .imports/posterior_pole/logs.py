@@ -1,0 +1,1 @@
+../../core/logs.py

@@ -1,0 +1,1 @@
+"""Write a clinic's records as PDF reports, CSV files and backups."""

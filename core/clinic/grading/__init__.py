@@ -1,0 +1,1 @@
+"""Grade stored cases with the active model and its thresholds."""

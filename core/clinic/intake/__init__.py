@@ -1,0 +1,1 @@
+"""Take uploaded files into the store as cases."""

@@ -1,0 +1,116 @@
+"""What became of each file that was sent."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from posterior_pole.clinic.records.cases import Case, select_cases
+from posterior_pole.clinic.store.database import Store
+
+STALLED = timedelta(seconds=15)
+
+
+class UploadStatus(StrEnum):
+    STORED = "stored"
+    REPEAT = "repeat"
+    MIX_UP = "mix-up"
+    REFUSED = "refused"
+    PASSED_OVER = "passed over"
+
+
+@dataclass(frozen=True)
+class LoggedUpload:
+    name: str
+    upload_status: UploadStatus
+    """`REFUSED` also for a file that was stored and then could not be read."""
+    remark: str
+    case: Case | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    key: str
+    at: datetime
+    latest: datetime
+    expected: int
+    received: int
+
+    @property
+    def missing(self) -> int:
+        return max(0, self.expected - self.received)
+
+    @property
+    def arriving(self) -> bool:
+        return self.missing > 0 and datetime.now().astimezone() - self.latest < STALLED
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Of the uploads in which a photograph still waits to be graded."""
+
+    done: int
+    total: int
+
+
+def batches(store: Store, limit: int = 30) -> list[Batch]:
+    """The latest first."""
+    with store.reading() as database:
+        rows = database.execute(
+            "SELECT key, at, latest, expected, received FROM batches WHERE received < expected"
+            " OR EXISTS (SELECT 1 FROM arrivals WHERE batch = key) ORDER BY id DESC LIMIT ?",
+            [limit],
+        )
+        return [
+            Batch(key, datetime.fromisoformat(at), datetime.fromisoformat(latest), *counts)
+            for key, at, latest, *counts in rows
+        ]
+
+
+def logged_uploads(store: Store, batch: str) -> list[LoggedUpload]:
+    with store.reading() as database:
+        among = "c.id IN (SELECT case_id FROM arrivals WHERE batch = ?)"
+        cases = {case.id: case for case in select_cases(database, among, [batch])}
+        rows = database.execute(
+            "SELECT a.*, r.verdict FROM arrivals a LEFT JOIN cases c ON c.id = a.case_id"
+            " LEFT JOIN readings r ON r.id = c.reading_id AND r.decision = 'error' WHERE batch = ? ORDER BY "
+            "a.id",
+            [batch],
+        ).fetchall()
+    return [
+        LoggedUpload(
+            row["name"], UploadStatus.REFUSED, json.loads(row["verdict"])["reasons"][0], cases[row["case_id"]]
+        )
+        if row["verdict"]
+        else LoggedUpload(row["name"], UploadStatus(row["fate"]), row["remark"], cases.get(row["case_id"]))
+        for row in rows
+    ]
+
+
+def other_names(store: Store, case: Case) -> list[str]:
+    """The files that gave this photograph to another patient or eye, while that is unsettled."""
+    with store.reading() as database:
+        query = "SELECT name FROM arrivals WHERE case_id = ? AND fate = 'mix-up' AND NOT settled"
+        return [row["name"] for row in database.execute(query, [case.id])]
+
+
+def progress(store: Store) -> Progress:
+    with store.reading() as database:
+        return Progress(
+            *database.execute(
+                "SELECT count(reading_id), count(*) FROM cases WHERE id IN (SELECT case_id FROM arrivals"
+                " WHERE batch IN (SELECT batch FROM arrivals WHERE case_id IN"
+                " (SELECT id FROM cases WHERE reading_id IS NULL)))"
+            ).fetchone()
+        )
+
+
+def latest_change(store: Store) -> tuple[int, ...]:
+    """Differs once a file has arrived or been graded."""
+    with store.reading() as database:
+        return tuple(
+            database.execute(
+                "SELECT (SELECT max(id) FROM arrivals), (SELECT max(id) FROM readings),"
+                " (SELECT count(*) FROM cases WHERE reading_id IS NULL)"
+            ).fetchone()
+        )

@@ -1,0 +1,1 @@
+"""Read and correct the records of patients, visits and cases."""

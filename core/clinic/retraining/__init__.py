@@ -1,0 +1,1 @@
+"""Evaluate and retrain models on a clinic's signed cases and label tables."""

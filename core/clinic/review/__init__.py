@@ -1,0 +1,1 @@
+"""List cases for a clinician, and record their sign-offs."""

@@ -1,0 +1,1 @@
+"""Keep a clinic's database, original photographs and settings on disk."""

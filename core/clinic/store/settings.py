@@ -1,0 +1,44 @@
+"""What a clinic has chosen."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+
+from posterior_pole.clinic.store.database import Database, Store
+from posterior_pole.errors import EntryError
+from posterior_pole.referral.recall import INTERVALS
+from posterior_pole.terms import GRADES
+
+LONGEST_INTERVAL = 40
+
+
+@dataclass(frozen=True)
+class Settings:
+    masked_share: float = 0.0
+    """Of patients, drawn at random, for whom the model's answer is hidden until a case is signed."""
+    recall: tuple[str, ...] = INTERVALS
+    """An interval per grade."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.masked_share <= 1:
+            raise EntryError(f"The blind share is {self.masked_share}; give a share from 0 to 1.")
+        if len(self.recall) != len(GRADES) or not all(
+            0 < len(one.strip()) <= LONGEST_INTERVAL for one in self.recall
+        ):
+            raise EntryError(f"Give each grade a recall interval of at most {LONGEST_INTERVAL} characters.")
+
+
+def settings_in(database: Database) -> Settings:
+    rows = database.execute("SELECT name, value FROM settings")
+    stored = Settings(**{name: json.loads(value) for name, value in rows})
+    return replace(stored, recall=tuple(stored.recall))
+
+
+def settings(store: Store) -> Settings:
+    with store.reading() as database:
+        return settings_in(database)
+
+
+def save_settings(store: Store, chosen: Settings) -> None:
+    with store.writing() as database:
+        rows = [(name, json.dumps(value)) for name, value in asdict(chosen).items()]
+        database.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)

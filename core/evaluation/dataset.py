@@ -1,0 +1,138 @@
+"""Labelled pictures as the heads see them: features beside labels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from posterior_pole.disk import write_atomically
+from posterior_pole.errors import LabelError, UnreadableFileError
+from posterior_pole.imaging.perceptual_hash import stack
+from posterior_pole.imaging.quality import Flaws
+from posterior_pole.inference.embedding import Embedding
+from posterior_pole.inference.grader import Grader
+from posterior_pole.inference.network_predictor import NetworkPredictor
+from posterior_pole.inference.summaries import FLAWS
+from posterior_pole.inference.uncertainty import Floats
+from posterior_pole.labels.tables import labelled
+from posterior_pole.labels.vocabulary import LABELS
+from posterior_pole.models.pooling import FEATURES
+from posterior_pole.models.weights import WeightsFile
+from posterior_pole.progress import Track
+
+TABLE, TENSORS = "table.parquet", "features.safetensors"
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureDataset:
+    """Row for row: a label table, `(cases, features)`, and each picture's flaws and likeness."""
+
+    table: pd.DataFrame
+    features: Tensor
+    flaws: Sequence[Flaws]
+    perceptual_hashes: NDArray[np.uint8]
+    draws: Floats | None = None
+    """`(cases, draws, classes)`, if they were read for a paper's network."""
+
+    @classmethod
+    def collect(
+        cls,
+        table: pd.DataFrame,
+        embeddings: Iterable[Embedding | UnreadableFileError],
+        network_predictor: NetworkPredictor | None = None,
+    ) -> tuple[Self, list[UnreadableFileError]]:
+        """The rows whose picture could be read, and the errors of the rest."""
+        features, kept, flaws, perceptual_hashes, errors = torch.empty(len(table), FEATURES), [], [], [], []
+        draws = []
+        for row, embedding in enumerate(embeddings):
+            if isinstance(embedding, UnreadableFileError):
+                errors.append(embedding.in_row(table.index[row]))
+            else:
+                features[row] = embedding.features
+                kept.append(row)
+                flaws.append(embedding.flaws)
+                perceptual_hashes.append(embedding.perceptual_hash)
+                if network_predictor and embedding.pixels is not None:
+                    draws.append(network_predictor(embedding.pixels))
+        return cls(
+            table.iloc[kept],
+            features[kept],
+            flaws,
+            stack(perceptual_hashes),
+            np.array(draws) if network_predictor else None,
+        ), errors
+
+    @classmethod
+    def read(
+        cls, labels: Path | str, table: pd.DataFrame, grader: Grader, track: Track
+    ) -> tuple[Self, list[UnreadableFileError]]:
+        """Those of a table's pictures that can be read; there must be some."""
+        embeddings = grader.embed(table["file"])
+        cases, errors = cls.collect(
+            table,
+            track(embeddings, total=len(table), description="Reading pictures"),
+            grader.network_predictor,
+        )
+        if cases.table.empty:
+            raise LabelError(f"{labels}: none of its pictures can be read, such as {errors[0]}")
+        return cases, errors
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        kept = ["file", "split", "source", "patient", *LABELS, *({"date"} & set(self.table))]
+        flaws = pd.DataFrame(map(vars, self.flaws), self.table.index)
+        write_atomically(folder / TABLE, self.table[kept].astype({"file": str}).join(flaws).to_parquet())
+        tensors = {"features": self.features, "likenesses": torch.from_numpy(self.perceptual_hashes)}
+        write_atomically(folder / TENSORS, WeightsFile.holding(TENSORS, tensors).content)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        table, tensors = pd.read_parquet(folder / TABLE), WeightsFile.read(folder / TENSORS).tensors()
+        flaws = [Flaws(*row) for row in table[FLAWS].to_numpy().tolist()]
+        return cls(table.drop(columns=FLAWS), tensors["features"], flaws, tensors["likenesses"].numpy())
+
+    def where(self, keep: "pd.Series[bool] | NDArray[np.bool_]") -> "FeatureDataset":
+        rows = np.flatnonzero(keep).tolist()
+        flaws = [self.flaws[row] for row in rows]
+        return FeatureDataset(
+            self.table.iloc[rows],
+            self.features[rows],
+            flaws,
+            self.perceptual_hashes[rows],
+            None if self.draws is None else self.draws[rows],
+        )
+
+    def __add__(self, other: "FeatureDataset") -> "FeatureDataset":
+        table = pd.concat([self.table, other.table], ignore_index=True)
+        return FeatureDataset(
+            table,
+            torch.cat([self.features, other.features]),
+            [*self.flaws, *other.flaws],
+            np.concatenate([self.perceptual_hashes, other.perceptual_hashes]),
+        )
+
+    def split(self, name: str) -> "FeatureDataset":
+        return self.where(self.table["split"] == name)
+
+    def labelled(self, task: str) -> tuple[Tensor, Tensor]:
+        """The features and classes of the cases whose label for the task is known."""
+        known = self.where(self.table[task].notna())
+        return known.features, torch.tensor(known.table[task].to_numpy(int))
+
+
+def rows_to_score(path: Path, table: pd.DataFrame, split: str | None = None) -> pd.DataFrame:
+    """The labelled rows of one split, or of "all"; by default, all but `train`."""
+    rows = labelled(table)
+    if split != "all":
+        rows = rows[rows["split"] == split if split else rows["split"] != "train"]
+    if rows.empty:
+        there = ", ".join(sorted({one or "no split" for one in labelled(table)["split"]}))
+        fix = f"its labelled rows are in {there}, so choose with --split" if there else "fill in some labels"
+        raise LabelError(f"{path}: it has no labelled row to score; {fix}")
+    return rows

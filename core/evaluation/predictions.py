@@ -1,0 +1,144 @@
+"""A scored table: a label table with a model's scores beside each row."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from posterior_pole.errors import ModelError, TooFewError
+from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.inference.head_predictor import HeadPredictor
+from posterior_pole.inference.summaries import FLAWS, spreads
+from posterior_pole.labels.splits import patients
+from posterior_pole.labels.vocabulary import LABELS
+from posterior_pole.models.bundle import Model
+from posterior_pole.models.history import TrainingHistory
+from posterior_pole.options import Method
+
+AT_ONCE = 512
+PREDICTIONS = "predictions.parquet"
+KEPT = ["split", "source", "patient", "visit", *LABELS]
+WHERE_HELD = ["file", "case"]
+ALL = "all cases"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """The same rows under each method. `patient` and `visit` are numbers."""
+
+    tables: dict[Method, pd.DataFrame] = field(repr=False)
+    learnt: int = 0
+    """Photographs left out, because the model learnt from their patient."""
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return next(iter(self.tables.values()))
+
+    def groups(self) -> dict[str, "pd.Series[bool]"]:
+        """Each split, and each source within it. `val`, on which a model is tuned, is never pooled."""
+        rows = self.rows
+        groups: dict[str, pd.Series[bool]] = {}
+        for split in ("test", "external", "", "val", "train"):
+            within = rows["split"] == split
+            sources = sorted(set(rows.loc[within, "source"]))
+            name = split or (ALL if within.all() else "no split")
+            groups |= {name: within} if sources else {}
+            groups |= {
+                f"{name}: {one or 'no source'}": within & (rows["source"] == one)
+                for one in sources
+                if sources[1:]
+            }
+        return groups
+
+    @cached_property
+    def choosing_part(self) -> str:
+        return "val" if {"val"} < set(self.rows["split"].unique()) else "one half of the patients"
+
+    def halves(self) -> tuple["pd.Series[bool]", dict[str, "pd.Series[bool]"]]:
+        """The rows to choose a threshold on, and the groups of other patients to report it on."""
+        rows = self.rows
+        if self.choosing_part == "val":
+            tuned = rows["split"] == "val"
+            return tuned, {name: one for name, one in self.groups().items() if not (one & tuned).any()}
+        odd = pd.util.hash_pandas_object(rows["patient"], index=False) % 2 == 1  # The same as the cases grow.
+        return ~odd, {"the other half": odd} if len(rows) else {}
+
+
+def score(cases: FeatureDataset, grader: FeatureGrader) -> pd.DataFrame:
+    if grader.network_predictor and cases.draws is None:
+        raise TooFewError(
+            f"{grader.model.name} is too slow to score these cases here. Choose another model, or run "
+            "`posterior-pole evaluate --keep` with it."
+        )
+    return score_with(
+        cases, grader.predictor, grader.network_predictor.task if grader.network_predictor else None
+    )
+
+
+def score_with(cases: FeatureDataset, predictor: HeadPredictor, replaced: str | None = None) -> pd.DataFrame:
+    """The `replaced` task's draws are those that the cases hold."""
+    parts = []
+    for start in range(0, max(1, len(cases.table)), AT_ONCE):
+        rows = slice(start, start + AT_ONCE)
+        prediction = predictor(cases.features[rows])
+        if replaced and cases.draws is not None:
+            prediction = prediction.with_draws(replaced, cases.draws[rows])
+        parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
+    scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    flaws = pd.DataFrame(list(map(vars, cases.flaws)), columns=FLAWS, dtype=bool)
+    return cases.table.assign(**scores, **{name: flaws[name].to_numpy() for name in FLAWS})
+
+
+def numbered(cases: FeatureDataset) -> FeatureDataset:
+    """With a number for each patient and visit, and without the columns that scoring has no use for."""
+    table = cases.table
+    patient = table["patient"] if table["patient"].dtype.kind == "i" else patients(table)
+    day = table.get("date", pd.Series("", table.index))
+    table = table.assign(
+        patient=patient, visit=patient.groupby([patient, day], sort=False, dropna=False).ngroup()
+    )
+    return replace(cases, table=table[[*KEPT, *(name for name in WHERE_HELD if name in table)]])
+
+
+def unseen_patients(cases: FeatureDataset, history: TrainingHistory) -> FeatureDataset:
+    """Of numbered cases, those of patients who have no picture in the history."""
+    patient = cases.table["patient"]
+    return cases.where(~patient.isin(patient[history.was_trained_on(cases.perceptual_hashes)]))
+
+
+def score_unseen(cases: FeatureDataset, grader: FeatureGrader) -> Predictions:
+    """Under each of the model's methods."""
+    fresh = unseen_patients(numbered(cases), grader.model.history)
+    tables = {method: score(fresh, grader.using(method)) for method in grader.model.card.methods}
+    return Predictions(tables, len(cases.table) - len(fresh.table))
+
+
+def store_predictions(scored: Predictions, model: Model, folder: Path) -> None:
+    """Shuffled, without file names, and with new numbers for the patients."""
+    order = np.random.default_rng(0).permutation(len(scored.rows))
+    parts = []
+    for method, table in scored.tables.items():
+        part = table.iloc[order].drop(columns=WHERE_HELD, errors="ignore").assign(method=method.value)
+        parts.append(part.assign(**{name: pd.factorize(part[name])[0] for name in ("patient", "visit")}))
+    whole = pd.concat(parts, ignore_index=True)
+    whole = whole.astype(dict.fromkeys(whole.select_dtypes(float), np.float32))
+    whole.attrs = {"version": model.version, "learnt": scored.learnt}
+    whole.to_parquet(folder / PREDICTIONS, compression="zstd")
+
+
+def stored_predictions(model: Model) -> Predictions | None:
+    if model.folder is None or not (path := model.folder / PREDICTIONS).exists():
+        return None
+    try:
+        whole = pd.read_parquet(path)
+    except (OSError, ValueError):
+        raise ModelError(f"{path}: it is damaged; copy or install the model again") from None
+    if whole.attrs.get("version") != model.version:
+        raise ModelError(f"{path}: another model made it; run `posterior-pole evaluate --keep` again")
+    learnt, whole = whole.attrs["learnt"], whole.astype(dict.fromkeys(whole.select_dtypes(np.float32), float))
+    whole.attrs = {}  # Which pandas would copy at every step.
+    methods = whole.groupby("method", sort=False)
+    return Predictions({Method(str(method)): part.reset_index(drop=True) for method, part in methods}, learnt)

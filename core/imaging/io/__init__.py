@@ -1,0 +1,1 @@
+"""Find photographs and decode them, whatever their format."""

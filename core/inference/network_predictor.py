@@ -1,0 +1,84 @@
+"""Draws from a whole network: a pass for each."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from posterior_pole.imaging.paper_preprocessing import PREPARE
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.runtimes.runtime import choose_device
+from posterior_pole.inference.saliency.targets import Target
+from posterior_pole.inference.uncertainty import Floats
+from posterior_pole.models.card import NetworkCard
+from posterior_pole.models.paper_layers import drawing
+from posterior_pole.models.paper_networks import Network, build_network
+from posterior_pole.options import Device, MapMethod, Method
+
+AT_ONCE, MAP_DRAWS = 20, 10
+
+
+def mixed_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[object]:
+    """bfloat16, where the hardware has it."""
+    native = (
+        torch.cuda.is_bf16_supported(False)
+        if device.type == "cuda"
+        else torch.cpu.get_capabilities().get("avx512_bf16")
+    )
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and bool(native))
+
+
+def as_batch(pictures: Tensor) -> Tensor:
+    """`(n, side, side, 3)` bytes to `(n, 3, side, side)` from 0 to 1."""
+    return pictures.permute(0, 3, 1, 2).float() / 255
+
+
+class NetworkPredictor:
+    """Batch norm stays frozen, and every photograph meets the same draws. Threads may share it."""
+
+    def __init__(
+        self, card: NetworkCard, network: Network, draws: int, device: Device = "cpu", half: bool = True
+    ) -> None:
+        self.task, self._device = card.recipe.task, choose_device(device)
+        self._network, self._half = network.to(self._device).eval(), half and card.recipe.task != "cataract"
+        self._draws = 1 if card.recipe.method is Method.DETERMINISTIC else draws
+
+    @classmethod
+    def of(
+        cls, card: NetworkCard, weights: Mapping[str, Tensor], draws: int, device: Device, half: bool
+    ) -> "NetworkPredictor":
+        network = build_network(card)
+        network.load_state_dict(weights)
+        return cls(card, network.requires_grad_(False), draws, device, half)
+
+    def __call__(self, framed: Pixels) -> Floats:
+        """`(draws, classes)`"""
+        return self.of_prepared(PREPARE[self.task](framed))
+
+    def of_prepared(self, prepared: Pixels) -> Floats:
+        with torch.no_grad(), self._drawing():
+            logits = [self._network.logits(maps) for maps in self._maps(prepared, self._draws)]
+        return torch.cat(logits).double().softmax(1).cpu().numpy()
+
+    def maps_by_draw(self, framed: Pixels, target: Target, method: MapMethod) -> NDArray[np.float32]:
+        """`(draws, cells, cells)`, each of which peaks at its draw's probability."""
+        from posterior_pole.inference.saliency.gradcam import maps_of
+
+        with self._drawing():
+            with torch.no_grad():
+                (maps,) = self._maps(PREPARE[self.task](framed), min(self._draws, MAP_DRAWS))
+            return maps_of(
+                maps, lambda cells: self._network.logits(cells).log_softmax(1)[:, None], target, method
+            )
+
+    def _drawing(self) -> AbstractContextManager[None]:
+        return drawing(torch.Generator(self._device).manual_seed(0))
+
+    def _maps(self, prepared: Pixels, draws: int) -> list[Tensor]:
+        picture = as_batch(torch.tensor(prepared[None], device=self._device))
+        with mixed_precision(self._device, self._half):
+            sizes = [min(AT_ONCE, draws - done) for done in range(0, draws, AT_ONCE)]
+            return [self._network.maps(picture.expand(size, -1, -1, -1)).float() for size in sizes]

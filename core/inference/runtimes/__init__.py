@@ -1,0 +1,1 @@
+"""Run the trunk on a CPU or a GPU."""

@@ -1,0 +1,1 @@
+"""Make maps of where in a photograph a model found its evidence."""

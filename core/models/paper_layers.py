@@ -1,0 +1,90 @@
+"""Random layers. They draw only inside `drawing`, so nobody need call `train()` on a shared network."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+
+import torch
+from torch import Generator, Tensor, nn
+from torch.nn.functional import conv2d, linear, softplus
+
+from posterior_pole.models.head_layers import perturbation, raw_scale_of
+from posterior_pole.models.priors import Prior
+from posterior_pole.options import Estimator
+
+_DRAWING: ContextVar[tuple[Generator, Estimator] | None] = ContextVar("drawing", default=None)
+
+
+@contextmanager
+def drawing(generator: Generator, estimator: Estimator = "flipout") -> Iterator[None]:
+    """For this thread alone. Outside it, a network gives the answer of its mean weights."""
+    token = _DRAWING.set((generator, estimator))
+    try:
+        yield
+    finally:
+        _DRAWING.reset(token)
+
+
+def drop_out_after(layer: nn.Module, rate: float) -> None:
+    """MC dropout (Gal and Ghahramani 2016). As a hook, it leaves the weights' names alone."""
+
+    def drop(_: nn.Module, __: object, outputs: Tensor) -> Tensor:
+        if (state := _DRAWING.get()) is None:
+            return outputs
+        return outputs * torch.empty_like(outputs).bernoulli_(1 - rate, generator=state[0]).div_(1 - rate)
+
+    layer.register_forward_hook(drop)
+
+
+class Variational(nn.Module):
+    """A layer with a mean-field Gaussian over its weights and bias (Blundell and others 2015).
+
+    The prior is centred on zero or, if `centred`, on the weights that the layer has now.
+    """
+
+    def __init__(
+        self, layer: nn.Conv2d | nn.Linear, prior: Prior, scale: float, centred: bool = False
+    ) -> None:
+        super().__init__()
+        self.layer, self.prior = layer, prior
+        means = dict(layer.named_parameters())
+        raw = raw_scale_of(scale)
+        self.raw_scale = nn.ParameterDict({name: torch.full_like(mean, raw) for name, mean in means.items()})
+        for name, mean in means.items():  # Only training needs it, so it is not saved.
+            self.register_buffer(
+                f"{name}_centre", mean.detach().clone() if centred else torch.zeros(()), False
+            )
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.layer(inputs)
+        if (state := _DRAWING.get()) is None:
+            return outputs
+        layer, (generator, estimator) = self.layer, state
+        apply = (
+            partial(conv2d, stride=layer.stride, padding=layer.padding)
+            if isinstance(layer, nn.Conv2d)
+            else linear
+        )
+        outputs = outputs + perturbation(
+            apply, inputs, softplus(self.raw_scale["weight"]), estimator, generator
+        )
+        if "bias" in self.raw_scale:
+            shape = len(inputs) if estimator == "flipout" else 1, outputs.shape[1]
+            noise = softplus(self.raw_scale["bias"]) * torch.randn(
+                shape, generator=generator, device=inputs.device
+            )
+            outputs = outputs + noise.reshape(*shape, *[1] * (outputs.ndim - 2))
+        return outputs
+
+    def kl(self, generator: Generator) -> Tensor:
+        terms = [
+            self.prior.kl(mean - self.get_buffer(f"{name}_centre"), softplus(self.raw_scale[name]), generator)
+            for name, mean in self.layer.named_parameters()
+        ]
+        return torch.stack(terms).sum()
+
+
+def total_kl(network: nn.Module, generator: Generator) -> Tensor | float:
+    """Of every variational layer, however deeply it is nested."""
+    return sum((one.kl(generator) for one in network.modules() if isinstance(one, Variational)), 0.0)

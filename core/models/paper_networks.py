@@ -1,0 +1,103 @@
+"""The papers' own networks. Each takes prepared pictures `(n, 3, side, side)` from 0 to 1."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from posterior_pole.models.card import NetworkCard
+from posterior_pole.models.paper_layers import Variational, drop_out_after
+from posterior_pole.models.priors import NormalPrior, Prior, SpikeAndSlabPrior
+from posterior_pole.options import Recipe
+from posterior_pole.terms import GRADES
+
+DENSENET_PRIOR, FIRST_SCALE = 0.01, 0.001
+CATARACT_PRIORS: dict[str, Prior] = {"normal": NormalPrior(1), "spike-and-slab": SpikeAndSlabPrior(1, 10)}
+
+
+class Network(nn.Module, ABC):
+    @abstractmethod
+    def maps(self, pictures: Tensor) -> Tensor:
+        """Up to the feature maps that Grad-CAM looks at."""
+
+    @abstractmethod
+    def logits(self, maps: Tensor) -> Tensor: ...
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return self.logits(self.maps(pictures))
+
+
+class DenseNet(Network):
+    """torchvision's DenseNet-121, under the same names."""
+
+    def __init__(self, card: NetworkCard, start: Mapping[str, Tensor]) -> None:
+        from torchvision.models import densenet121  # It is slow to import.
+
+        from posterior_pole.models.trunk import IMAGENET_DEVIATION, IMAGENET_MEAN
+
+        super().__init__()
+        self._normalisation = IMAGENET_MEAN, IMAGENET_DEVIATION
+        plain = densenet121(num_classes=len(GRADES))
+        own = plain.state_dict()
+        plain.load_state_dict(
+            {k: v for k, v in start.items() if k in own and v.shape == own[k].shape}, strict=False
+        )
+        self.features, self.classifier = plain.features, plain.classifier
+        for name, layer in list(self.features.named_modules()):
+            if card.recipe is Recipe.DENSENET_MC_DROPOUT and name.endswith("conv2"):
+                drop_out_after(layer, card.dropout)
+            elif card.recipe is Recipe.DENSENET_MFVI and isinstance(layer, nn.Conv2d):
+                self.features.set_submodule(
+                    name, Variational(layer, NormalPrior(DENSENET_PRIOR), FIRST_SCALE, True)
+                )
+        if card.recipe is Recipe.DENSENET_MFVI:
+            self.classifier = Variational(self.classifier, NormalPrior(1), FIRST_SCALE)
+
+    def maps(self, pictures: Tensor) -> Tensor:
+        mean, deviation = (pictures.new_tensor(one)[:, None, None] for one in self._normalisation)
+        found: Tensor = self.features(
+            ((pictures - mean) / deviation).contiguous(memory_format=torch.channels_last)
+        )
+        return found.relu()
+
+    def logits(self, maps: Tensor) -> Tensor:
+        found: Tensor = self.classifier(maps.mean((2, 3)))
+        return found
+
+
+class CataractNet(Network):
+    """Eight filters of size 16, then blocks of 32, 32, 64 and 64, each pooled."""
+
+    def __init__(self, card: NetworkCard) -> None:
+        super().__init__()
+
+        def bayesian(layer: nn.Conv2d | nn.Linear) -> nn.Module:
+            return (
+                Variational(layer, CATARACT_PRIORS[card.prior], FIRST_SCALE)
+                if card.recipe is Recipe.CATARACT_BCNN
+                else layer
+            )
+
+        def block(before: int, after: int) -> list[nn.Module]:
+            return [nn.MaxPool2d(2), nn.Conv2d(before, after, 3, padding=1), nn.ReLU()]
+
+        self.early = nn.Sequential(
+            bayesian(nn.Conv2d(3, 8, 16)), nn.ReLU(), *block(8, 32), *block(32, 32), *block(32, 64)
+        )
+        self.late = nn.Sequential(*block(64, 64), nn.MaxPool2d(2), nn.Flatten(), bayesian(nn.Linear(64, 2)))
+
+    def maps(self, pictures: Tensor) -> Tensor:
+        found: Tensor = self.early(pictures)
+        return found
+
+    def logits(self, maps: Tensor) -> Tensor:
+        found: Tensor = self.late(maps)
+        return found
+
+
+def build_network(card: NetworkCard, start: Mapping[str, Tensor] | None = None, seed: int = 0) -> Network:
+    """A DenseNet takes whichever of `start`'s tensors fit it."""
+    with torch.random.fork_rng([]):  # PyTorch's layers take their first weights from the global generator.
+        torch.default_generator.manual_seed(seed)
+        return CataractNet(card) if card.recipe.task == "cataract" else DenseNet(card, start or {})

@@ -1,0 +1,1 @@
+"""Train the whole networks that the two papers describe."""

@@ -1,0 +1,1 @@
+"""Collect a sign-off in the browser, and send it whole."""

@@ -1,0 +1,1 @@
+"""Draw the demo and hold its controls in the browser."""

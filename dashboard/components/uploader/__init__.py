@@ -1,0 +1,1 @@
+"""Send dropped files and folders to the server, one at a time."""

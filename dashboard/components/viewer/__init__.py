@@ -1,0 +1,1 @@
+"""Show a photograph with zoom, pan and maps."""

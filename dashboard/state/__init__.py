@@ -1,0 +1,1 @@
+"""Hold what all browser tabs share, and what each one remembers."""

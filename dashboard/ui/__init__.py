@@ -1,0 +1,1 @@
+"""Draw the elements that several pages share."""

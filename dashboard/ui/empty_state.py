@@ -1,0 +1,22 @@
+"""A page with nothing on it says what to do."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+UPLOAD = ("views/upload.py", "Upload photographs", ":material/upload:")
+WORKLIST = ("views/worklist.py", "Open the worklist", ":material/list_alt:")
+REVIEW = ("views/review.py", "Start reviewing", ":material/visibility:")
+TABLES = ("views/tables.py", "Upload a label table", ":material/table_view:")
+RECORDS = ("views/records.py", "Export the records", ":material/monitoring:")
+
+
+def empty_state(heading: str, advice: str, *ways_on: tuple[str, str, str]) -> NoReturn:
+    with st.container(border=True, horizontal_alignment="center", key="nothing-here"):
+        st.subheader(heading, anchor=False, text_alignment="center")
+        st.markdown(advice, text_alignment="center")
+        with st.container(horizontal=True, horizontal_alignment="center"):
+            for index, (page, label, icon) in enumerate(ways_on):
+                if st.button(label, icon=icon, type="secondary" if index else "primary"):
+                    st.switch_page(page)
+    st.stop()

@@ -1,0 +1,51 @@
+"""Draw the evidence's sections, and a background job's progress."""
+
+from collections.abc import Callable, Sequence
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from posterior_pole.dashboard.ui.text import literal, table
+from posterior_pole.jobs import Job, State
+from posterior_pole.reporting.parts import Section
+
+
+def show_sections(sections: Sequence[Section]) -> None:
+    for section in sections:
+        st.subheader(section.title, anchor=False)
+        if section.words:
+            st.markdown(section.words)
+        for one in section.tables:
+            st.markdown(table(one.header, one.rows))
+        show_figures(section.figures, section.title)
+
+
+def show_figures(figures: Sequence[go.Figure], key: str, across: int = 2) -> None:
+    for start in range(0, len(figures), across):
+        for place, (column, figure) in enumerate(
+            zip(st.columns(across), figures[start:], strict=False), start
+        ):
+            column.plotly_chart(
+                figure, config={"displayModeBar": False}, key=f"{key}-{place}", alt=figure.layout.title.text
+            )
+
+
+def follow(job: Job, also: Callable[[State], None] = lambda state: None) -> None:
+    """Its progress while it runs, and the whole page again once it ends."""
+
+    @st.fragment(run_every=0.5)
+    def progress() -> None:
+        state = job.state()
+        if state is None or state.ended:
+            st.rerun()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            counted = f": {state.done:,} of {state.total:,}" * (state.total > 1)
+            st.progress(min(1, state.done / state.total), state.stage + counted)
+            st.button("Cancel", f"cancel-{job.folder}", on_click=job.cancel, disabled=job.cancelled)
+        also(state)
+
+    state = job.state()
+    if state and not state.ended:
+        progress()
+    elif state and state.trouble:
+        st.error(literal(state.trouble))

@@ -1,0 +1,1 @@
+"""Serve the dashboard, and control who may reach it."""
