@@ -3,21 +3,24 @@
 import os
 import sqlite3
 import threading
-import unicodedata
 import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
-from importlib.resources import files
 from pathlib import Path
 
+from filelock import FileLock
+
+from posterior_pole.clinic.store.connection import connect, folded
 from posterior_pole.clinic.store.originals import Originals
+from posterior_pole.clinic.store.upgrade import is_current, upgrade
 from posterior_pole.errors import StoreError
 from posterior_pole.home import PRIVATE, home_path
 
-FORMAT = 1
+__all__ = ["FILE", "FOLDER", "UNFINISHED", "Database", "Store", "folded", "now"]
+
 FOLDER, FILE, UNFINISHED = "clinic", "cases.sqlite", "unfinished"
-PATIENCE_SECONDS, RETRY_SECONDS = 30, 3
+RETRY_SECONDS = 3
 
 Database = sqlite3.Connection
 
@@ -32,23 +35,17 @@ class Store:
         self._lock = threading.Lock()  # SQLite's own waiting is by polling, which can starve a writer.
         self._retry: threading.Timer | None = None
         with self.user_errors():
-            self._refuse_newer()
+            current = is_current(self.path)
             if not self.path.exists() and self.folder.with_name(UNFINISHED).exists():
                 raise StoreError(f"{self.folder.parent}: it is a backup that was cut short; use another")
             self.folder.parent.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
             self.folder.mkdir(mode=PRIVATE, exist_ok=True)
             if os.name == "posix" and self.folder.stat().st_mode & 0o077:  # As a restored copy may be.
                 self.folder.chmod(PRIVATE)
-            used = any(self.originals.folder.glob("??/*"))
-            # While one connection stays open, the others need not fold the log in as they close.
-            keeper = self._connect()
-            weakref.finalize(self, keeper.close)
-            if _format(keeper) == 0:
-                if used:
-                    raise StoreError(
-                        f"{self.path}: it is lost or empty, though photographs are there; restore a backup"
-                    )
-                self._create(keeper)
+            if not current:
+                self._upgrade()
+            # While one connection stays open, the others need not checkpoint the log as they close.
+            weakref.finalize(self, connect(self.path).close)
         self._sweep_if_possible()
 
     @classmethod
@@ -59,21 +56,21 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Database]:
         """One consistent view."""
-        with self.user_errors(), closing(self._connect()) as database:
+        with self.user_errors(), closing(connect(self.path)) as database:
             database.execute("BEGIN")
             yield database
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
         """All or nothing, and on the disk when the block ends."""
-        with self._lock, self.user_errors(), closing(self._connect()) as database:
+        with self._lock, self.user_errors(), closing(connect(self.path)) as database:
             database.execute("BEGIN IMMEDIATE")
             yield database
             database.commit()
 
     def copy_into(self, other: Database) -> None:
         """As it is at one moment. Nobody waits for this."""
-        with closing(self._connect()) as database:
+        with closing(connect(self.path)) as database:
             database.backup(other)
 
     def purge_deleted(self) -> None:
@@ -112,7 +109,7 @@ class Store:
 
     def _empty_log(self) -> bool:
         """It shuts writers out while it waits for readers, and a backup reads for minutes."""
-        with self.user_errors(), closing(self._connect()) as database:
+        with self.user_errors(), closing(connect(self.path)) as database:
             database.execute("PRAGMA busy_timeout = 500")
             return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"]
 
@@ -130,49 +127,18 @@ class Store:
                 raise
             raise StoreError(f"{self.path}: it is damaged ({error}); restore it from a backup") from None
 
-    def _connect(self) -> Database:
-        database = sqlite3.connect(self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
-        database.row_factory = sqlite3.Row
-        database.create_function("folded", 1, folded, deterministic=True)
-        database.executescript(
-            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL"
-        )
-        return database
-
-    def _refuse_newer(self) -> None:
-        """Before anything is touched. A reader would leave a log behind, and a writer would fold one in."""
-        if self.path.exists():
-            mode = "ro" if self.path.with_name(f"{FILE}-wal").exists() else "rw"
-            with closing(
-                sqlite3.connect(f"{self.path.as_uri()}?mode={mode}", PATIENCE_SECONDS, uri=True)
-            ) as database:
-                found = _format(database)
-            if found > FORMAT:
+    def _upgrade(self) -> None:
+        with FileLock(self.folder / "write.lock"):
+            if is_current(self.path):
+                return
+            if any(self.originals.folder.glob("??/*")) and not (
+                self.path.exists() and self.path.stat().st_size
+            ):
                 raise StoreError(
-                    f"{self.path}: a newer release made it (format {found}); upgrade Posterior Pole"
+                    f"{self.path}: it is lost or empty, though photographs are there; restore a backup"
                 )
-
-    def _create(self, database: Database) -> None:
-        schema = (files(__package__) / "schema.sql").read_text("utf-8")
-        try:
-            database.execute("PRAGMA journal_mode = WAL")
-            database.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
-        except sqlite3.OperationalError:
-            database.rollback()
-            if _format(database) == 0:  # Otherwise another process has just made it.
-                raise
-
-
-def _format(database: Database) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
+            upgrade(self.path)
 
 
 def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
-
-
-def folded(text: str) -> str:
-    """Without case or accents, for searching."""
-    if text.isascii():
-        return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))

@@ -1,0 +1,1 @@
+UPDATE settings SET name = 'masked_share' WHERE name = 'blind_share';
