@@ -41,7 +41,7 @@ def dashboard(home: Path, settle: float = 20) -> Iterator[Page]:
         server.start()
         try:
             time.sleep(settle)
-            page.goto(f"http://{server.address}", wait_until="commit")
+            page.goto(server.url(), wait_until="commit")
             yield page
         finally:
             server.kill()

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
 COMMAND = Path(sys.executable).with_name("posterior-pole")
+SECRET = "the-secret-of-the-tests"
 UPGRADE = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",
@@ -21,13 +23,16 @@ UPGRADE = {
 
 
 class Server:
+    """The dashboard on a free port. `ask`, `upload` and `url` sign in by themselves."""
+
     def __init__(self, home, *words, command=(COMMAND,), **environment):
         with socket.create_server(("127.0.0.1", 0)) as spare:
             self.port = spare.getsockname()[1]
         self.home, self.address, self.log = home, f"127.0.0.1:{self.port}", home / "log"
         self._command = [*command, *words, "--port", str(self.port)]
         desktop = {"STREAMLIT_SERVER_HEADLESS": "false", "BROWSER": "true"}  # Which opens nothing.
-        self.environment = os.environ | desktop | {"POSTERIOR_POLE_HOME": str(home)} | environment
+        own = {"POSTERIOR_POLE_HOME": str(home), "POSTERIOR_POLE_SECRET": SECRET}
+        self.environment = os.environ | desktop | own | environment
 
     def start(self):
         with self.log.open("a") as log:
@@ -44,8 +49,25 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    @property
+    def secret(self):
+        return self.environment["POSTERIOR_POLE_SECRET"] or (self.home / "secret").read_text()
+
+    def url(self, path=""):
+        """Return the address at which a browser is signed in, and then sent on to `path`."""
+        return f"http://{self.address}/{path}{'&' if '?' in path else '?'}token={quote(self.secret)}"
+
+    @cached_property
+    def cookie(self):
+        """The header that a signed-in browser sends."""
+        answer = self.ask_signed_out(f"/?token={quote(self.secret)}")
+        return {"Cookie": answer.headers.get("set-cookie", "").partition(";")[0]}
+
     def ask(self, path, headers=None, body=None):
-        """The response, with its `content` read."""
+        return self.ask_signed_out(path, self.cookie | (headers or {}), body)
+
+    def ask_signed_out(self, path, headers=None, body=None):
+        """Return the response, with its body in `content`."""
         with closing(http.client.HTTPConnection(self.address, timeout=60)) as connection:
             headers = (headers or {}) | (UPGRADE if path.endswith("/stream") else {})
             connection.request("GET" if body is None else "POST", path, body, headers)
@@ -63,9 +85,9 @@ def chromium(playwright):
 
 
 def until(condition, seconds=120):
-    """What the condition gives, once that is true."""
+    """Wait until the condition returns something true, and return that."""
     for _ in range(20 * seconds):
         if found := condition():
             return found
         time.sleep(0.05)
-    raise AssertionError("it never came about")
+    raise AssertionError("the condition never became true")

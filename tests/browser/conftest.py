@@ -21,7 +21,7 @@ def server(home):
 
 @pytest.fixture
 def store(server):
-    """The server's own, emptied."""
+    """The store of the shared server, emptied."""
     store = Store(server.home)
     with store.reading() as database:
         patients = database.execute("SELECT id FROM patients").fetchall()
@@ -34,12 +34,20 @@ def store(server):
     return store
 
 
-@pytest.fixture
-def browser():
+@pytest.fixture(scope="session")
+def launched_browser():
     with sync_playwright() as playwright:
         browser = chromium(playwright)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def browser(launched_browser):
+    """The session's one Chromium. The tabs that a test opens are closed after it."""
+    yield launched_browser
+    for context in launched_browser.contexts:
+        context.close()
 
 
 @pytest.fixture
@@ -54,7 +62,7 @@ def new_tab(browser, server, store):
         tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
         tab.on("pageerror", lambda error: errors.append(str(error)))
         tab.on("request", lambda request: urls.append(request.url))
-        tab.goto(f"http://{server.address}/{path}")
+        tab.goto(server.url(path))
         return tab
 
     yield new_tab
