@@ -1,1 +1,1 @@
-"""From a file to the square picture that the trunk sees."""
+"""Read photographs, check their quality, and frame them for the models."""

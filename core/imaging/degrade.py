@@ -1,4 +1,4 @@
-"""Spoil a framed picture as an operator, a camera or an export might."""
+"""Simulate the faults of an operator, a camera or an export on a framed picture."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,7 @@ import numpy as np
 from posterior_pole.imaging.compression import recompress
 from posterior_pole.imaging.pixels import Pixels
 
-SCATTERED = (190, 150, 115)
+HAZE_COLOUR = (190, 150, 115)
 
 
 def defocus(pixels: Pixels, sigma: float) -> Pixels:
@@ -14,11 +14,14 @@ def defocus(pixels: Pixels, sigma: float) -> Pixels:
 
 
 def shake(pixels: Pixels, length: float, degrees: float) -> Pixels:
+    """Apply motion blur of `length` pixels, at an angle of `degrees`."""
     side = 2 * round(length / 2) + 1
     streak = np.zeros((side, side), np.float32)
     streak[side // 2] = 1
-    turned = cv2.warpAffine(streak, cv2.getRotationMatrix2D((side // 2, side // 2), degrees, 1), (side, side))
-    return np.asarray(cv2.filter2D(pixels, -1, turned / turned.sum()))
+    rotated = cv2.warpAffine(
+        streak, cv2.getRotationMatrix2D((side // 2, side // 2), degrees, 1), (side, side)
+    )
+    return np.asarray(cv2.filter2D(pixels, -1, rotated / rotated.sum()))
 
 
 def darken(pixels: Pixels, light: float) -> Pixels:
@@ -26,8 +29,8 @@ def darken(pixels: Pixels, light: float) -> Pixels:
 
 
 def haze(pixels: Pixels, share: float) -> Pixels:
-    """So much of the light is scattered, as by a cloudy lens."""
-    return np.asarray(cv2.addWeighted(pixels, 1 - share, np.full_like(pixels, SCATTERED), share, 0))
+    """Scatter a share of the light, as a cloudy lens does."""
+    return np.asarray(cv2.addWeighted(pixels, 1 - share, np.full_like(pixels, HAZE_COLOUR), share, 0))
 
 
 def overcompress(pixels: Pixels, quality: int) -> Pixels:

@@ -1,4 +1,4 @@
-"""A photograph as a clinician looks at it. No model sees these."""
+"""Show a photograph in colour, red-free or with enhanced contrast. No model sees these views."""
 
 from enum import StrEnum
 
@@ -17,7 +17,7 @@ class View(StrEnum):
 
 
 def viewed(source: Source, view: View = View.COLOUR, side: int | None = None) -> Pixels:
-    """In full, or shrunk to fit a square of `side`."""
+    """Return a view of a photograph, at full size or shrunk to fit a square of `side` pixels."""
     pixels = read(source, at_least=side and side // 2).pixels
     if side and (scale := side / max(pixels.shape[:2])) < 1:
         size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
@@ -26,7 +26,7 @@ def viewed(source: Source, view: View = View.COLOUR, side: int | None = None) ->
         return pixels
     if view is View.RED_FREE:
         green = pixels[..., 1]
-        gain = 235 / max(float(np.percentile(green[::4, ::4], 99.8)), 60)  # Alone, the channel is dark.
+        gain = 235 / max(float(np.percentile(green[::4, ::4], 99.8)), 60)  # Green alone is dark.
         return np.asarray(cv2.cvtColor(cv2.convertScaleAbs(green, alpha=max(gain, 1)), cv2.COLOR_GRAY2RGB))
     lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2LAB)
     lab[..., 0] = cv2.createCLAHE(clipLimit=3, tileGridSize=(8, 8)).apply(lab[..., 0])

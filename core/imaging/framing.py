@@ -8,14 +8,14 @@ import numpy as np
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.compression import has_grain, recompress
 from posterior_pole.imaging.field import Box, find_field
-from posterior_pole.imaging.io.reader import Photograph, Source, read
+from posterior_pole.imaging.io.reader import OUT_OF_MEMORY, Photograph, Source, is_out_of_memory, read
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.imaging.quality import Flaws, find_flaws
 
 
 @dataclass(frozen=True)
 class Framing:
-    """How a model wants its input: the square's `side`, and the WebP `quality`, if any."""
+    """A model's input format: the side of the square, and the WebP quality that it is compressed to."""
 
     side: int = 448
     quality: int | None = 85
@@ -31,6 +31,8 @@ class Placement:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """A photograph that is ready for the trunk."""
+
     name: str
     pixels: Pixels = field(repr=False)
     placement: Placement
@@ -41,45 +43,41 @@ def frame(source: Source, framing: Framing) -> Frame:
     """Read and frame a photograph, or raise `UnreadableFileError`."""
     photograph = read(source, at_least=2 * framing.side)
     try:
-        return _framed(photograph, source, framing)
-    except (
-        cv2.error,
-        ArithmeticError,
-        LookupError,
-        MemoryError,
-        ValueError,
-    ) as error:  # The batch must go on.
-        cause = f"no retina can be cut out of it ({type(error).__name__}); look at it yourself"
-        raise UnreadableFileError(photograph.name, cause) from error
+        return _frame_photograph(photograph, source, framing)
+    except (cv2.error, ArithmeticError, LookupError, MemoryError, ValueError) as error:
+        cause = f"no retina can be found in it ({type(error).__name__}); grade it by eye or retake it"
+        raise UnreadableFileError(
+            photograph.name, OUT_OF_MEMORY if is_out_of_memory(error) else cause
+        ) from error
 
 
-def _framed(photograph: Photograph, source: Source, framing: Framing) -> Frame:
+def _frame_photograph(photograph: Photograph, source: Source, framing: Framing) -> Frame:
     found = find_field(photograph.pixels)
     crop = photograph.pixels[found.box.within(photograph.pixels)]
     if photograph.reduced and max(crop.shape[:2]) < 1.5 * framing.side:
-        # Within wide borders, the quick decoding leaves the retina too few pixels.
+        # Wide borders left the retina too few pixels at the reduced size.
         whole = read(source).pixels
         crop = whole[found.box.within(whole)]
     height, width = crop.shape[:2]
     shrinkage = max(height, width) / framing.side
 
-    inner = _centred(width, height, framing.side)
+    inner = _centred_box(width, height, framing.side)
     square = np.zeros((framing.side, framing.side, 3), np.uint8)
     window = square[inner.within(square)]
     size = window.shape[1::-1]
-    window[:] = _resized(crop, *size)
+    window[:] = _resize(crop, *size)
     clutter = found.clutter[found.box.within(found.clutter)]
     if clutter.any():
         window[cv2.resize(clutter.view(np.uint8), size, interpolation=cv2.INTER_LINEAR) > 0] = 0
 
-    flaws = find_flaws(found, crop, square)  # WebP's blocks would pass for detail.
+    flaws = find_flaws(found, crop, square)  # This comes first: WebP's blocks would pass for detail.
     # Shrinking averages away whatever compression the file had.
     if framing.quality is not None and (shrinkage > 1.1 or has_grain(square)):
         square = recompress("WEBP", square, framing.quality)
     return Frame(photograph.name, square, Placement(found.box, inner), flaws)
 
 
-def _resized(crop: Pixels, width: int, height: int) -> Pixels:
+def _resize(crop: Pixels, width: int, height: int) -> Pixels:
     while crop.shape[0] >= 4 * height and crop.shape[1] >= 4 * width:  # Halving has a fast path in OpenCV.
         crop = np.asarray(cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     shrinking = max(crop.shape[:2]) > max(height, width)
@@ -88,8 +86,8 @@ def _resized(crop: Pixels, width: int, height: int) -> Pixels:
     )
 
 
-def _centred(width: int, height: int, side: int) -> Box:
-    """The box that a picture fills when it is scaled to fit a square."""
+def _centred_box(width: int, height: int, side: int) -> Box:
+    """Return the box that a picture fills when it is scaled to fit a square."""
     across, down = (max(1, round(length * side / max(width, height))) for length in (width, height))
     left, top = (side - across) // 2, (side - down) // 2
     return Box(left / side, top / side, (left + across) / side, (top + down) / side)

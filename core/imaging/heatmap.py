@@ -1,4 +1,4 @@
-"""Carry a map from the frame back onto the photograph."""
+"""Draw a saliency map, computed on the frame, over the original photograph."""
 
 from dataclasses import dataclass, field
 
@@ -11,19 +11,19 @@ from posterior_pole.imaging.pixels import Pixels
 
 SMOOTH_SIDE = 448
 CYAN, VIOLET = (0, 229, 255), (150, 130, 255)
-"""Cold colours, since a red or yellow glow would pass for a haemorrhage or an exudate."""
+"""The colours are cold, since a red or yellow glow would pass for a haemorrhage or an exudate."""
 
 
 @dataclass(frozen=True, eq=False)
 class Heatmap:
-    """Evidence from 0 to 1 on a coarse square grid over the frame."""
+    """Saliency from 0 to 1, on a coarse square grid over the frame."""
 
     cells: NDArray[np.float32] = field(repr=False)
     placement: Placement
     colour: tuple[int, int, int] = CYAN
 
     def resized(self, height: int, width: int) -> NDArray[np.float32]:
-        """The evidence at each pixel of the whole photograph, shown at this size."""
+        """Return the saliency at each pixel of the whole photograph, scaled to this size."""
         framed = cv2.resize(self.cells, (SMOOTH_SIDE, SMOOTH_SIDE), interpolation=cv2.INTER_CUBIC)
         values = np.zeros((height, width), np.float32)
         window = values[self.placement.photograph.within(values)]
@@ -31,13 +31,13 @@ class Heatmap:
         return values.clip(0, self.cells.max())
 
     def layer(self, side: int) -> NDArray[np.uint8]:
-        """A square RGBA picture to stretch over the whole photograph."""
+        """Return a square RGBA picture to stretch over the whole photograph."""
         layer = np.full((side, side, 4), (*self.colour, 0), np.uint8)
         layer[..., 3] = (255 * self.resized(side, side).clip(0, 1)).round()
         return layer
 
     def over(self, pixels: Pixels, opacity: float = 0.6) -> Pixels:
-        """The photograph, at any size, tinted where the evidence lies."""
+        """Return the photograph, which may be of any size, tinted where the saliency is high."""
         if not 0 <= opacity <= 1:
             raise ValueError(f"opacity is {opacity}; give a share from 0 to 1")
         cover = opacity * self.resized(*pixels.shape[:2])

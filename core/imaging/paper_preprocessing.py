@@ -1,4 +1,4 @@
-"""The papers' preprocessing. Framing has already cropped the dark surround away, and padded to a square."""
+"""Preprocess a framed picture as the two papers do. Framing has already cropped it and made it square."""
 
 import cv2
 import numpy as np
@@ -6,20 +6,20 @@ import numpy as np
 from posterior_pole.imaging.pixels import Pixels
 
 RETINOPATHY_SIDE, CATARACT_SIDE = 224, 75
-BLUR = 40
+BLUR_SIGMA = 40
 
 
 def for_retinopathy(framed: Pixels) -> Pixels:
-    """Ben Graham's filter: four times the difference from a wide blur, around mid-grey."""
-    small = _shrunk(framed, RETINOPATHY_SIDE)
-    return np.asarray(cv2.addWeighted(small, 4, cv2.GaussianBlur(small, (0, 0), BLUR), -4, 128))
+    """Apply Ben Graham's filter: four times the difference from a wide blur, around mid-grey."""
+    small = _shrink(framed, RETINOPATHY_SIDE)
+    return np.asarray(cv2.addWeighted(small, 4, cv2.GaussianBlur(small, (0, 0), BLUR_SIGMA), -4, 128))
 
 
 def for_cataract(framed: Pixels) -> Pixels:
-    return _shrunk(framed, CATARACT_SIDE)
+    return _shrink(framed, CATARACT_SIDE)
 
 
-def _shrunk(framed: Pixels, side: int) -> Pixels:
+def _shrink(framed: Pixels, side: int) -> Pixels:
     return np.asarray(cv2.resize(framed, (side, side), interpolation=cv2.INTER_AREA))
 
 

@@ -2,6 +2,8 @@ import io
 import os
 import re
 import struct
+import subprocess
+import sys
 import tracemalloc
 import zlib
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -18,8 +20,8 @@ from pydicom.uid import MPEG2MPML, DeflatedExplicitVRLittleEndian
 
 from exports import LOSSY, SAME_PIXELS, STORED, holding_jpeg, oriented, secondary_capture, transcoded, widened
 from posterior_pole import Photograph, UnreadableFileError, Upload, read
-from posterior_pole.imaging.pixels import MAX_BYTES, room_for_picture
-from support import bordered, dicom, dicom_upload, encoded, retina, upload
+from posterior_pole.imaging.pixels import MAX_BYTES, picture_size_guard
+from support import bordered, dicom, dicom_bytes, dicom_upload, encoded, retina, upload
 
 EYE = retina(160)[20:140]
 JPEG = encoded(EYE, "JPEG")
@@ -81,6 +83,29 @@ def test_a_jpeg_within_a_dicom_file_gives_the_pixels_that_it_gives_alone(at_leas
     assert np.array_equal(within.pixels, read(Upload("alone", JPEG), at_least).pixels)
 
 
+def tiff(samples, **options):
+    stream = io.BytesIO()
+    tifffile.imwrite(stream, samples, photometric="rgb", **options)
+    return stream.getvalue()
+
+
+def jpeg_2000(samples, bits):
+    """Encode with 16 bits and restate the depth, allowing for the half range that a decoder adds."""
+    shifted = samples[..., ::-1] + np.uint16(2**15 - 2 ** (bits - 1))
+    content = bytearray(cv2.imencode(".jp2", shifted, [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000])[1])
+    depths = content.index(b"\xff\x4f\xff\x51") + 42
+    content[depths : depths + 9 : 3] = [bits - 1] * 3
+    return bytes(content)
+
+
+STATED_DEPTH = {
+    "DICOM": lambda samples, bits: dicom_upload(dicom(samples, bits=bits)).content,
+    "PPM": lambda samples, bits: b"P6\n# 9\n160 120\n%d\n" % (2**bits - 1) + samples.astype(">u2").tobytes(),
+    "TIFF": lambda samples, bits: tiff(samples, extratags=[("MaxSampleValue", "H", 3, [2**bits - 1] * 3)]),
+    "JPEG 2000": jpeg_2000,
+}
+
+
 def lossless_jpeg(pixels=EYE, bits=8, change=lambda content: content):
     dataset = transcoded(dicom(pixels, bits=bits), "JPEGLosslessProcess14_1")
     dataset.PixelData = encapsulate([change(get_frame(dataset.PixelData, 0))])
@@ -99,6 +124,67 @@ def with_jfif(content):
 )
 def test_lossless_jpeg_is_never_decoded_smaller_nor_turned_green(content):
     assert np.array_equal(read(Upload("eye", content), at_least=30).pixels, EYE)
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+@pytest.mark.parametrize("form", STATED_DEPTH)
+def test_a_dark_picture_stays_dark_when_its_file_states_its_depth(form, bits):
+    if bits == 16 and form != "DICOM":
+        bits = 14  # Only DICOM can say that all 16 bits are in use.
+    dark = np.round(cv2.blur(EYE / 255, (3, 3)) * (2**bits - 1) / 8).astype(np.uint16)
+    pixels = read(Upload("dark", STATED_DEPTH[form](dark, bits))).pixels
+    assert np.abs(pixels - dark / (2**bits - 1) * 255).max() <= 0.51
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize(
+    ("nested", "options"), [(False, {}), (False, {"bigtiff": True}), (True, {}), (True, {"byteorder": ">"})]
+)
+@pytest.mark.parametrize("preview_first", [False, True])
+def test_the_photograph_in_a_tiff_is_read_and_not_its_preview(preview_first, nested, options, bits):
+    pages = [(EYE if bits == 8 else widened(EYE, 16), 0), (EYE[::4, ::4], 1)]
+    stream = io.BytesIO()
+    with tifffile.TiffWriter(stream, **options) as writer:
+        for number, (pixels, kind) in enumerate(reversed(pages) if preview_first else pages):
+            writer.write(pixels, subfiletype=kind, subifds=int(nested and number == 0) or None, metadata=None)
+    assert np.array_equal(read(Upload("eye", stream.getvalue())).pixels, EYE)
+
+
+@pytest.mark.parametrize(
+    ("tags", "wide_field"),
+    [
+        ({}, False),
+        ({"HorizontalFieldOfView": None}, False),
+        ({"HorizontalFieldOfView": 45}, False),
+        ({"HorizontalFieldOfView": 60}, False),
+        ({"HorizontalFieldOfView": 133}, True),
+        ({"OphthalmicFOV": 200}, True),
+        ({"SOPClassUID": "1.2.840.10008.5.1.4.1.1.77.1.5.5"}, True),
+        ({"SOPClassUID": "1.2.840.10008.5.1.4.1.1.77.1.5.6"}, True),
+    ],
+)
+def test_dicom_tags_mark_a_wide_field_photograph(tags, wide_field):
+    assert read(Upload("eye", dicom_bytes(EYE, **tags))).wide_field is wide_field
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on address space")
+def test_running_out_of_memory_is_not_blamed_on_the_file(tmp_path):
+    black = np.zeros((4000, 4000, 3), np.uint8)
+    for name in ("eye.jpg", "eye.png", "eye.ppm"):
+        cv2.imwrite(str(tmp_path / name), black)
+    script = """
+import pathlib, resource, sys
+from posterior_pole import UnreadableFileError, read
+used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 20_000_000,) * 2)
+for file in pathlib.Path(sys.argv[1]).iterdir():
+    try:
+        read(file)
+    except UnreadableFileError as error:
+        print(error)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
+    assert printed.count("ran out of memory") == 3
 
 
 def test_inverted_and_palette_dicom_give_their_true_colours():
@@ -155,14 +241,6 @@ def zeroed(content):
     return content[: len(content) // 3].ljust(len(content), b"\0")
 
 
-def planar_tiff():
-    stream = io.BytesIO()
-    tifffile.imwrite(
-        stream, EYE.transpose(2, 0, 1) * np.uint16(257), photometric="rgb", planarconfig="separate"
-    )
-    return stream.getvalue()
-
-
 def video_dicom():
     dataset = dicom(EYE)
     dataset.PixelData, dataset.file_meta.TransferSyntaxUID = encapsulate([bytes(64)]), MPEG2MPML
@@ -183,7 +261,8 @@ BAD = {
     "jpeg cut and closed": (JPEG[:-400] + JPEG[-2:], "cut short"),
     "jpeg ending in zeros": (JPEG[:-400] + bytes(400), "cut short"),
     "jpeg cut behind a quirk": (JPEG[:20] + bytes(2) + JPEG[20:-400] + JPEG[-2:], "cut short"),
-    "planar": (planar_tiff(), "per channel"),
+    "planar": (tiff(EYE.transpose(2, 0, 1) * np.uint16(257), planarconfig="separate"), "per channel"),
+    "preview alone": (tiff(EYE, subfiletype=1), "only a preview"),
     "float": (encoded(EYE[..., 0].astype(np.float32), "TIFF"), "floating-point"),
     "video": (video_dicom(), "not supported"),
     "cut png": (encoded(EYE)[:5000], "cut short"),
@@ -292,11 +371,11 @@ def test_a_fourth_sample_that_is_all_zero_hides_nothing():
 
 def test_large_pictures_are_decoded_one_at_a_time():
     def enter(side):
-        with room_for_picture(side, side, 1):
+        with picture_size_guard(side, side):
             return True
 
     with ThreadPoolExecutor(2) as others:
-        with room_for_picture(6000, 6000, 1):
+        with picture_size_guard(6000, 6000):
             large, small = others.submit(enter, 6000), others.submit(enter, 4000)
             assert small.result()
             assert not wait([large], 0.1).done

@@ -1,4 +1,4 @@
-"""Have pydicom decode the pixels. Run as a module, this does so in a process of its own."""
+"""Decode DICOM pixel data with pydicom, in a separate process if the data is compressed."""
 
 import io
 import re
@@ -12,26 +12,31 @@ from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.pixels.utils import pixel_array
 
-PATIENCE_SECONDS = 300
-DAMAGE = re.compile(rb"premature end|bad Huffman|instead of RST|\d{3} extraneous bytes", re.I)
+TIMEOUT_SECONDS = 300
+DAMAGE_WARNING = re.compile(rb"premature end|bad Huffman|instead of RST|\d{3} extraneous bytes", re.I)
+OUT_OF_MEMORY = re.compile(rb"MemoryError|bad_alloc|Cannot allocate memory|failed to map segment")
+KILLED = -9
+"""The status of a process that the system killed, as it does when memory runs out."""
 
 
-def samples_of(dataset: pydicom.Dataset, stream: BinaryIO) -> NDArray[np.integer]:
-    """GDCM ends its whole process on some malformed files, and only prints that others are damaged."""
+def decode_samples(dataset: pydicom.Dataset, stream: BinaryIO) -> NDArray[np.integer]:
+    """Isolate GDCM, which aborts on some malformed files and only prints a warning for others."""
     encoding = dataset.file_meta.TransferSyntaxUID
     if not encoding.is_compressed:
-        return _samples(dataset)
+        return _pixel_array(dataset)
     stream.seek(0)
     command = [sys.executable, "-P", "-m", __name__]
-    ended = subprocess.run(
-        command, input=stream.read(), capture_output=True, timeout=PATIENCE_SECONDS, check=False
+    process = subprocess.run(
+        command, input=stream.read(), capture_output=True, timeout=TIMEOUT_SECONDS, check=False
     )
-    if ended.returncode or DAMAGE.search(ended.stderr):
+    if process.returncode == KILLED or OUT_OF_MEMORY.search(process.stderr):
+        raise MemoryError
+    if process.returncode or DAMAGE_WARNING.search(process.stderr):
         raise ValueError("its pixels cannot be decoded")
-    return np.asarray(np.load(io.BytesIO(ended.stdout)))
+    return np.asarray(np.load(io.BytesIO(process.stdout)))
 
 
-def _samples(dataset: pydicom.Dataset) -> NDArray[np.integer]:
+def _pixel_array(dataset: pydicom.Dataset) -> NDArray[np.integer]:
     # pydicom turns YBR into RGB, and takes any JPEG with a JFIF marker for YBR, which a lossless one is not.
     lossless = dataset.file_meta.TransferSyntaxUID in (uid.JPEGLossless, uid.JPEGLosslessSV1)
     return pixel_array(dataset, raw=lossless and dataset.PhotometricInterpretation == "RGB")
@@ -39,5 +44,5 @@ def _samples(dataset: pydicom.Dataset) -> NDArray[np.integer]:
 
 if __name__ == "__main__":
     written = io.BytesIO()
-    np.save(written, _samples(pydicom.dcmread(io.BytesIO(sys.stdin.buffer.read()))))
+    np.save(written, _pixel_array(pydicom.dcmread(io.BytesIO(sys.stdin.buffer.read()))))
     sys.stdout.buffer.write(written.getbuffer())

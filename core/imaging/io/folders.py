@@ -11,13 +11,13 @@ DOCUMENTS = (".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".xmp", ".xls", ".x
 
 
 def find_photographs(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Named files as they are, and folders searched to any depth in name order; each file once."""
+    """List the named files, and the files in the named folders at any depth, once each in name order."""
     seen: set[Path] = set()
     return [file for path in paths for file in _walk(Path(path), seen)]
 
 
 def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
-    # A link to a folder may loop. A link to a file is a name that the user expects to see.
+    # Links to folders are resolved, since they may loop. A link to a file keeps its own name.
     target = (
         Path(os.path.realpath(path.parent), path.name) if _is_file(path) else Path(os.path.realpath(path))
     )
@@ -26,7 +26,7 @@ def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
     seen.add(target)
     try:
         children = sorted(path.iterdir())
-    except OSError:  # A file, or something whose fault `read` will name.
+    except OSError:  # It is a file, or a path whose fault `read` will report.
         yield path
         return
     for child in children:
@@ -35,6 +35,7 @@ def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
 
 
 def is_junk(name: str, is_file: bool) -> bool:
+    """Return whether a name is that of a hidden file, a system file or a document."""
     name = name.lower()
     return name.startswith(".") or name in JUNK or (name.endswith(DOCUMENTS) and is_file)
 

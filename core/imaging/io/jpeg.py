@@ -1,4 +1,4 @@
-"""Decode JPEG strictly. Pillow fills in a damaged one without a word, and the lesions are lost with it."""
+"""Decode JPEG strictly. Pillow silently fills in damaged parts, which would erase their lesions."""
 
 import re
 from typing import BinaryIO
@@ -15,12 +15,12 @@ _SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 
 
 def decode_jpeg(image: Image.Image, stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
-    """The RGB pixels as they are stored, and whether they are smaller than the file's."""
+    """Return the RGB pixels, not yet turned upright, and whether they were decoded at a reduced size."""
     size = image.size
     if at_least and getattr(image, "quantization", None):  # Lossless JPEG has none, and cannot be reduced.
         image.draft("RGB", (at_least, at_least))
     stream.seek(0)
-    header, scans = _without_quirks(stream.read())
+    header, scans = _normalise_header(stream.read())
     if image.info.get("progressive") and not _has_every_scan(scans):
         raise ValueError("its last scans are missing")
     try:
@@ -32,10 +32,21 @@ def decode_jpeg(image: Image.Image, stream: BinaryIO, at_least: int | None) -> t
     return pixels, image.size != size
 
 
-def _without_quirks(content: bytes) -> tuple[bytes, bytes]:
-    """Header and scans. Decoding stops at its first warning, so a harmless one could hide damage."""
+def states_colour_space(image: Image.Image) -> bool:
+    """Return whether a JPEG's header shows it to be YCbCr or RGB, by a marker or by its components."""
+    components = getattr(image, "layer", [])
+    named_rgb = bytes(component[0] for component in components) == b"RGB"
+    subsampled = len({component[1:3] for component in components}) > 1
+    return "jfif" in image.info or "adobe_transform" in image.info or named_rgb or subsampled
+
+
+def _normalise_header(content: bytes) -> tuple[bytes, bytes]:
+    """Return the header, with its harmless faults corrected, and the scans.
+
+    The decoder stops at its first warning, so a harmless one would hide any damage after it.
+    """
     header, position, sequential = [START], len(START), False
-    while found := _SEGMENT.search(content, position):  # Past any stray bytes.
+    while found := _SEGMENT.search(content, position):  # Searching skips any stray bytes.
         kind, position = found[1][0], found.start(2) + int.from_bytes(found[2])
         segment, sequential = content[found.start() : position], sequential or kind in SEQUENTIAL
         if kind == SCAN:
@@ -48,7 +59,7 @@ def _without_quirks(content: bytes) -> tuple[bytes, bytes]:
 
 
 def _is_padding(warning: str, scans: bytes) -> bool:
-    """A few spare bytes after the picture, or zeros of which it used none. Damage too can leave many."""
+    """Tell padding (a few spare bytes, or zeros that the decoder did not use) from damage."""
     found = re.search(r"(\d+) extraneous bytes before marker 0xd9", warning)
     data = scans.partition(END)[0]
     zeros = len(data) - len(data.rstrip(b"\0"))
@@ -56,10 +67,10 @@ def _is_padding(warning: str, scans: bytes) -> bool:
 
 
 def _has_every_scan(scans: bytes) -> bool:
-    """Whether each frequency of the brightness reaches its last bit. If not, the picture is just soft."""
-    whole, brightness = set[int](), scans[5]
+    """Check that every luminance coefficient is complete. Without its last scans, a picture is blurred."""
+    complete, luminance = set[int](), scans[5]
     for found in re.finditer(rb"\xff\xda\0(.)", scans.partition(END)[0], re.DOTALL):
         *components, first, last, bits = scans[found.end() + 1 : found.end() + found[1][0] - 2]
-        if brightness in components[::2] and bits & 0xF == 0:
-            whole.update(range(first, last + 1))
-    return len(whole) == 64
+        if luminance in components[::2] and bits & 0xF == 0:
+            complete.update(range(first, last + 1))
+    return len(complete) == 64

@@ -1,4 +1,4 @@
-"""Decode ordinary picture formats."""
+"""Decode every supported picture format other than DICOM."""
 
 import re
 import struct
@@ -10,58 +10,86 @@ import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
+from posterior_pole.imaging.io.bit_depth import WHITE_16_BIT, estimate_white_level, to_eight_bits
+from posterior_pole.imaging.io.colour import srgb_transform
+from posterior_pole.imaging.io.decoded import Decoded
+from posterior_pole.imaging.io.icc_profiles import find_icc_profile
 from posterior_pole.imaging.io.jpeg import END, decode_jpeg
+from posterior_pole.imaging.io.tiff import with_photograph_first
 from posterior_pole.imaging.pixels import (
+    TOO_MANY_PIXELS,
     Pixels,
     RefusalError,
-    room_for_picture,
-    to_eight_bits,
-    too_many_pixels,
+    picture_size_guard,
+    require_one_picture,
 )
 
 # Pillow knows formats that run other programs, such as EPS; none of those holds a photograph.
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "PPM", "GIF")
 JPEG_2000_START, JPEG_2000_DATA = b"\xff\x4f\xff\x51", b"\xff\x93"
-SAYS_SYCC = re.compile(rb"colr\x01..\0\0\0\x12", re.DOTALL)
-"""A JPEG 2000 file's colour box. OpenCV converts sYCC as if it were YUV, which shifts every colour."""
+JPEG_2000_SYCC_BOX = re.compile(rb"colr\x01..\0\0\0\x12", re.DOTALL)
 
 
-def decode_raster(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
-    """The upright RGB pixels, and whether they are smaller than the file's."""
-    image = open_raster(stream)
-    with room_for_picture(*image.size, frames=_photographs_in(image)):
-        if image.format == "JPEG2000":
-            require_end_of_jpeg_2000(stream)
-        if _may_be_deep(image, stream):
-            return _decode_deep(image, stream), False
-        if image.format not in ("JPEG", "MPO"):
-            return _upright(_on_black(image), image), False
-        pixels, reduced = decode_jpeg(image, stream, at_least)
-        return _upright(pixels, image), reduced
+def decode_raster(stream: BinaryIO, at_least: int | None) -> Decoded:
+    reordered = with_photograph_first(stream)
+    image = open_raster(reordered)
+    if image.format not in ("MPO", "TIFF"):  # Their other frames are previews.
+        require_one_picture(getattr(image, "n_frames", 1))
+    profile = find_icc_profile(image, reordered)
+    if reordered is not stream:  # The preview's page may hold the tags that describe the whole file.
+        profile = profile or find_icc_profile(open_raster(stream), stream)
+    with picture_size_guard(*image.size):
+        pixels, reduced = _decode_pixels(image, reordered, profile, at_least)
+    return Decoded(pixels, profile, reduced)
 
 
 def open_raster(stream: BinaryIO) -> ImageFile.ImageFile:
-    """Only its header is read."""
+    """Read a picture's header, without decoding its pixels."""
     try:
         return Image.open(stream, formats=FORMATS)
     except UnidentifiedImageError:
         raise RefusalError("it is not a picture in a known format; export it as JPEG or PNG") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise too_many_pixels() from None
+        raise RefusalError(TOO_MANY_PIXELS) from None
 
 
 def require_end_of_jpeg_2000(stream: BinaryIO) -> None:
-    """Its first tenth alone decodes as a whole, soft picture."""
+    """Refuse truncated JPEG 2000 data, which would otherwise decode as a whole but blurred picture."""
     stream.seek(0)
     content = stream.read()
     if content.rfind(END) < content.find(JPEG_2000_DATA, content.find(JPEG_2000_START)):
         raise ValueError("its JPEG 2000 data has no end")
 
 
+def _decode_pixels(
+    image: ImageFile.ImageFile, stream: BinaryIO, profile: bytes | None, at_least: int | None
+) -> tuple[Pixels, bool]:
+    """Return the upright pixels, and whether they were decoded at a reduced size."""
+    if image.format == "JPEG2000":
+        require_end_of_jpeg_2000(stream)
+    if _may_exceed_eight_bits(image, stream):
+        return _decode_high_bit_depth(image, stream, profile), False
+    if image.format not in ("JPEG", "MPO"):
+        return _upright(_to_rgb(image, profile), image), False
+    pixels, reduced = decode_jpeg(image, stream, at_least)
+    if image.mode == "CMYK" and profile:  # The strict decoder has checked the data, but knows no inks.
+        pixels = _to_rgb(image, profile)
+    return _upright(pixels, image), reduced
+
+
+def _to_rgb(image: Image.Image, profile: bytes | None) -> Pixels:
+    """Decode with Pillow, converting CMYK through its profile and making transparent parts black."""
+    if image.mode == "CMYK" and (transform := srgb_transform(profile, "CMYK")):
+        image = transform.apply(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
 def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
-    """Ask after decoding: Pillow turns a TIFF as it loads it, and then drops the tag."""
+    """Apply the EXIF orientation. Call this after decoding, since Pillow turns a TIFF as it loads it."""
     orientation = 1
-    with suppress(SyntaxError, struct.error):  # Malformed EXIF, which no viewer follows either.
+    with suppress(SyntaxError, struct.error):  # Viewers ignore malformed EXIF too.
         orientation = image.getexif().get(Tag.Orientation, 1)
     if orientation == 1:
         return pixels
@@ -70,22 +98,7 @@ def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
     return np.asarray(ImageOps.exif_transpose(tagged))
 
 
-def _photographs_in(image: ImageFile.ImageFile) -> int:
-    if image.format == "MPO":  # A camera's JPEG, followed by its previews.
-        return 1
-    frames: int = getattr(image, "n_frames", 1)
-    if image.format != "TIFF" or frames == 1:
-        return frames
-    previews = 0
-    for page in range(1, frames):
-        image.seek(page)
-        previews += image.getexif().get(Tag.NewSubfileType, 0) & 1
-    image.seek(0)
-    return frames - previews
-
-
-def _may_be_deep(image: ImageFile.ImageFile, stream: BinaryIO) -> bool:
-    """Pillow keeps only the high byte of 16-bit colour, and clips 16-bit grey to white."""
+def _may_exceed_eight_bits(image: ImageFile.ImageFile, stream: BinaryIO) -> bool:
     match image.format:
         case "TIFF":
             return bool(np.max(image.getexif().get(Tag.BitsPerSample, 1)) > 8)
@@ -93,30 +106,45 @@ def _may_be_deep(image: ImageFile.ImageFile, stream: BinaryIO) -> bool:
             return any(";16" in str(tile.args) for tile in image.tile)
         case "JPEG2000":
             stream.seek(0)
-            return not (image.has_transparency_data or SAYS_SYCC.search(stream.read(4096)))
+            # sYCC is left to Pillow, because OpenCV converts it as YUV, which shifts every colour.
+            return not (image.has_transparency_data or JPEG_2000_SYCC_BOX.search(stream.read(4096)))
         case _:
             return image.format == "PPM"
 
 
-def _decode_deep(image: Image.Image, stream: BinaryIO) -> Pixels:
+def _decode_high_bit_depth(image: ImageFile.ImageFile, stream: BinaryIO, profile: bytes | None) -> Pixels:
+    """Decode with OpenCV, since Pillow keeps only the high byte of 16-bit colour and clips 16-bit grey."""
     if image.mode == "F":
         raise RefusalError("its samples are floating-point; export it with 8 or 16 bits")
     if image.format == "TIFF" and image.getexif().get(Tag.PlanarConfiguration) == 2 and image.mode[0] != "I":
         # Pillow and OpenCV both return stripes for these.
         raise RefusalError("its 16-bit colours are stored per channel; save it interleaved, or as PNG")
     stream.seek(0)
-    samples = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
-    if samples is None:
+    content = stream.read()
+    decoded = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    if decoded is None:
         raise ValueError("its pixels cannot be decoded")
-    pixels = to_eight_bits(np.asarray(samples), 8 * samples.itemsize)
+    pixels = np.asarray(decoded)
+    if pixels.itemsize > 1:
+        stated = _stated_white_level(image, content, profile)
+        pixels = to_eight_bits(pixels, stated or estimate_white_level(pixels))
     if "A" not in image.getbands():
         return pixels
-    # Only as a mask: its true depth is unknown, and a fourth sample that is all zero is padding.
-    shown = _upright(np.asarray(image.getchannel("A")), image) > 0
-    return np.asarray(pixels * shown[..., None]) if shown.any() else pixels
+    # Alpha serves only as a mask, since its depth is unknown. If it is all zero, it is padding.
+    opaque = _upright(np.asarray(image.getchannel("A")), image) > 0
+    return np.asarray(pixels * opaque[..., None]) if opaque.any() else pixels
 
 
-def _on_black(image: Image.Image) -> Pixels:
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+def _stated_white_level(image: ImageFile.ImageFile, content: bytes, profile: bytes | None) -> int | None:
+    """Return the white level that a file states, or None if it says only that its samples take 16 bits."""
+    level = WHITE_16_BIT
+    if image.format == "TIFF":
+        level = int(np.max(image.getexif().get(Tag.MaxSampleValue, level)))
+    elif image.format == "JPEG2000":
+        level = (2 << (content[content.index(JPEG_2000_START) + 42] & 0x7F)) - 1  # The SIZ marker's depth.
+    elif image.format == "PPM":
+        level = int(re.sub(rb"#.*", b"", content[:4096]).split()[3])
+    if 255 < level < WHITE_16_BIT:
+        return level
+    # A profile other than sRGB comes from an editor, and editors use the whole range.
+    return WHITE_16_BIT if srgb_transform(profile, "RGB") else None

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -9,8 +10,15 @@ from typing import BinaryIO
 import numpy as np
 
 from posterior_pole.errors import UnreadableFileError
+from posterior_pole.imaging.io.colour import correct_mislabelled_ycbcr, to_srgb
+from posterior_pole.imaging.io.decoded import Decoded
 from posterior_pole.imaging.io.raster import decode_raster
-from posterior_pole.imaging.pixels import Pixels, RefusalError, room_for_file
+from posterior_pole.imaging.pixels import Pixels, RefusalError, file_size_guard, picture_size_guard
+
+OUT_OF_MEMORY = "the computer ran out of memory for it; close other programs and try again"
+_OUT_OF_MEMORY_MESSAGES = re.compile(
+    "insufficient memory|out of memory|cannot allocate memory|bad_alloc", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -23,11 +31,14 @@ class Upload:
 
 @dataclass(frozen=True, eq=False)
 class Photograph:
-    """Decoded, upright pixels. `reduced` says that the file holds a larger picture."""
+    """A decoded photograph, upright and in sRGB."""
 
     pixels: Pixels = field(repr=False)
     name: str = "photograph"
     reduced: bool = False
+    """It was decoded at a reduced size, so its file holds more pixels."""
+    wide_field: bool = False
+    """Its DICOM tags say that it takes in more of the retina than a standard fundus camera does."""
 
     def __post_init__(self) -> None:
         shape, dtype = self.pixels.shape, self.pixels.dtype
@@ -54,16 +65,25 @@ def read(source: Source, at_least: int | None = None) -> Photograph:
         )
     name = source.name if isinstance(source, Upload) else os.fspath(source)
     try:
-        with _open(source) as stream:
-            pixels, reduced = _decode(stream, at_least)
+        with _open(source) as stream, file_size_guard(stream.seek(0, io.SEEK_END)):
+            decoded = _decode(stream, at_least)
+            with picture_size_guard(*decoded.pixels.shape[:2]):
+                pixels = to_srgb(correct_mislabelled_ycbcr(decoded.pixels), decoded.icc_profile)
     except RefusalError as refusal:
         raise UnreadableFileError(name, str(refusal)) from None
     except Exception as error:  # Decoders raise all manner of errors on damaged data.
+        if is_out_of_memory(error):
+            raise UnreadableFileError(name, OUT_OF_MEMORY) from error
         detail = " ".join(str(error).split())[:160]
         raise UnreadableFileError(
             name, f"it is damaged or cut short ({detail}); copy or export it again"
         ) from error
-    return Photograph(pixels, name, reduced)
+    return Photograph(pixels, name, decoded.reduced, decoded.wide_field)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Recognise a failed allocation, which OpenCV, libjpeg and Pillow report as errors of their own."""
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY_MESSAGES.search(str(error)))
 
 
 def _open(source: str | os.PathLike[str] | Upload) -> BinaryIO:
@@ -81,17 +101,16 @@ def _open(source: str | os.PathLike[str] | Upload) -> BinaryIO:
 
 
 def is_dicom(stream: BinaryIO) -> bool:
-    """Leaves the stream at its start."""
+    """Look for the DICOM preamble, and leave the stream at its start."""
     stream.seek(128)
     mark = stream.read(4)
     stream.seek(0)
     return mark == b"DICM"
 
 
-def _decode(stream: BinaryIO, at_least: int | None) -> tuple[Pixels, bool]:
-    with room_for_file(stream.seek(0, io.SEEK_END)):
-        if is_dicom(stream):
-            from posterior_pole.imaging.io.dicom import decode_dicom  # pydicom is slow to import.
+def _decode(stream: BinaryIO, at_least: int | None) -> Decoded:
+    if is_dicom(stream):
+        from posterior_pole.imaging.io.dicom import decode_dicom  # pydicom is slow to import.
 
-            return decode_dicom(stream, at_least)
-        return decode_raster(stream, at_least)
+        return decode_dicom(stream, at_least)
+    return decode_raster(stream, at_least)
