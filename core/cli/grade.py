@@ -1,12 +1,12 @@
-"""posterior-pole grade"""
+"""The `grade` command: grade photographs, print a summary and write a CSV file."""
 
 import argparse
 import contextlib
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
-from posterior_pole.cli.summary import Line, print_summary
+from posterior_pole.cli.output_file import open_output, reserve_output
+from posterior_pole.cli.summary import SummaryRow, print_summary
 from posterior_pole.cli.terminal import print_error, track
 from posterior_pole.clinic.grading.active_model import active, model_path
 from posterior_pole.clinic.grading.threshold_versions import as_applied
@@ -15,10 +15,10 @@ from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.io.folders import find_photographs
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.result import Failure
-from posterior_pole.inference.table import COLUMNS, RowWriter
 from posterior_pole.options import DEFAULT_MODEL
 
-LINES_BESIDE_A_FILE = 40
+MAX_PRINTED_ROWS = 40
+"""This limit applies only when a CSV file holds every row."""
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -27,6 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
         raise PosteriorPoleError(
             f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
         )
+    with reserve_output(arguments.output):
+        return _grade(files, _load_grader(arguments), arguments.output)
+
+
+def _load_grader(arguments: argparse.Namespace) -> Grader:
+    """Load the named model, or else the dashboard's active one, with the thresholds applied there."""
     store = None if arguments.model and arguments.default_thresholds else Store.existing()
     model = arguments.model or (model_path(store, active(store)) if store else DEFAULT_MODEL)
     grader = Grader(
@@ -40,34 +46,20 @@ def run(arguments: argparse.Namespace) -> int:
         grader = as_applied(store, grader)
     if grader.name != grader.key or (arguments.model is None and model != DEFAULT_MODEL):
         print_error(f"using {grader.name}, as chosen in the dashboard")
-    lines, errors = [], []
-    with _rows(arguments.output) if arguments.output else contextlib.nullcontext() as rows:
+    return grader
+
+
+def _grade(files: list[Path], grader: Grader, output: Path | None) -> int:
+    """Grade the files and return the exit status, which is 1 if any could not be read."""
+    summary, errors = [], []
+    with open_output(output) if output else contextlib.nullcontext() as writer:
         for outcome in track(grader.grade_all(files), total=len(files), description="Grading"):
-            if rows:
-                rows.write(outcome)
+            if writer:
+                writer.write(outcome)
             if isinstance(outcome, Failure):
                 errors.append(outcome.error)
-            lines.append(Line.of(outcome))
-    print_summary(lines, most=LINES_BESIDE_A_FILE if arguments.output else None)
+            summary.append(SummaryRow.of(outcome))
+    print_summary(summary, limit=MAX_PRINTED_ROWS if output else None)
     for error in errors:
         print_error(error)
     return 1 if errors else 0
-
-
-@contextlib.contextmanager
-def _rows(path: Path) -> Iterator[RowWriter]:
-    try:
-        if path.is_file():
-            with path.open("rb") as earlier:
-                ours = ",".join(COLUMNS[:3]).encode()
-                if earlier.read(len(ours)) not in (ours, b""):
-                    raise PosteriorPoleError(
-                        f"{path}: it holds something other than grades; name another file"
-                    )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as stream:
-            yield RowWriter(stream)
-    except OSError as error:
-        raise PosteriorPoleError(
-            f"{path}: it cannot be written ({error.strerror}); name another file"
-        ) from None

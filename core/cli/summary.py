@@ -15,13 +15,13 @@ from posterior_pole.inference.result import Failure, Result
 from posterior_pole.referral.decision import Decision, Verdict, tally
 from posterior_pole.terms import NOTICE
 
-WIDE = 120
+MIN_COLUMNS_FOR_ALL_REASONS = 120
 STYLES = {Decision.URGENT: "bold red", Decision.REFER: "dark_orange", Decision.ROUTINE: "green"}
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
-    """The little that is kept of each outcome until the end of a long run."""
+class SummaryRow:
+    """What the table shows of one file. A long run keeps only this, to save memory."""
 
     name: str
     verdict: Verdict
@@ -42,34 +42,34 @@ def _shared_folder(names: Sequence[str]) -> str:
         return ""
 
 
-def print_summary(lines: Sequence[Line], most: int | None) -> None:
-    """The `most` pressing cases, then a count of each decision."""
+def print_summary(rows: Sequence[SummaryRow], limit: int | None) -> None:
+    """Print up to `limit` files, the most urgent first, and then a count of each decision."""
     console = Console()
     if not console.is_terminal:
         console.width = 200
-    folder = _shared_folder([line.name for line in lines])
-    brief = console.width < WIDE
+    folder = _shared_folder([row.name for row in rows])
+    narrow = console.width < MIN_COLUMNS_FOR_ALL_REASONS
     table = Table(
         Column("File", overflow="fold", max_width=console.width // 3),
         Column("Decision", no_wrap=True),
         Column("Grade", justify="center", no_wrap=True),
         Column("Referable\n(95% interval)", no_wrap=True),
-        Column("Main reason" if brief else "Reason", overflow="fold"),
+        Column("Main reason" if narrow else "Reason", overflow="fold"),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
         collapse_padding=True,
     )
-    for line in sorted(lines, key=lambda line: line.verdict.rank)[:most]:
-        decision = Text(line.verdict.label.lower(), STYLES.get(line.verdict.decision, "yellow"))
-        name = line.name.removeprefix(folder + os.sep) if folder else line.name
-        reason = line.verdict.reasons[0] if brief else line.verdict.reason
-        table.add_row(plain(name), decision, line.grade, line.referable, plain(reason))
+    for row in sorted(rows, key=lambda row: row.verdict.rank)[:limit]:
+        decision = Text(row.verdict.label.lower(), STYLES.get(row.verdict.decision, "yellow"))
+        name = row.name.removeprefix(folder + os.sep) if folder else row.name
+        reason = row.verdict.reasons[0] if narrow else row.verdict.reason
+        table.add_row(plain(name), decision, row.grade, row.referable, plain(reason))
     if folder:
         console.print(plain(f"In {folder}:"))
     console.print(table)
-    if table.row_count < len(lines):
-        console.print(plain(f"These are the {table.row_count} most pressing; the CSV file has them all."))
-    counts = tally(line.verdict.decision for line in lines)
+    if table.row_count < len(rows):
+        console.print(plain(f"These are the {table.row_count} most urgent; the CSV file has them all."))
+    counts = tally(row.verdict.decision for row in rows)
     totals = ", ".join(f"{count} {decision.label.lower()}" for decision, count in counts.items())
-    console.print(plain(f"{len(lines)} {'file' if len(lines) == 1 else 'files'}: {totals}. {NOTICE}"))
+    console.print(plain(f"{len(rows)} {'file' if len(rows) == 1 else 'files'}: {totals}. {NOTICE}"))

@@ -1,4 +1,4 @@
-"""Progress and complaints, on standard error."""
+"""Print progress bars and errors on standard error."""
 
 from collections.abc import Iterable, Iterator
 
@@ -25,5 +25,5 @@ def print_error(error: object) -> None:
 
 
 def plain(text: str) -> Text:
-    """Users' text with no markup, and no control character that a terminal would obey."""
+    """Return a user's text with markup disabled and control characters escaped."""
     return Text("".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text))

@@ -11,6 +11,8 @@ import pytest
 import skimage.data
 
 from posterior_pole.cli.main import main
+from posterior_pole.cli.output_file import open_output, reserve_output
+from posterior_pole.errors import PosteriorPoleError
 from support import diseased, encoded, retina
 
 PROMISED = """
@@ -61,6 +63,42 @@ def test_the_method_is_chosen_and_recorded_and_earlier_grades_are_replaced():
     assert rows()["well.png"]["model"].startswith("screening/mfvi@")
 
 
+EDITS = {
+    "a column": lambda text: text.replace("\r\n", ",note\r\n"),
+    "a column in front": lambda text: f"seen,{text}",
+    "a cell past the end": lambda text: text[:-2] + ",call her\r\n",
+    "a note in an empty cell": lambda text: text[:-2] + "call her\r\n",
+    "a row": lambda text: text + "checked on Monday\r\n",
+    "a reason": lambda text: text.replace("seen", "seen, but she has symptoms"),
+}
+
+
+def test_grades_that_somebody_has_added_to_are_not_replaced(capsys):
+    output, command = Path("out.csv"), ["grade", "well.png", "--output", "out.csv"]
+    assert main(command) == 0
+    original = output.read_bytes()
+    output.write_bytes(edited := EDITS["a reason"](original.decode()).encode())
+    assert main(command) == 2
+    assert "has been edited" in capsys.readouterr().err
+    assert output.read_bytes() == edited
+
+    copy = Path("copy.csv")  # It has no checksum, like the output of the first release.
+    for name in EDITS.keys() - {"a reason"}:
+        copy.write_bytes(EDITS[name](original.decode()).encode())
+        with pytest.raises(PosteriorPoleError, match="has been edited"), open_output(copy):
+            pass
+    copy.write_bytes(original)
+    with open_output(copy):
+        assert len(copy.read_text().splitlines()) == 1
+
+
+def test_a_second_run_on_one_file_is_refused_while_the_first_lasts(capsys):
+    with reserve_output(Path("out.csv").absolute()):
+        assert main(["grade", "well.png", "--output", "out.csv"]) == 2
+    assert "another run is writing" in capsys.readouterr().err
+    assert not Path("out.csv").exists()
+
+
 def test_file_names_stay_text(capsys):
     for name in ("=SUM(1).jpg", "[bold]\x1b[2J.jpg", os.fsdecode(b"caf\xe9.jpg")):
         Path(name).touch()
@@ -91,6 +129,7 @@ def test_a_wrong_call_exits_with_2_and_harms_nothing(words, cause, capsys):
     assert Path("well.png").read_bytes() == encoded(retina())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_run_keeps_its_rows_whole(how, status):
     for number in range(400):
