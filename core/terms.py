@@ -1,28 +1,57 @@
 """The grades and findings that a model reports, and what a clinician calls them."""
 
-GRADES = ("No retinopathy", "Mild", "Moderate", "Severe", "Proliferative")
-"""The International Clinical Diabetic Retinopathy scale, grades 0 to 4."""
+from dataclasses import dataclass
+
+GRADES = ("No retinopathy", "Mild NPDR", "Moderate NPDR", "Severe NPDR", "PDR")
+"""These are grades 0 to 4 of the International Clinical Diabetic Retinopathy scale."""
 
 REFERABLE_FROM = 2
 SEVERE_FROM = 3
 
-FINDINGS = {
-    "cataract": "Cataract",
-    "ungradable": "Too poor to grade",
-    "not_fundus": "Not a fundus",
-    "glaucoma": "Glaucoma",
-    "amd": "Age-related macular degeneration",
-    "myopia": "Pathological myopia",
-    "other_disease": "Another retinal disease",
-    "dme": "Maculopathy",
-}
-"""Yes-or-no findings by their column in a label table, in the order of the backbone's outputs."""
-
 NOTICE = "Decision support for research, not a medical device."
 
 
+@dataclass(frozen=True)
+class Finding:
+    """A yes-or-no output of a model. Every list of findings in the product is made from these."""
+
+    name: str
+    """This is its column in a label table, and the name of its head."""
+    label: str
+    reason: str = ""
+    """These words explain why an eye was not cleared. A finding without them never stops that."""
+    false_positive_rate: float = 0.0
+    """Its default review threshold flags this share of healthy eyes."""
+    is_gate: bool = False
+    """A gate judges the picture and not the eye, and is never retrained."""
+
+    @property
+    def review_threshold(self) -> str:
+        """Return the name of the `Policy` field from which this finding stops an eye being cleared."""
+        return f"possible_{self.name}"
+
+
+FINDING_TABLE = (
+    Finding("cataract", "Cataract", "possible cataract", 0.04),
+    Finding("ungradable", "Too poor to grade", is_gate=True),
+    Finding("not_fundus", "Not a fundus", is_gate=True),
+    Finding("glaucoma", "Glaucoma", "possible glaucoma", 0.015),
+    Finding("amd", "Age-related macular degeneration", "possible macular degeneration", 0.01),
+    Finding("myopia", "Pathological myopia"),
+    Finding("other_disease", "Another retinal disease", "possibly another retinal disease", 0.015),
+    Finding("dme", "Maculopathy", "possible maculopathy", 0.01),
+)
+"""The rows are in the order of the backbone's outputs. A model has those that its card lists."""
+
+FINDINGS = {finding.name: finding.label for finding in FINDING_TABLE}
+GATES = tuple(finding.name for finding in FINDING_TABLE if finding.is_gate)
+DISEASES = tuple(finding.name for finding in FINDING_TABLE if not finding.is_gate)
+REVIEWED_FINDINGS = tuple(finding for finding in FINDING_TABLE if finding.reason)
+"""Each of these has a review threshold."""
+
+
 def percent(probability: float) -> str:
-    """A probability in words that never claim certainty."""
+    """Format a probability as a percentage that never claims certainty."""
     if probability < 0.01:
         return "<1%"
     return ">99%" if probability > 0.99 else f"{probability:.0%}"

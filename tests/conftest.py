@@ -10,6 +10,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Run the quick tests first, then the slow ones, and those in a browser last."""
+    items.sort(key=lambda item: (item.path.parent.name == "browser", bool(item.get_closest_marker("slow"))))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     """No test touches the user's data folder."""

@@ -1,7 +1,8 @@
 """Labelled pictures as the heads see them: features beside labels."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -17,7 +18,7 @@ from posterior_pole.imaging.perceptual_hash import stack
 from posterior_pole.imaging.quality import Flaws
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.grader import Grader
-from posterior_pole.inference.network_predictor import NetworkPredictor
+from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.summaries import FLAWS
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.labels.tables import labelled
@@ -31,42 +32,37 @@ TABLE, TENSORS = "table.parquet", "features.safetensors"
 
 @dataclass(frozen=True, eq=False)
 class FeatureDataset:
-    """Row for row: a label table, `(cases, features)`, and each picture's flaws and likeness."""
+    """A label table, with each row's features `(cases, features)`, flaws and perceptual hash."""
 
     table: pd.DataFrame
     features: Tensor
     flaws: Sequence[Flaws]
     perceptual_hashes: NDArray[np.uint8]
-    draws: Floats | None = None
-    """`(cases, draws, classes)`, if they were read for a paper's network."""
+    pixel_draws: Mapping[str, Floats] = field(default_factory=dict)
+    """This holds `(cases, draws, classes)` for each task whose predictor needs the picture itself."""
 
     @classmethod
     def collect(
         cls,
         table: pd.DataFrame,
         embeddings: Iterable[Embedding | UnreadableFileError],
-        network_predictor: NetworkPredictor | None = None,
+        predictor: ModelPredictor | None = None,
     ) -> tuple[Self, list[UnreadableFileError]]:
-        """The rows whose picture could be read, and the errors of the rest."""
-        features, kept, flaws, perceptual_hashes, errors = torch.empty(len(table), FEATURES), [], [], [], []
-        draws = []
+        """Return the rows whose picture could be read, and the errors of the rest."""
+        features, kept, flaws, hashes, errors = torch.empty(len(table), FEATURES), [], [], [], []
+        draws: defaultdict[str, list[Floats]] = defaultdict(list)
         for row, embedding in enumerate(embeddings):
             if isinstance(embedding, UnreadableFileError):
                 errors.append(embedding.in_row(table.index[row]))
-            else:
-                features[row] = embedding.features
-                kept.append(row)
-                flaws.append(embedding.flaws)
-                perceptual_hashes.append(embedding.perceptual_hash)
-                if network_predictor and embedding.pixels is not None:
-                    draws.append(network_predictor(embedding.pixels))
-        return cls(
-            table.iloc[kept],
-            features[kept],
-            flaws,
-            stack(perceptual_hashes),
-            np.array(draws) if network_predictor else None,
-        ), errors
+                continue
+            features[row] = embedding.features
+            kept.append(row)
+            flaws.append(embedding.flaws)
+            hashes.append(embedding.perceptual_hash)
+            for task, drawn in (predictor.pixel_draws(embedding) if predictor else {}).items():
+                draws[task].append(drawn)
+        pixel_draws = {task: np.array(drawn) for task, drawn in draws.items()}
+        return cls(table.iloc[kept], features[kept], flaws, stack(hashes), pixel_draws), errors
 
     @classmethod
     def read(
@@ -77,7 +73,7 @@ class FeatureDataset:
         cases, errors = cls.collect(
             table,
             track(embeddings, total=len(table), description="Reading pictures"),
-            grader.network_predictor,
+            grader.predictor,
         )
         if cases.table.empty:
             raise LabelError(f"{labels}: none of its pictures can be read, such as {errors[0]}")
@@ -94,8 +90,14 @@ class FeatureDataset:
     @classmethod
     def load(cls, folder: Path) -> Self:
         table, tensors = pd.read_parquet(folder / TABLE), WeightsFile.read(folder / TENSORS).tensors()
-        flaws = [Flaws(*row) for row in table[FLAWS].to_numpy().tolist()]
-        return cls(table.drop(columns=FLAWS), tensors["features"], flaws, tensors["likenesses"].numpy())
+        flaws = [Flaws(**row) for row in table.filter(FLAWS).to_dict("records")]  # type: ignore[misc]
+        unknown = dict.fromkeys(LABELS.keys() - set(table), np.nan)  # Findings that are newer than the table.
+        return cls(
+            table.drop(columns=FLAWS, errors="ignore").assign(**unknown),
+            tensors["features"],
+            flaws,
+            tensors["likenesses"].numpy(),
+        )
 
     def where(self, keep: "pd.Series[bool] | NDArray[np.bool_]") -> "FeatureDataset":
         rows = np.flatnonzero(keep).tolist()
@@ -105,7 +107,7 @@ class FeatureDataset:
             self.features[rows],
             flaws,
             self.perceptual_hashes[rows],
-            None if self.draws is None else self.draws[rows],
+            {task: draws[rows] for task, draws in self.pixel_draws.items()},
         )
 
     def __add__(self, other: "FeatureDataset") -> "FeatureDataset":

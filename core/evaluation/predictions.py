@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from posterior_pole.errors import ModelError, TooFewError
+from posterior_pole.errors import ModelError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.inference.feature_grader import FeatureGrader
-from posterior_pole.inference.head_predictor import HeadPredictor
+from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.summaries import FLAWS, spreads
 from posterior_pole.labels.splits import patients
 from posterior_pole.labels.vocabulary import LABELS
@@ -68,24 +68,15 @@ class Predictions:
 
 
 def score(cases: FeatureDataset, grader: FeatureGrader) -> pd.DataFrame:
-    if grader.network_predictor and cases.draws is None:
-        raise TooFewError(
-            f"{grader.model.name} is too slow to score these cases here. Choose another model, or run "
-            "`posterior-pole evaluate --keep` with it."
-        )
-    return score_with(
-        cases, grader.predictor, grader.network_predictor.task if grader.network_predictor else None
-    )
+    return score_with(cases, grader.predictor)
 
 
-def score_with(cases: FeatureDataset, predictor: HeadPredictor, replaced: str | None = None) -> pd.DataFrame:
-    """The `replaced` task's draws are those that the cases hold."""
+def score_with(cases: FeatureDataset, predictor: ModelPredictor) -> pd.DataFrame:
     parts = []
     for start in range(0, max(1, len(cases.table)), AT_ONCE):
         rows = slice(start, start + AT_ONCE)
-        prediction = predictor(cases.features[rows])
-        if replaced and cases.draws is not None:
-            prediction = prediction.with_draws(replaced, cases.draws[rows])
+        pixel_draws = {task: draws[rows] for task, draws in cases.pixel_draws.items()}
+        prediction = predictor(cases.features[rows], pixel_draws)
         parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
     scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     flaws = pd.DataFrame(list(map(vars, cases.flaws)), columns=FLAWS, dtype=bool)

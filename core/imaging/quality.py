@@ -39,6 +39,7 @@ class Flaws:
     """It is large and sharp enough to show disease, but not to rule it out."""
     misshapen: bool = False
     """It shows several eyes, half of one or a strip, instead of one round field."""
+    wide_field: bool = False
 
 
 def find_flaws(field: Field, crop: Pixels, framed: Pixels) -> Flaws:

@@ -1,9 +1,10 @@
-"""Carry files through reading, framing and the trunk: the one path that grading and training share."""
+"""Carry files through reading, framing and the trunk. Grading and training share this one path."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from torch import Tensor
@@ -17,68 +18,78 @@ from posterior_pole.imaging.quality import Flaws
 from posterior_pole.inference.runtimes.runtime import Runtime
 from posterior_pole.inference.runtimes.threads import cores, on_one_core, prefetch
 from posterior_pole.models.pooling import pool
+from posterior_pole.referral.reasons import NOT_A_NUMBER
 
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """All that is kept of a photograph once the trunk has seen it: about 0.4 MB."""
+    """This is all that is kept of a photograph once the trunk has seen it, about 0.4 MB."""
 
     name: str
+    extractor: str
+    """This names the trunk and framing that made the features, as `Card.extractor` does."""
     feature_map: Tensor = field(repr=False)
     placement: Placement
     flaws: Flaws
     fingerprint: str
-    """Of the framed pixels, so the same whatever tags or lossless format hold them."""
+    """This is a checksum of the framed pixels, so tags and lossless formats do not change it."""
     perceptual_hash: bytes = field(repr=False)
     pixels: Pixels | None = field(default=None, repr=False)
-    """The framed picture, kept only for a paper's network."""
+    """The framed picture is kept only for a model that needs it."""
 
-    @property
+    @cached_property
     def features(self) -> Tensor:
         with on_one_core():
             return pool(self.feature_map)
 
 
-def embed(
-    sources: Iterable[Source], framing: Framing, runtime: Runtime, keep_pixels: bool = False
-) -> Iterator[Embedding | UnreadableFileError]:
-    """An embedding or an error per source, in order. Reading, the trunk and the caller all overlap."""
+@dataclass(frozen=True, eq=False)
+class Embedder:
+    """This frames photographs and runs one trunk on them. Threads may share it."""
 
-    def attempt(source: Source) -> Frame | UnreadableFileError:
+    extractor: str
+    framing: Framing
+    runtime: Runtime
+    keep_pixels: bool = False
+
+    def embed(self, sources: Iterable[Source]) -> Iterator[Embedding | UnreadableFileError]:
+        """Yield an embedding or an error per source, in order. Reading, the trunk and the caller overlap."""
+        size, streams = self.runtime.batch_size, self.runtime.streams
+        with closing(prefetch(self._try_to_frame, sources, cores(), most=2 * cores() + size)) as framed:
+            batches = iter(lambda: list(islice(framed, size)), [])
+            with closing(prefetch(self._embed_batch, batches, streams, most=2 * streams)) as embedded:
+                for batch in embedded:
+                    yield from batch
+
+    def embed_frames(self, frames: list[Frame], throughput: bool = False) -> list[Embedding]:
+        maps = self.runtime([framed.pixels for framed in frames], throughput)
+        return [
+            Embedding(
+                framed.name,
+                self.extractor,
+                feature_map,
+                framed.placement,
+                framed.flaws,
+                hashlib.sha256(framed.pixels.tobytes()).hexdigest(),
+                perceptual_hash(framed.pixels),
+                framed.pixels if self.keep_pixels else None,
+            )
+            for framed, feature_map in zip(frames, maps, strict=True)
+        ]
+
+    def _try_to_frame(self, source: Source) -> Frame | UnreadableFileError:
         try:
-            return frame(source, framing)
+            return frame(source, self.framing)
         except UnreadableFileError as error:
             return UnreadableFileError(error.name, error.cause)  # Its traceback would hold on to pixels.
 
-    def see(batch: list[Frame | UnreadableFileError]) -> list[Embedding | UnreadableFileError]:
-        frames = [one for one in batch if isinstance(one, Frame)]
-        embeddings = iter(embed_frames(frames, runtime, keep_pixels, throughput=True))
-        return [next(embeddings) if isinstance(one, Frame) else one for one in batch]
-
-    with closing(prefetch(attempt, sources, cores(), most=2 * cores() + runtime.batch_size)) as framed:
-        batches = iter(lambda: list(islice(framed, runtime.batch_size)), [])
-        with closing(prefetch(see, batches, runtime.streams, most=2 * runtime.streams)) as seen:
-            for batch in seen:
-                yield from batch
+    def _embed_batch(self, batch: list[Frame | UnreadableFileError]) -> list[Embedding | UnreadableFileError]:
+        frames = [item for item in batch if isinstance(item, Frame)]
+        embeddings = map(_finite_or_error, self.embed_frames(frames, throughput=True))
+        return [next(embeddings) if isinstance(item, Frame) else item for item in batch]
 
 
-def embed_frames(
-    frames: list[Frame], runtime: Runtime, keep_pixels: bool = False, throughput: bool = False
-) -> list[Embedding]:
-    maps = runtime([one.pixels for one in frames], throughput)
-    return [
-        Embedding(
-            one.name,
-            feature_map,
-            one.placement,
-            one.flaws,
-            _fingerprint(one),
-            perceptual_hash(one.pixels),
-            one.pixels if keep_pixels else None,
-        )
-        for one, feature_map in zip(frames, maps, strict=True)
-    ]
-
-
-def _fingerprint(framed: Frame) -> str:
-    return hashlib.sha256(framed.pixels.tobytes()).hexdigest()
+def _finite_or_error(embedding: Embedding) -> Embedding | UnreadableFileError:
+    """One picture with NaN features would spoil every head that was fitted on it."""
+    finite = embedding.features.isfinite().all()
+    return embedding if finite else UnreadableFileError(embedding.name, NOT_A_NUMBER)

@@ -1,41 +1,39 @@
-"""All of grading that follows the trunk: posteriors, the decision and maps."""
+"""Do all of grading that follows the trunk: the posteriors, the decision and the maps."""
 
 import copy
 import os
 from typing import Self
 
 import numpy as np
-from torch import Tensor
 
-from posterior_pole.errors import ModelError
+from posterior_pole.errors import ModelError, UnreadableFileError
 from posterior_pole.imaging.heatmap import VIOLET, Heatmap
-from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.embedding import Embedding
-from posterior_pole.inference.head_predictor import HeadPredictor, require_draws
 from posterior_pole.inference.network_predictor import NetworkPredictor
 from posterior_pole.inference.posterior import Posterior, Probability
-from posterior_pole.inference.result import Result
+from posterior_pole.inference.predictor import ModelPredictor
+from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.runtimes.threads import on_one_core
-from posterior_pole.inference.saliency.disagreement import FULL_DEVIATION, maps_by_draw
+from posterior_pole.inference.saliency.disagreement import FULL_DEVIATION
 from posterior_pole.inference.saliency.targets import target_named
 from posterior_pole.inference.summaries import inputs_of_one
 from posterior_pole.models.bundle import Model
-from posterior_pole.models.pooling import pool
-from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, Device, MapMethod, Method
+from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, MAX_DRAWS, Device, MapMethod, Method
+from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.policy import Policy
 
-OWN = "own-thresholds"
+OWN_THRESHOLDS = "own-thresholds"
 
 
 class FeatureGrader:
-    """Answers for photographs that the trunk has already seen. Threads may share it.
+    """This grades photographs that the trunk has already embedded. Threads may share it.
 
     `method` and `policy` default to those in the model's card.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        model: str | os.PathLike[str] | Model = DEFAULT_MODEL,
         *,
         method: str | None = None,
         draws: int | None = None,
@@ -43,94 +41,104 @@ class FeatureGrader:
         device: Device = "cpu",
         half: bool = True,
     ) -> None:
-        self.model = Model.load(model)
-        card = self.model.card.network
-        self.draws = draws if draws is not None else card.recipe.draws if card else DEFAULT_DRAWS
-        self._choose(method or self.model.card.default_method, policy)
-        self.network_predictor = None
-        """A paper's network, which answers in place of one head."""
-        if card and self.model.network:
-            self.network_predictor = NetworkPredictor.of(
-                card, self.model.network.tensors(), self.draws, device, half
-            )
+        self.model = model if isinstance(model, Model) else Model.load(model)
+        network = self.model.card.network
+        if draws is None:
+            draws = network.recipe.draws if network else DEFAULT_DRAWS
+        if not 2 <= draws <= MAX_DRAWS:
+            raise ValueError(f"draws is {draws}; give a number from 2 to {MAX_DRAWS}")
+        self.draws = draws
+        self._predictors = _Predictors(self.model, draws, device, half)
+        self._choose(method or self.model.card.default_method, policy, OWN_THRESHOLDS)
 
-    def using(self, method: str, policy: Policy | None = None, called: str = OWN) -> Self:
-        """One for another method or policy, on the same trunk. Results record what it is `called`."""
+    def using(self, method: str, policy: Policy | None = None, called: str = OWN_THRESHOLDS) -> Self:
+        """Return a grader for another method or policy. Its results name the policy as `called`."""
         other = copy.copy(self)
         other._choose(method, policy, called)
         return other
 
-    def _choose(self, method: str, policy: Policy | None, called: str = OWN) -> None:
+    def _choose(self, method: str, policy: Policy | None, called: str) -> None:
         methods = self.model.card.methods
         if method not in methods:
             raise ModelError(f"{self.model.name}: it has no method {method!r}; choose {', '.join(methods)}")
         self.method = Method(method)
         self.policy = policy or methods[self.method].policy
         self.name = self.key
-        if self.policy != methods[self.method].policy or called != OWN:
+        if self.policy != methods[self.method].policy or called != OWN_THRESHOLDS:
             self.name += f"+{called}"
-        paper = self.model.card.network
-        heads = self.model.heads[paper.gates if paper else self.method]
-        require_draws(self.draws)
-        self.predictor = HeadPredictor(self.model.space, heads, DEFAULT_DRAWS if paper else self.draws)
+        self.predictor = self._predictors[self.method]
 
     @property
     def key(self) -> str:
-        """Its name without the thresholds."""
+        """Return the grader's name without that of its thresholds."""
         return f"{self.model.name}/{self.method}@{self.model.version}"
 
     def assess(self, embedding: Embedding) -> Result:
+        """Grade an embedded photograph, or raise `UnreadableFileError` if the output is not a number."""
+        pixel_draws = self.predictor.pixel_draws(self._own(embedding))
         with on_one_core():
-            prediction = self.predictor(embedding.features)
-        if self.network_predictor:
-            prediction = prediction.with_draws(
-                self.network_predictor.task, self.network_predictor(self._pixels(embedding))
-            )
+            prediction = self.predictor(embedding.features, pixel_draws)
         inputs = inputs_of_one(prediction.scores(), embedding.flaws)
+        verdict = self.policy.decide(inputs)
+        if verdict.decision is Decision.ERROR:
+            raise UnreadableFileError(embedding.name, verdict.reasons[0])
         return Result(
             name=embedding.name,
             model=self.name,
-            verdict=self.policy.decide(inputs),
+            verdict=verdict,
             retinopathy=Posterior(prediction.grades),
             findings={name: Probability(draws) for name, draws in prediction.findings.items()},
             inputs=inputs,
             embedding=embedding,
         )
 
+    def outcome_of(self, embedded: Embedding | UnreadableFileError) -> Result | Failure:
+        """Grade an embedded photograph as `assess` does, but return an error as a `Failure`."""
+        if isinstance(embedded, Embedding):
+            try:
+                return self.assess(embedded)
+            except UnreadableFileError as error:
+                embedded = error
+        return Failure(embedded.name, self.name, Verdict(Decision.ERROR, (embedded.cause,)), str(embedded))
+
     def regrade(self, result: Result) -> Result:
-        """This one's answer for a photograph that a grader with the same trunk has graded."""
+        """Return this grader's result for a photograph that a grader with the same trunk has graded."""
         return self.assess(result.embedding)
 
     def explain(self, result: Result, target: str = "retinopathy", method: MapMethod = "hirescam") -> Heatmap:
-        """Where the evidence for the target lies. The map peaks at the target's probability."""
-        from posterior_pole.inference.saliency.gradcam import maps_of
-
-        wanted, embedding = target_named(target), result.embedding
-        if self.network_predictor and self.network_predictor.task == wanted.task:
-            maps = self.network_predictor.maps_by_draw(self._pixels(embedding), wanted, method)
-            cells = maps.mean(axis=0)
-            return Heatmap(
-                cells * maps.max(axis=(1, 2)).mean() / max(cells.max(), 1e-12), embedding.placement
-            )
-
-        def rest(cells: Tensor) -> Tensor:
-            return self.predictor.log_probabilities(pool(cells), wanted.task)
-
-        with on_one_core():
-            cells = maps_of(embedding.feature_map[None], rest, wanted, method)[0]
+        """Return a map of the evidence for the target, which peaks at the target's probability."""
+        wanted, embedding = target_named(target), self._own(result.embedding)
+        cells = self.predictor.for_task(wanted.task).saliency(embedding, wanted, method)
         return Heatmap(cells, embedding.placement)
 
     def disagreement(self, result: Result, target: str = "retinopathy") -> Heatmap:
-        """Where the draws' own maps of the evidence differ."""
-        wanted, embedding = target_named(target), result.embedding
-        if self.network_predictor and self.network_predictor.task == wanted.task:
-            maps = self.network_predictor.maps_by_draw(self._pixels(embedding), wanted, "hirescam")
-        else:
-            with on_one_core():
-                maps = maps_by_draw(embedding.feature_map, self.predictor, wanted)
+        """Return a map of where the draws' own maps of the evidence differ."""
+        wanted, embedding = target_named(target), self._own(result.embedding)
+        maps = self.predictor.for_task(wanted.task).saliency_by_draw(embedding, wanted)
         return Heatmap(np.minimum(maps.std(axis=0) / FULL_DEVIATION, 1), embedding.placement, VIOLET)
 
-    def _pixels(self, embedding: Embedding) -> Pixels:
-        if embedding.pixels is None:
-            raise ModelError(f"{self.model.name}: it needs the photograph itself; grade that with it")
-        return embedding.pixels
+    def _own(self, embedding: Embedding) -> Embedding:
+        if embedding.extractor != self.model.extractor:
+            raise ModelError(
+                f"{embedding.name}: another trunk than that of {self.model.name} made its features; "
+                "grade the photograph itself with this model"
+            )
+        return embedding
+
+
+class _Predictors(dict[Method, ModelPredictor]):
+    """This builds each method's predictor when it is first asked for."""
+
+    def __init__(self, model: Model, draws: int, device: Device, half: bool) -> None:
+        self._model, self._draws, self._device, self._half = model, draws, device, half
+
+    def __missing__(self, method: Method) -> ModelPredictor:
+        model, card = self._model, self._model.card
+        if card.network and model.network:
+            heads = ModelPredictor.of_heads(model.space, model.heads[card.network.gates], card.tasks)
+            weights = model.network.tensors()
+            network = NetworkPredictor.of(card.network, weights, self._draws, self._device, self._half)
+            self[method] = heads.replacing(network.task, network)
+        else:
+            self[method] = ModelPredictor.of_heads(model.space, model.heads[method], card.tasks, self._draws)
+        return self[method]

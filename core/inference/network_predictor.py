@@ -1,4 +1,4 @@
-"""Draws from a whole network: a pass for each."""
+"""Predict one task with a paper's whole network, which takes a pass for each draw."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -8,8 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from posterior_pole.errors import ModelError
 from posterior_pole.imaging.paper_preprocessing import PREPARE
 from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.inference.saliency.targets import Target
 from posterior_pole.inference.uncertainty import Floats
@@ -22,7 +24,7 @@ AT_ONCE, MAP_DRAWS = 20, 10
 
 
 def mixed_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[object]:
-    """bfloat16, where the hardware has it."""
+    """Return a context that computes in bfloat16, where the hardware has it."""
     native = (
         torch.cuda.is_bf16_supported(False)
         if device.type == "cuda"
@@ -32,12 +34,14 @@ def mixed_precision(device: torch.device, wanted: bool = True) -> AbstractContex
 
 
 def as_batch(pictures: Tensor) -> Tensor:
-    """`(n, side, side, 3)` bytes to `(n, 3, side, side)` from 0 to 1."""
+    """Turn `(n, side, side, 3)` bytes into `(n, 3, side, side)` floats from 0 to 1."""
     return pictures.permute(0, 3, 1, 2).float() / 255
 
 
 class NetworkPredictor:
-    """Batch norm stays frozen, and every photograph meets the same draws. Threads may share it."""
+    """Batch norm stays frozen, and every photograph meets the same draws. See `Predictor`."""
+
+    needs_pixels = True
 
     def __init__(
         self, card: NetworkCard, network: Network, draws: int, device: Device = "cpu", half: bool = True
@@ -54,25 +58,41 @@ class NetworkPredictor:
         network.load_state_dict(weights)
         return cls(card, network.requires_grad_(False), draws, device, half)
 
-    def __call__(self, framed: Pixels) -> Floats:
-        """`(draws, classes)`"""
-        return self.of_prepared(PREPARE[self.task](framed))
+    def draws(self, features: Tensor, pixels: Pixels | None) -> Floats:
+        return self.of_prepared(self._prepared(pixels))
+
+    def saliency(self, embedding: Embedding, target: Target, method: MapMethod) -> NDArray[np.float32]:
+        maps = self.maps_by_draw(embedding.pixels, target, method)
+        mean = maps.mean(axis=0)
+        return np.asarray(mean * maps.max(axis=(1, 2)).mean() / max(mean.max(), 1e-12))
+
+    def saliency_by_draw(self, embedding: Embedding, target: Target) -> NDArray[np.float32]:
+        return self.maps_by_draw(embedding.pixels, target, "hirescam")
 
     def of_prepared(self, prepared: Pixels) -> Floats:
+        """Return `(draws, classes)` for a picture that already has the paper's preprocessing."""
         with torch.no_grad(), self._drawing():
             logits = [self._network.logits(maps) for maps in self._maps(prepared, self._draws)]
         return torch.cat(logits).double().softmax(1).cpu().numpy()
 
-    def maps_by_draw(self, framed: Pixels, target: Target, method: MapMethod) -> NDArray[np.float32]:
-        """`(draws, cells, cells)`, each of which peaks at its draw's probability."""
+    def maps_by_draw(self, framed: Pixels | None, target: Target, method: MapMethod) -> NDArray[np.float32]:
+        """Return `(draws, cells, cells)`, each map peaking at its draw's probability."""
         from posterior_pole.inference.saliency.gradcam import maps_of
 
         with self._drawing():
             with torch.no_grad():
-                (maps,) = self._maps(PREPARE[self.task](framed), min(self._draws, MAP_DRAWS))
+                (maps,) = self._maps(self._prepared(framed), min(self._draws, MAP_DRAWS))
             return maps_of(
                 maps, lambda cells: self._network.logits(cells).log_softmax(1)[:, None], target, method
             )
+
+    def _prepared(self, framed: Pixels | None) -> Pixels:
+        if framed is None:
+            raise ModelError(
+                "A paper's network needs the photographs themselves, and only their features are at hand. "
+                "Choose another model, or run `posterior-pole grade` or `evaluate --keep` with it."
+            )
+        return PREPARE[self.task](framed)
 
     def _drawing(self) -> AbstractContextManager[None]:
         return drawing(torch.Generator(self._device).manual_seed(0))

@@ -1,4 +1,4 @@
-"""Posteriors boiled down to named numbers: all that a decision or an evaluation needs of them."""
+"""Summarise posteriors as the named numbers that a decision or an evaluation needs."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields
@@ -11,22 +11,22 @@ from posterior_pole.inference import uncertainty
 from posterior_pole.inference.posterior import CREDIBLE_LEVEL
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.referral.inputs import DecisionInputs
-from posterior_pole.terms import GRADES, REFERABLE_FROM, SEVERE_FROM
+from posterior_pole.referral.policy import MEASURES
+from posterior_pole.terms import FINDINGS, GRADES, REFERABLE_FROM, SEVERE_FROM
 
 P_GRADES = [f"p_grade_{grade}" for grade in range(len(GRADES))]
-FLAWS = [one.name for one in fields(Flaws)]
-_NOT_PROBABILITIES = {"entropy", "epistemic", "deviation", "unfamiliarity", *FLAWS}
-INPUT_SCORES = {
-    one.name: one.name if one.name in _NOT_PROBABILITIES else f"p_{one.name}"
-    for one in fields(DecisionInputs)
+FLAWS = [flaw.name for flaw in fields(Flaws)]
+_INPUT_COLUMNS = {
+    **{name: f"p_{name}" for name in ("referable", "severe", *FINDINGS)},
+    **{name: name for name in (*MEASURES, "unfamiliarity", *FLAWS)},
 }
-"""The score that each part of the evidence is."""
+"""This names the column, in a table of predictions, of each of a decision's inputs."""
 
 
 def deciding_scores(
     grades: Floats, findings: Mapping[str, Floats], unfamiliarity: Floats
 ) -> dict[str, Floats]:
-    """From draws of the grades `(..., draws, grades)` and of each finding `(..., draws)`."""
+    """Summarise draws of the grades `(..., draws, grades)` and of each finding `(..., draws)`."""
     mean, entropy = grades.mean(axis=-2), uncertainty.entropy(grades)
     return {
         **{name: mean[..., grade] for grade, name in enumerate(P_GRADES)},
@@ -41,7 +41,7 @@ def deciding_scores(
 
 
 def spreads(grades: Floats, cataract: Floats) -> dict[str, Floats]:
-    """The interval's width for the most probable grade and for cataract, and cataract's deviation."""
+    """Return the credible interval's width for the likeliest grade and cataract, and cataract's deviation."""
     likeliest = grades.mean(axis=-2, keepdims=True).argmax(axis=-1, keepdims=True)
     draws = {"grade_width": np.take_along_axis(grades, likeliest, -1), "cataract_width": cataract[..., None]}
     widths = {
@@ -51,12 +51,12 @@ def spreads(grades: Floats, cataract: Floats) -> dict[str, Floats]:
 
 
 def inputs_of_one(scores: Mapping[str, Floats], flaws: Flaws) -> DecisionInputs:
-    known: dict[str, Any] = {
-        name: float(scores[score]) for name, score in INPUT_SCORES.items() if name not in FLAWS
-    }
-    return DecisionInputs(**known, **asdict(flaws))
+    numbers = {name: float(scores[column]) for name, column in _INPUT_COLUMNS.items() if column in scores}
+    return DecisionInputs.from_flat(numbers | asdict(flaws))
 
 
 def inputs_of_many(table: Any) -> DecisionInputs:
-    """From a table with a column for each score and flaw."""
-    return DecisionInputs(**{name: np.asarray(table[score]) for name, score in INPUT_SCORES.items()})
+    """Take the inputs from a table of predictions, which may be older than some findings and flaws."""
+    return DecisionInputs.from_flat(
+        {name: np.asarray(table[column]) for name, column in _INPUT_COLUMNS.items() if column in table}
+    )

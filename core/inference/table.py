@@ -1,11 +1,11 @@
-"""Outcomes as the rows of a CSV file."""
+"""Write outcomes as the rows of a CSV file."""
 
 import csv
 from typing import TextIO
 
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.referral.decision import Decision
-from posterior_pole.terms import FINDINGS, GRADES
+from posterior_pole.terms import FINDINGS, GATES, GRADES
 
 COLUMNS = (
     *("file", "decision", "reason", "grade"),
@@ -20,14 +20,14 @@ Row = dict[str, str | float | None]
 
 
 def as_row(outcome: Result | Failure) -> Row:
-    """A value for each of `COLUMNS`; None where there is nothing to say."""
+    """Return a value for each of `COLUMNS`, which is None where there is nothing to say."""
     row: Row = dict.fromkeys(COLUMNS)
     row.update(file=outcome.name, decision=outcome.decision.value, reason=outcome.reason, model=outcome.model)
     row.update(priority=int(outcome.verdict.priority))
     if isinstance(outcome, Failure):
         return row | {"error": outcome.error}
     is_fundus = outcome.decision is not Decision.NOT_FUNDUS
-    for finding in FINDINGS if is_fundus else ("ungradable", "not_fundus"):
+    for finding in outcome.findings if is_fundus else GATES:
         row[f"p_{finding}"] = outcome.findings[finding].mean
     row.update(grade=outcome.grade, unfamiliarity=outcome.unfamiliarity)
     if is_fundus:
@@ -39,7 +39,7 @@ def as_row(outcome: Result | Failure) -> Row:
 
 
 class RowWriter:
-    """Writes each row through at once, so that an interrupted run keeps what it has done."""
+    """This flushes each row at once, so that an interrupted run keeps what it has done."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -54,7 +54,7 @@ class RowWriter:
 
 
 def cell(value: object, guard: str) -> object:
-    """`guard` goes before text that a spreadsheet would take for a formula."""
+    """Format a value for a CSV file, putting `guard` before text that would be taken for a formula."""
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS):

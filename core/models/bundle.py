@@ -1,6 +1,5 @@
-"""A model's folder: `trunk.safetensors`, `heads.safetensors` and `card.json`."""
+"""Load and save a model's folder: `trunk.safetensors`, `heads.safetensors` and `card.json`."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -10,24 +9,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from pydantic import TypeAdapter, ValidationError
-
-from posterior_pole import weights
 from posterior_pole.disk import DRAFT, write_atomically
 from posterior_pole.errors import ModelError
-from posterior_pole.models.card import Card
+from posterior_pole.models.card import CARD, HEADS, NETWORK, TRUNK, Card, read_card
 from posterior_pole.models.feature_space import FeatureSpace
-from posterior_pole.models.heads import TASKS, Head
+from posterior_pole.models.heads import Head
 from posterior_pole.models.history import TrainingHistory
+from posterior_pole.models.shipped import SHIPPED, shipped_models
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import DEFAULT_MODEL, Method
 
-SHIPPED = Path(weights.__file__).parent
-CARD, TRUNK, HEADS = "card.json", "trunk.safetensors", "heads.safetensors"
-NETWORK, CHECKPOINT = "network.safetensors", "checkpoint.safetensors"
+__all__ = ["CARD", "HEADS", "NETWORK", "SHIPPED", "TRUNK", "shipped_models"]
+CHECKPOINT = "checkpoint.safetensors"
 
 Heads = Mapping[Method, Mapping[str, Head]]
-_CARD_JSON = TypeAdapter(Card)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,23 +38,23 @@ class Model:
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
-        """A shipped model by name, or any model by its folder."""
+        """Load a shipped model by its name, or any model by its folder."""
         shipped = shipped_models()
         folder = SHIPPED / model if model in shipped else Path(model)
         if not (folder / CARD).is_file():
             raise ModelError(
                 f"{model}: no such model; give {', '.join(shipped)} or a folder that has a {CARD}"
             )
-        card = _read_card(folder / CARD)
-        # The shipped papers' models share one copy of the gates.
-        gates = SHIPPED / DEFAULT_MODEL if card.network and not (folder / TRUNK).exists() else folder
-        trunk, tensors = _read_checked(gates / TRUNK, card), _read_checked(gates / HEADS, card).tensors()
+        card = read_card(folder)
+        # The shipped papers' models share the default model's trunk and heads.
+        base = SHIPPED / DEFAULT_MODEL if card.network and not (folder / TRUNK).exists() else folder
+        trunk, tensors = _read_checked(base / TRUNK, card), _read_checked(base / HEADS, card).tensors()
         network = _read_checked(folder / NETWORK, card) if card.network else None
         space = FeatureSpace(*(tensors[f"space.{part.name}"] for part in fields(FeatureSpace)))
         heads = {
             method: {
                 task: Head(*(tensors[f"{method}.{task}.{part.name}"] for part in fields(Head)))
-                for task in TASKS
+                for task in card.tasks
             }
             for method in Method
         }
@@ -69,15 +64,18 @@ class Model:
 
     @cached_property
     def version(self) -> str:
-        """Changes with the weights, the framing and the thresholds."""
-        return hashlib.sha256(_CARD_JSON.dump_json(self.card, exclude_defaults=True)).hexdigest()[:8]
+        return self.card.version
+
+    @cached_property
+    def extractor(self) -> str:
+        return self.card.extractor
 
     @property
     def title(self) -> str:
         return f"{self.name}@{self.version}"
 
     def save(self, folder: Path) -> None:
-        """Never over another model. The card goes last, so a folder that was cut short does not load."""
+        """Save into an empty folder. The card goes last, so a folder that was cut short does not load."""
         require_empty_folder(folder)
         with writing(folder):
             write_atomically(folder / TRUNK, self.trunk.content)
@@ -85,11 +83,7 @@ class Model:
             if self.network:
                 write_atomically(folder / NETWORK, self.network.content)
             self.history.save(folder)
-            write_atomically(folder / CARD, _CARD_JSON.dump_json(self.card, indent=2) + b"\n")
-
-
-def shipped_models() -> list[str]:
-    return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
+            write_atomically(folder / CARD, self.card.to_json())
 
 
 def require_empty_folder(folder: Path) -> None:
@@ -103,6 +97,7 @@ def require_empty_folder(folder: Path) -> None:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
+    """Turn an error in writing to a model's folder into one that a user can act on."""
     try:
         yield
     except OSError as error:
@@ -117,19 +112,6 @@ def pack_heads(space: FeatureSpace, heads: Heads) -> WeightsFile:
     return WeightsFile.holding(
         HEADS, {f"{name}.{part}": tensor for name in groups for part, tensor in vars(groups[name]).items()}
     )
-
-
-def _read_card(path: Path) -> Card:
-    try:
-        return _CARD_JSON.validate_json(path.read_bytes())
-    except OSError as error:
-        raise ModelError(f"{path}: it cannot be opened ({error.strerror}); check its permissions") from None
-    except ValidationError as error:
-        faults = error.errors()
-        if any(fault["loc"] == ("format",) for fault in faults):
-            raise ModelError(f"{path}: a newer release made this model; upgrade Posterior Pole") from None
-        where = ".".join(map(str, faults[0]["loc"])) or "file"
-        raise ModelError(f"{path}: it is damaged ({where}: {faults[0]['msg']}); copy it again") from None
 
 
 def _read_checked(path: Path, card: Card) -> WeightsFile:

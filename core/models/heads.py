@@ -5,11 +5,8 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from posterior_pole.terms import FINDINGS
-
-GRADE = "dr_grade"
-TASKS = (GRADE, *FINDINGS)
-"""A method has one head per task. Each is named after its column in a label table."""
+from posterior_pole.models.card import GRADE as GRADE
+from posterior_pole.models.card import TASKS as TASKS
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,18 +17,18 @@ class Classifiers:
     bias: Tensor = field(repr=False)
 
     def logits(self, features: Tensor) -> Tensor:
-        """`(..., features)` to `(..., draws, outputs)`."""
+        """Map `(..., features)` to `(..., draws, outputs)`."""
         flat = features @ self.weight.flatten(0, 1).T
         return flat.reshape(*features.shape[:-1], *self.weight.shape[:2]) + self.bias
 
     def paired_logits(self, features: Tensor) -> Tensor:
-        """`(draws, features)` to `(draws, outputs)`."""
+        """Map `(draws, features)` to `(draws, outputs)`, giving each classifier its own row."""
         return torch.einsum("df,dof->do", features, self.weight) + self.bias
 
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """Weights `N(weight, scale²)`, `(outputs, features)`, whose inputs are dropped at the rate `dropout`.
+    """The weights, `(outputs, features)`, are `N(weight, scale²)`; inputs drop out at the rate `dropout`.
 
     A variational head has no dropout, an MC-dropout head no scale, and a deterministic head neither.
     """
@@ -41,9 +38,9 @@ class Head:
     bias: Tensor = field(repr=False)
     dropout: Tensor
 
-    def draw(self, draws: int, task: str) -> Classifiers:
-        """The same draws every time, so that a photograph meets them in any batch and any order."""
-        generator = torch.Generator().manual_seed(TASKS.index(task))
+    def draw(self, draws: int, seed: int) -> Classifiers:
+        """Draw classifiers from the head. The same seed always gives the same ones."""
+        generator = torch.Generator().manual_seed(seed)
         weight = self.weight[None]
         if self.scale.any():
             weight = weight + self.scale * torch.randn(draws, *self.weight.shape, generator=generator)
@@ -53,14 +50,14 @@ class Head:
         return Classifiers(weight, self.bias)
 
     def rescaled(self, sharpness: float, offset: Tensor) -> "Head":
-        """The head whose logits are `sharpness * logits + offset`."""
+        """Return the head whose logits are `sharpness * logits + offset`."""
         return Head(
             sharpness * self.weight, sharpness * self.scale, sharpness * self.bias + offset, self.dropout
         )
 
 
 def log_probabilities(logits: Tensor) -> Tensor:
-    """Over the last axis. A single logit stands for two classes, absent and present."""
+    """Take the log softmax over the last axis. A single logit stands for two classes, absent and present."""
     if logits.shape[-1] == 1:
         logits = torch.cat([torch.zeros_like(logits), logits], dim=-1)
     return logits.log_softmax(-1)

@@ -1,1 +1,1 @@
-"""From probabilities to a decision."""
+"""Turn a model's probabilities into a decision, with its reasons."""

@@ -1,4 +1,4 @@
-"""What is screened for."""
+"""The two conditions that are screened for."""
 
 from enum import StrEnum
 
@@ -9,16 +9,17 @@ class Condition(StrEnum):
 
     @property
     def score(self) -> str:
+        """Return the column of a table of predictions that holds this condition's probability."""
         return "p_cataract" if self is Condition.CATARACT else "p_referable"
 
     @property
     def usual_prevalence(self) -> float:
-        """A round figure to start from."""
+        """Return a round figure for a screened population, which users can change."""
         return 0.05 if self is Condition.CATARACT else 0.1
 
     @property
     def thresholds(self) -> tuple[str, str]:
-        """The policy's names for the one that stops clearing, and the one that refers."""
+        """Return the names of the `Policy` fields for its review and referral thresholds."""
         return (
             ("possible_cataract", "refer_cataract")
             if self is Condition.CATARACT

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 
 class Decision(StrEnum):
-    """In order of need."""
+    """The members are listed from the most pressing to the least."""
 
     URGENT = "urgent"
     REFER = "refer"
@@ -37,24 +37,27 @@ _LABELS = {
 
 
 def tally(decisions: Iterable[Decision]) -> dict[Decision, int]:
-    """How often each decision was made, in order of need."""
+    """Count each decision, the most pressing first."""
     counts = Counter(decisions)
     return {decision: counts[decision] for decision in Decision if counts[decision]}
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A decision on one photograph, with its reasons and its place in the worklist."""
+
     decision: Decision
     reasons: tuple[str, ...]
     gradable: bool = False
-    """Whether a retinopathy grade may be given."""
+    """A retinopathy grade may be given."""
     priority: bool = False
-    """Listed first: every urgent case, and an unfamiliar picture on which severe disease looks likely."""
+    """The case is listed first: it is urgent, or unfamiliar with severe disease likely."""
     risk_score: float = 0.0
-    """Orders cases that share a decision: P(severe) + P(referable)."""
+    """This is P(severe) + P(referable), which orders cases that share a decision."""
 
     @property
     def seen_first(self) -> bool:
+        """Return whether the case is listed with the urgent ones although it is not called urgent."""
         return self.priority and self.decision is not Decision.URGENT
 
     @property
@@ -68,5 +71,5 @@ class Verdict:
 
     @property
     def rank(self) -> tuple[bool, int, float]:
-        """Sorts the most pressing case first."""
+        """Return a sort key that puts the most pressing case first."""
         return not self.priority, list(Decision).index(self.decision), -self.risk_score

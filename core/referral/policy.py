@@ -1,30 +1,36 @@
-"""The one rule that turns evidence into a decision."""
+"""The one rule that turns a model's probabilities into a decision."""
 
-from dataclasses import asdict, dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.inputs import DecisionInputs, Value
 from posterior_pole.referral.reasons import reasons_for
 from posterior_pole.referral.triggers import Triggers
+from posterior_pole.terms import REVIEWED_FINDINGS, Finding
 
 NEVER_CLEARED = 0.5
-"""No threshold that is chosen or applied clears what is more likely than not."""
+"""No review threshold is chosen or applied above this, so a likely disease is never cleared."""
 
 Measure = Literal["entropy", "epistemic", "deviation"]
 MEASURES: dict[Measure, str] = {
     "entropy": "Entropy",
     "epistemic": "Mutual information",
-    "deviation": "Deviation",
+    "deviation": "Standard deviation",
 }
 
 
 @dataclass(frozen=True)
 class Policy:
-    """Thresholds, each of which applies once its evidence reaches it."""
+    """A set of thresholds, each of which applies once its input reaches it.
+
+    `refer` and `refer_cataract` are referral thresholds. Each `possible_` field is a review threshold,
+    from which an eye needs grading by a person and is not cleared.
+    """
 
     not_fundus: float
     unfamiliar: float
@@ -42,7 +48,7 @@ class Policy:
     refer_when_poor: float = 0.9
     """The trunk gives even a black frame P(referable) 0.4, so a poor picture needs this much."""
     measure: Measure = "entropy"
-    """Of the grade's uncertainty, to which `uncertain` applies."""
+    """This is the measure of the grade's uncertainty to which `uncertain` applies."""
 
     def __post_init__(self) -> None:
         if self.measure not in MEASURES:
@@ -52,10 +58,10 @@ class Policy:
                 raise ValueError(f"the threshold {name} is {threshold}; give a probability from 0 to 1")
 
     def decide(self, inputs: DecisionInputs) -> Verdict:
-        """The decision on one photograph, with every reason that applies."""
+        """Return the decision on one photograph, with every reason that applies."""
         triggers = self.triggers(inputs)
         decision = Decision(_first_that_applies(triggers).item())
-        if decision is Decision.NOT_FUNDUS:
+        if decision in (Decision.ERROR, Decision.NOT_FUNDUS):
             return Verdict(decision, reasons_for(decision, triggers, inputs))
         return Verdict(
             decision,
@@ -66,45 +72,67 @@ class Policy:
         )
 
     def decide_all(self, inputs: DecisionInputs) -> NDArray[np.str_]:
-        """The decision on each of many photographs, by the same rule."""
+        """Return the decision on each of many photographs, by the same rule."""
         return _first_that_applies(self.triggers(inputs))
 
+    def thresholds_for(self, condition: Condition) -> tuple[float, float]:
+        """Return a condition's review threshold and referral threshold. Referring also stops clearing."""
+        review, referral = (getattr(self, name) for name in condition.thresholds)
+        return min(review, referral), referral
+
+    def with_thresholds(self, condition: Condition, review: float, referral: float) -> Self:
+        changes: dict[str, Any] = dict(
+            zip(condition.thresholds, (float(review), float(referral)), strict=True)
+        )
+        return replace(self, **changes)
+
+    def capped(self) -> Self:
+        """Return this policy with every review threshold above `NEVER_CLEARED` lowered to it."""
+        names = [name for name in vars(self) if name.startswith("possible_")]
+        return replace(self, **{name: min(getattr(self, name), NEVER_CLEARED) for name in names})
+
+    def review_threshold(self, finding: Finding) -> float:
+        """Return a finding's review threshold, or `NEVER_CLEARED` if it has no field here."""
+        return float(getattr(self, finding.review_threshold, NEVER_CLEARED))
+
     def triggers(self, inputs: DecisionInputs) -> Triggers:
-        obscured = _reaches(inputs.ungradable, self.ungradable)
-        cataract = _reaches(inputs.cataract, self.refer_cataract)
+        findings = inputs.findings
+        obscured = _reaches(findings["ungradable"], self.ungradable)
+        cataract = _reaches(findings["cataract"], self.refer_cataract)
         # A dense cataract can be as featureless and grey as a picture that is no fundus.
         colourless = inputs.blank | inputs.monochrome
         flawed = colourless | inputs.tinted | inputs.tiny | inputs.misshapen
         poor = obscured | flawed
-        counts = ~poor | _reaches(inputs.referable, self.refer_when_poor)
+        assessable = ~poor | _reaches(inputs.referable, self.refer_when_poor)
+        possible = {
+            finding.name: _reaches(findings[finding.name], self.review_threshold(finding))
+            for finding in REVIEWED_FINDINGS
+            if finding.name in findings
+        }
+        possible["dme"] = assessable & possible["dme"]
+        possible["referable"] = assessable & _reaches(inputs.referable, self.possible_retinopathy)
         return Triggers(
-            not_fundus=_reaches(inputs.not_fundus, self.not_fundus) | (colourless & ~cataract),
+            invalid=inputs.invalid,
+            not_fundus=_reaches(findings["not_fundus"], self.not_fundus) | (colourless & ~cataract),
             unfamiliar=_reaches(inputs.unfamiliarity, self.unfamiliar) | flawed,
             obscured=obscured,
             poor=poor,
-            severe=counts & _reaches(inputs.severe, self.urgent),
-            referable=counts & _reaches(inputs.referable, self.refer),
+            severe=assessable & _reaches(inputs.severe, self.urgent),
+            referable=assessable & _reaches(inputs.referable, self.refer),
             cataract=cataract,
-            unsure=counts & _reaches(getattr(inputs, self.measure), self.uncertain),
-            coarse=np.asarray(inputs.coarse),
-            possible={
-                "referable": counts & _reaches(inputs.referable, self.possible_retinopathy),
-                "dme": counts & _reaches(inputs.dme, self.possible_dme),
-                "cataract": _reaches(inputs.cataract, self.possible_cataract),
-                "glaucoma": _reaches(inputs.glaucoma, self.possible_glaucoma),
-                "amd": _reaches(inputs.amd, self.possible_amd),
-                "other_disease": _reaches(inputs.other_disease, self.possible_other_disease),
-            },
+            uncertain=assessable & _reaches(getattr(inputs, self.measure), self.uncertain),
+            never_cleared=np.asarray(inputs.coarse | inputs.wide_field),
+            possible=possible,
         )
 
 
 def _reaches(value: Value, threshold: float) -> NDArray[np.bool_]:
-    """Written so that a NaN reaches every threshold, and can never clear an eye."""
-    return np.asarray(~(np.asarray(value) < threshold))
+    return np.asarray(np.asarray(value) >= threshold)
 
 
 def _first_that_applies(triggers: Triggers) -> NDArray[np.str_]:
     rows = [
+        (triggers.invalid, Decision.ERROR),
         (triggers.not_fundus, Decision.NOT_FUNDUS),
         (triggers.unfamiliar & triggers.poor, Decision.UNGRADABLE),
         (triggers.unfamiliar, Decision.UNCERTAIN),
@@ -112,7 +140,7 @@ def _first_that_applies(triggers: Triggers) -> NDArray[np.str_]:
         (triggers.referable | triggers.cataract, Decision.REFER),
         (triggers.poor, Decision.UNGRADABLE),
         (
-            triggers.unsure | triggers.coarse | np.any(list(triggers.possible.values()), axis=0),
+            triggers.uncertain | triggers.never_cleared | np.any(list(triggers.possible.values()), axis=0),
             Decision.UNCERTAIN,
         ),
     ]

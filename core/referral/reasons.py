@@ -1,37 +1,41 @@
-"""A decision's reasons, in a clinician's words."""
+"""Give the reasons for a decision in a clinician's words."""
 
 from collections.abc import Iterator
 
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.inputs import DecisionInputs, Value
 from posterior_pole.referral.triggers import Triggers
-from posterior_pole.terms import percent
+from posterior_pole.terms import REVIEWED_FINDINGS, percent
 
-POSSIBLE = {
-    "dme": "possible maculopathy",
-    "glaucoma": "possible glaucoma",
-    "amd": "possible macular degeneration",
-    "other_disease": "possibly another retinal disease",
-}
-UNFAMILIAR = "unlike the photographs that the model learnt from, so no verdict can be trusted"
-NEXT_STEP = {Decision.UNGRADABLE: ("retake or refer",), Decision.UNCERTAIN: ("a person must look",)}
+UNFAMILIAR = "unlike the photographs that the model learnt from, so its answer cannot be trusted"
+NOT_A_NUMBER = (
+    "the model's output for it is not a number; grade it again, and if that fails grade it yourself"
+)
+WIDE_FIELD = "a wide-field photograph, which the model was not trained on and cannot clear"
+NEXT_STEP = {Decision.UNGRADABLE: "retake or refer", Decision.UNCERTAIN: "needs grading"}
 
 
 def reasons_for(decision: Decision, triggers: Triggers, inputs: DecisionInputs) -> tuple[str, ...]:
+    """Return every reason that applies, as clauses of one sentence."""
+    if decision is Decision.ERROR:
+        return (NOT_A_NUMBER,)
     if decision is Decision.ROUTINE:
         return ("no referable retinopathy seen",)
     if decision is Decision.NOT_FUNDUS:
         return (_why_not_fundus(inputs),)
-    return (
-        *_flaws(inputs),
-        *([UNFAMILIAR] if triggers.unfamiliar else []),
-        *_retinopathy(triggers, inputs),
-        *_view(triggers, inputs),
-        *(words for finding, words in POSSIBLE.items() if triggers.possible[finding]),
-        *(["the grade is in doubt"] if triggers.unsure else []),
-        *(["too little fine detail to rule disease out"] if triggers.coarse and not triggers.poor else []),
-        *NEXT_STEP.get(decision, ()),
-    )
+    reasons = list(_flaws(inputs))
+    if triggers.unfamiliar:
+        reasons.append(UNFAMILIAR)
+    reasons += [*_retinopathy(triggers, inputs), *_view(triggers, inputs), *_other_findings(triggers)]
+    if triggers.uncertain:
+        reasons.append("the grade is in doubt")
+    if inputs.coarse and not triggers.poor:
+        reasons.append("too little fine detail to rule disease out")
+    if inputs.wide_field:
+        reasons.append(WIDE_FIELD)
+    if decision in NEXT_STEP:
+        reasons.append(NEXT_STEP[decision])
+    return tuple(reasons)
 
 
 def _why_not_fundus(inputs: DecisionInputs) -> str:
@@ -58,12 +62,16 @@ def _view(triggers: Triggers, inputs: DecisionInputs) -> Iterator[str]:
         if not disease_shows:
             yield "retinopathy cannot be assessed"
     elif triggers.cataract:
-        yield _stated("cataract", inputs.cataract)
-    else:
-        if triggers.obscured:
-            yield "the view is poor" if disease_shows else "too blurred, dark or obscured to rule disease out"
-        if triggers.possible["cataract"]:
-            yield "possible cataract"
+        yield _stated("cataract", inputs.findings["cataract"])
+    elif triggers.obscured:
+        yield "the view is poor" if disease_shows else "too blurred, dark or obscured to rule disease out"
+
+
+def _other_findings(triggers: Triggers) -> Iterator[str]:
+    for finding in REVIEWED_FINDINGS:
+        already_stated = finding.name == "cataract" and triggers.cataract
+        if triggers.possible.get(finding.name) and not already_stated:
+            yield finding.reason
 
 
 def _flaws(inputs: DecisionInputs) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Which thresholds a photograph has reached."""
+"""Which of a policy's thresholds a photograph has reached."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,16 +11,21 @@ Trigger = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Triggers:
+    invalid: Trigger
+    """The model's output is not a number."""
     not_fundus: Trigger
     unfamiliar: Trigger
-    """Far from the training photographs, or flawed as they were not: of one hue, tiny or misshapen."""
+    """The picture is far from the training photographs, or is of one hue, tiny or misshapen."""
     obscured: Trigger
+    """The model finds the picture too poor to grade."""
     poor: Trigger
-    """Obscured or flawed."""
+    """The picture is obscured, or is of one hue, tiny or misshapen."""
     severe: Trigger
     referable: Trigger
     cataract: Trigger
-    unsure: Trigger
-    coarse: Trigger
+    uncertain: Trigger
+    """The grade's uncertainty has reached its threshold."""
+    never_cleared: Trigger
+    """The picture can show disease, but cannot rule it out."""
     possible: Mapping[str, Trigger]
-    """Too likely to clear, by the name of the evidence."""
+    """Referable retinopathy, or the finding of that name, has reached its review threshold."""

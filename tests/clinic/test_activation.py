@@ -1,9 +1,12 @@
 import time
+from dataclasses import replace
 
 import pytest
 
+from choices import activate, apply, roll_back
 from posterior_pole import Decision, Grader
-from posterior_pole.clinic.grading.active_model import activate, activations, active, roll_back
+from posterior_pole.clinic.grading.activation import change_model, preview_activation, preview_roll_back
+from posterior_pole.clinic.grading.active_model import active
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.worker import grade_waiting
@@ -12,7 +15,7 @@ from posterior_pole.clinic.retraining.label_tables import CASES, uploaded_table
 from posterior_pole.clinic.retraining.retrain import training_dataset
 from posterior_pole.clinic.retraining.runs import Request, Run, start_run
 from posterior_pole.clinic.review.signoff import sign
-from posterior_pole.errors import EntryError
+from posterior_pole.errors import EntryError, ModelError
 from posterior_pole.jobs import State
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, retina
@@ -23,9 +26,8 @@ def test_only_open_cases_follow_the_active_model_and_keep_their_answer_meanwhile
 ):
     signed, still_open = graded({"1_L": retina(), "2_L": diseased()})
     sign(store, signed.id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
-    assert training_dataset(store, [SIGNED]).table["case"].tolist() == [signed.id]
     activate(store, "cataract-bcnn")
-    assert (list(waiting(store)), cases()[1].model_says) == ([still_open.id], still_open.model_says)
+    assert (waiting(store), cases()[1].model_says) == ([still_open.id], still_open.model_says)
     grade_waiting(store, grader, chosen="screening")
     assert waiting(store)
 
@@ -35,13 +37,71 @@ def test_only_open_cases_follow_the_active_model_and_keep_their_answer_meanwhile
     assert (kept.result.model, again.result.model) == (grader.name, paper.name)
     assert again.feature_grader().explain(again.result, "cataract").cells.shape == (7, 7)
 
-    with pytest.raises(EntryError, match="meanwhile"):
-        roll_back(store, 99)
-    roll_back(store, activations(store)[0].number)
+    roll_back(store)
     grade_waiting(store, grader, chosen=active(store))
     assert load_result(store, cases()[1]).result.model == grader.name
 
 
+@pytest.fixture
+def never_urgent(store, grader):
+    """Return a model, in the store's folder, that calls no eye urgent."""
+    methods = {
+        method: replace(card, policy=replace(card.policy, urgent=1.0))
+        for method, card in grader.model.card.methods.items()
+    }
+    replace(grader.model, card=replace(grader.model.card, methods=methods)).save(
+        store.folder / "retrained/1/lax"
+    )
+    return "retrained/1/lax"
+
+
+def test_the_preview_of_an_activation_shows_lost_urgency_and_is_what_happens(
+    store, graded, cases, grader, never_urgent
+):
+    apply(store, grader, replace(grader.policy, urgent=0.0, possible_retinopathy=0.0))
+    graded({"1_L": diseased()})
+    change = preview_activation(store, never_urgent)
+    assert change.preview.loosened == {(Decision.URGENT, Decision.REFER): 1}
+    assert (cases()[0].model_says, active(store)) == (Decision.URGENT, "screening")
+
+    change_model(store, change, "Me", "A trial")
+    grade_waiting(store, Grader(store.folder / never_urgent))
+    assert cases()[0].model_says is Decision.REFER
+    back = preview_roll_back(store).preview
+    assert (back.moves, back.loosened) == ({(Decision.REFER, Decision.URGENT): 1}, {})
+
+
+@pytest.mark.parametrize(
+    ("reviewer", "reason", "words"), [("", "A trial", "your name"), ("Me", " ", "Say why")]
+)
+def test_a_model_that_no_comparison_recommends_needs_a_name_and_a_reason(store, reviewer, reason, words):
+    with pytest.raises(EntryError, match=words):
+        change_model(store, preview_activation(store, "cataract-cnn"), reviewer, reason)
+    assert active(store) == "screening"
+
+
+def test_a_preview_that_has_been_overtaken_changes_nothing(store, graded, grader, never_urgent):
+    change = preview_activation(store, never_urgent)
+    graded({"1_L": diseased()})
+    with pytest.raises(EntryError, match="More cases were graded"):
+        change_model(store, change, "Me", "A trial")
+
+    activate(store, never_urgent)
+    in_one_tab = preview_roll_back(store)
+    roll_back(store)
+    with pytest.raises(EntryError, match="changed elsewhere"):
+        change_model(store, in_one_tab, "Me")
+
+
+def test_a_damaged_model_cannot_be_activated_but_can_be_left(store, never_urgent):
+    activate(store, never_urgent)
+    (store.folder / never_urgent / "heads.safetensors").write_bytes(b"")
+    roll_back(store)
+    with pytest.raises(ModelError, match="damaged"):
+        preview_activation(store, never_urgent)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("cancel", "words"), [(True, "cancelled"), (False, "too few")])
 def test_a_run_that_is_cancelled_or_fails_says_so_and_changes_nothing(store, graded, cancel, words):
     sign(store, graded({"1_L": retina()})[0].id, ClinicianGrade(Decision.ROUTINE, 0), "Me")

@@ -1,15 +1,19 @@
 import os
 import time
+from importlib import import_module
+
+import pytest
 
 from posterior_pole import Upload
 from posterior_pole.clinic.grading.queue import waiting
-from posterior_pole.clinic.grading.supervisor import GradingSupervisor
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.intake.upload_log import logged_uploads
+from posterior_pole.clinic.supervisor import Supervisor
 from support import encoded, retina
 
 FRAGILE = """
-import os, runpy
+import os
+from posterior_pole.clinic.grading import worker
 from posterior_pole.imaging.io import reader
 
 decode = reader.decode_raster
@@ -17,17 +21,20 @@ def fragile(stream, at_least):
     if stream.read(6) == b"poison":
         os._exit(139)
     return decode(stream, at_least)
-reader.decode_raster = fragile
-runpy.run_module("posterior_pole.clinic.grading.worker", run_name="__main__")
+def serve(*arguments):
+    reader.decode_raster = fragile
+    worker.serve(*arguments)
 """
 
 
+@pytest.mark.slow
 def test_a_file_that_crashes_the_decoder_costs_only_itself(store, tmp_path, monkeypatch):
     (tmp_path / "fragile.py").write_text(FRAGILE)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     for number, content in enumerate([encoded(retina()), b"poison", encoded(retina(600))]):
         receive(store, Upload(f"{number}.png", content), "one")
-    with GradingSupervisor(store, "fragile"):
+    monkeypatch.syspath_prepend(tmp_path)
+    with Supervisor(store, import_module("fragile").serve):
         for _ in range(3000):
             if not waiting(store):
                 break

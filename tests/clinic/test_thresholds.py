@@ -3,18 +3,21 @@ from dataclasses import replace
 
 import pytest
 
+from choices import activate, apply
 from posterior_pole import Decision
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.threshold_versions import (
     apply_thresholds,
-    changes,
+    preview_thresholds,
+    preview_undo,
     undo_thresholds,
     versions,
 )
 from posterior_pole.clinic.retraining.datasets import SIGNED, require_reviewed, scored_on
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.errors import EntryError, TooFewError
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, encoded, retina
@@ -26,10 +29,10 @@ def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, grade
     signed, *_ = graded({"1_L": retina(), "2_L": retina(690), "3_L": diseased(), "4_L": b"?"})
     sign(store, signed.id, NEGATIVE, "Me")
     before, strict = [case.model_says for case in cases()], replace(grader.policy, possible_retinopathy=0.0)
-    told = changes(store, grader, strict)
-    assert (told.open, told.moves) == (2, {("routine", "uncertain"): 1})
+    told = preview_thresholds(store, grader, strict)
+    assert (len(told.decisions), told.moves) == (2, {("routine", "uncertain"): 1})
 
-    apply_thresholds(store, grader, strict, "Winter", "Me")
+    apply(store, grader, strict, "Winter")
     after = graded({"5_L": retina(680)})
     assert [case.model_says for case in after] == ["routine", "uncertain", *before[2:], "uncertain"]
     readings = [load_result(store, after[index]) for index in (0, 1, 4)]
@@ -37,12 +40,12 @@ def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, grade
     assert readings[1].result.model == f"{grader.name}+thresholds-1 (Winter)"
 
     sign(store, after[1].id, NEGATIVE, "Me")
-    apply_thresholds(store, grader, replace(strict, refer=0.0), "All", "Me")
+    apply(store, grader, replace(strict, refer=0.0), "All")
     with pytest.raises(EntryError, match="no longer the one in force"):
-        undo_thresholds(store, grader, 1, "Me")
+        preview_undo(store, grader, 1)
     seen = [cases()[4].model_says]
     for number in (2, 1):
-        undo_thresholds(store, grader, number, "You")
+        undo_thresholds(store, grader, preview_undo(store, grader, number), "You")
         seen.append(cases()[4].model_says)
     assert seen == ["refer", "uncertain", "routine"]
     assert cases()[1].model_says == "uncertain"
@@ -57,7 +60,7 @@ def test_grade_uses_the_applied_thresholds_and_records_them(
     store, grader, tmp_path, monkeypatch, options, decision
 ):
     monkeypatch.setattr("posterior_pole.clinic.store.database.Store.existing", lambda: store)
-    apply_thresholds(store, grader, replace(grader.policy, possible_retinopathy=0.0), "Winter", "Me")
+    apply(store, grader, replace(grader.policy, possible_retinopathy=0.0), "Winter")
     (tmp_path / "eye.png").write_bytes(encoded(retina()))
     assert main(["grade", str(tmp_path / "eye.png"), "--output", str(tmp_path / "out.csv"), *options]) == 0
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
@@ -73,7 +76,7 @@ def test_only_signed_cases_are_scored_and_unreviewed_routine_ones_void_the_guara
     assert row.p_referable == pytest.approx(load_result(store, sick).result.referable.mean, abs=1e-5)
     with pytest.raises(TooFewError, match="Only 0 of 1"):
         require_reviewed(store, SIGNED)
-    apply_thresholds(store, grader, replace(grader.policy, refer=0.0), "Refer all", "Me")
+    apply(store, grader, replace(grader.policy, refer=0.0), "Refer all")
     with pytest.raises(TooFewError, match="Only 0 of 1"):
         require_reviewed(store, SIGNED)
     sign(store, well.id, NEGATIVE, "Me")
@@ -89,6 +92,31 @@ def test_an_uploaded_tables_files_stay_in_its_folder(store, name):
 
 def test_thresholds_that_would_clear_likely_disease_cannot_be_applied(store, grader):
     with pytest.raises(EntryError, match="more likely than not"):
-        apply_thresholds(
-            store, grader, replace(grader.policy, refer=0.9, possible_retinopathy=0.6), "Lax", "Me"
-        )
+        apply(store, grader, replace(grader.policy, refer=0.9, possible_retinopathy=0.6), "Lax")
+
+
+def test_a_preview_that_another_tab_has_overtaken_cannot_be_applied(store, graded, cases, grader):
+    graded({"1_L": retina()})
+    first_tab = preview_thresholds(store, grader, replace(grader.policy, refer=0.3))
+    assert not first_tab.moves
+    apply(store, grader, replace(grader.policy, possible_retinopathy=0.0))
+    with pytest.raises(EntryError, match="changed elsewhere"):
+        apply_thresholds(store, grader, first_tab, "Lax", "Me")
+    assert cases()[0].model_says == "uncertain"
+
+
+def test_thresholds_are_never_saved_to_a_model_that_is_no_longer_active(store, grader):
+    preview = preview_thresholds(store, grader, replace(grader.policy, refer=0.3))
+    activate(store, "cataract-cnn")
+    with pytest.raises(EntryError, match="changed elsewhere"):
+        apply_thresholds(store, grader, preview, "Late", "Me")
+    with pytest.raises(EntryError, match="Another model"):
+        preview_thresholds(store, grader, preview.after)
+    assert versions(store, grader) == []
+
+
+def test_a_preview_is_the_same_whatever_the_model_says_of_masked_cases(store, graded, grader):
+    save_settings(store, Settings(masked_share=1))
+    graded({"1_L": retina(), "2_L": diseased()})
+    preview = preview_thresholds(store, grader, replace(grader.policy, urgent=0.0))
+    assert (preview.decisions, preview.snapshot.decisions, preview.snapshot.masked) == ({}, {}, 2)

@@ -71,7 +71,7 @@ def test_maps_work_inside_a_callers_inference_mode(grader, sick):
 @pytest.mark.parametrize("method", ["mc-dropout", "mfvi"])
 def test_disagreement_is_the_spread_of_the_packages_map_of_each_draw(grader, sick, method):
     few = FeatureGrader(method=method, draws=6)
-    classifiers = few.model.heads[method]["dr_grade"].draw(6, "dr_grade")
+    classifiers = few.model.heads[method]["dr_grade"].draw(6, seed=0)
 
     class OneDraw(torch.nn.Module):
         def __init__(self, weight):

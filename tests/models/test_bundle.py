@@ -5,7 +5,10 @@ import pytest
 import torch
 
 from posterior_pole.errors import ModelError
-from posterior_pole.models.bundle import SHIPPED, Model
+from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.models.bundle import Model
+from posterior_pole.models.card import read_card
+from posterior_pole.models.shipped import SHIPPED
 
 
 @pytest.fixture
@@ -39,7 +42,8 @@ def test_a_damaged_file_is_named(folder, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda card: card.update(format=2), "newer release"),
+        (lambda card: card.update(format=3), "newer release"),
+        (lambda card: card["tasks"].update(drusen={"classes": 2, "seed": 9}), "newer release"),
         (lambda card: card["methods"]["mfvi"]["policy"].update(refer=26), "refer is 26"),
     ],
 )
@@ -76,3 +80,35 @@ def test_a_pickle_is_never_opened_even_if_the_card_vouches_for_it(folder, tmp_pa
     with pytest.raises(ModelError, match=r"heads\.safetensors: it is not a safetensors file"):
         Model.load(folder)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "decides"),
+    [
+        (lambda card: card["credits"].append("."), False),
+        (lambda card: card.update(description="", terms="", pictures={}), False),
+        (lambda card: card["methods"]["mfvi"]["heads"]["amd"].update(validation={}, settings={}), False),
+        (lambda card: card.update(methods=dict(reversed(card["methods"].items()))), False),
+        (lambda card: card["methods"]["mfvi"]["policy"].update(refer=0.3), True),
+        (lambda card: card["tasks"]["amd"].update(seed=99), True),
+        (lambda card: card["framing"].update(quality=80), True),
+        (lambda card: card["sha256"].update({"heads.safetensors": "0"}), True),
+        (lambda card: card.update(default_method="deterministic"), True),
+    ],
+)
+def test_a_version_covers_only_what_decides(tmp_path, change, decides):
+    card = json.loads((SHIPPED / "screening" / "card.json").read_text())
+    change(card)
+    (tmp_path / "card.json").write_text(json.dumps(card))
+    assert (read_card(tmp_path).version != read_card(SHIPPED / "screening").version) == decides
+
+
+def test_a_models_seeds_come_from_its_card(folder):
+    card = json.loads((folder / "card.json").read_text())
+    card["tasks"] = dict(reversed(card["tasks"].items()))
+    card["tasks"]["amd"]["seed"] = 99
+    (folder / "card.json").write_text(json.dumps(card))
+    features = Model.load().space.mean + 0.01
+    shipped, edited = (FeatureGrader(model).predictor.by_task for model in ("screening", folder))
+    same = [task for task in shipped if (shipped[task].draws(features) == edited[task].draws(features)).all()]
+    assert set(shipped) - set(same) == {"amd"}

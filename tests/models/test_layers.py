@@ -58,7 +58,7 @@ def test_a_layer_and_its_heads_draws_have_the_closed_form_mean_and_variance(name
     layer, variance = LAYERS[name]
     generator = seeded()
     passes = torch.cat([layer(INPUT[None], generator) for _ in range(5000)])
-    for logits in (passes, layer.head().draw(5000, "dr_grade").logits(INPUT)):
+    for logits in (passes, layer.head().draw(5000, seed=0).logits(INPUT)):
         torch.testing.assert_close(logits.mean(0), WEIGHT @ INPUT + BIAS, atol=0.05, rtol=0)
         torch.testing.assert_close(logits.var(0), variance.expand(2), atol=0, rtol=0.08)
 
@@ -70,7 +70,7 @@ def test_only_flipout_gives_the_cases_of_a_batch_their_own_noise():
 
 
 def test_a_deterministic_head_has_one_draw():
-    classifiers = DropoutLinear(WEIGHT, BIAS, 1, rate=0).head().draw(300, "dr_grade")
+    classifiers = DropoutLinear(WEIGHT, BIAS, 1, rate=0).head().draw(300, seed=0)
     torch.testing.assert_close(classifiers.logits(INPUT), (WEIGHT @ INPUT + BIAS)[None])
 
 

@@ -13,11 +13,12 @@ from posterior_pole import Grader, Photograph
 from posterior_pole.imaging.paper_preprocessing import for_retinopathy
 from posterior_pole.inference.network_predictor import NetworkPredictor
 from posterior_pole.inference.saliency.targets import TARGETS
-from posterior_pole.models.bundle import Model, shipped_models
+from posterior_pole.models.bundle import Model
 from posterior_pole.models.card import NetworkCard
 from posterior_pole.models.paper_layers import Variational, drawing, total_kl
 from posterior_pole.models.paper_networks import build_network
 from posterior_pole.models.priors import NormalPrior
+from posterior_pole.models.shipped import shipped_models
 from posterior_pole.options import Recipe
 from support import diseased, retina
 
@@ -67,7 +68,7 @@ def test_draws_differ_and_repeat_while_batch_norm_stays_frozen(recipe):
         NetworkPredictor(card, network, 2),
     )
     with ThreadPoolExecutor(2) as threads:
-        first, again = threads.map(network_predictor, [retina(448)] * 2)
+        first, again = threads.map(network_predictor.draws, [None] * 2, [retina(448)] * 2)
     assert not np.array_equal(*first)
     np.testing.assert_array_equal(first, again)
     assert all(torch.equal(before[name], one) for name, one in network.state_dict().items())
@@ -88,7 +89,7 @@ def test_the_densenet_and_its_map_are_torchvisions_and_the_packages():
     picture = torchvision.transforms.functional.normalize(
         picture, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
     )[None]
-    np.testing.assert_allclose(ours(framed), theirs(picture).softmax(1).detach(), atol=1e-4)
+    np.testing.assert_allclose(ours.draws(None, framed), theirs(picture).softmax(1).detach(), atol=1e-4)
 
     def log_odds(logits):
         return logits[2:].logsumexp(0) - logits[:2].logsumexp(0)
@@ -116,10 +117,10 @@ def test_a_papers_model_replaces_only_its_own_output(grader, name):
         finding: np.array_equal(one.draws, theirs.findings[finding].draws)
         for finding, one in ours.findings.items()
     }
-    assert [task for task, kept in same.items() if not kept] == [paper.network_predictor.task]
+    assert [task for task, kept in same.items() if not kept] == list(paper.model.card.own_tasks)
     target, probability = (
         ("cataract", theirs.cataract)
-        if paper.network_predictor.task == "cataract"
+        if paper.model.card.own_tasks == ("cataract",)
         else ("referable", theirs.referable)
     )
     assert paper.explain(theirs, target).cells.max() <= probability.mean + 0.05

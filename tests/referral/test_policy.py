@@ -1,5 +1,5 @@
 import math
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from posterior_pole import Decision, Policy
 from posterior_pole.referral.inputs import DecisionInputs
+from posterior_pole.terms import FINDINGS
 
 POLICY = Policy(
     not_fundus=0.5,
@@ -24,14 +25,18 @@ POLICY = Policy(
     possible_amd=0.4,
     possible_other_disease=0.4,
 )
-NUMBERS = [one.name for one in fields(DecisionInputs) if one.default is not False]
-CLEAR = DecisionInputs(**dict.fromkeys(NUMBERS, 0.0))
+NUMBERS = ["referable", "severe", "entropy", "epistemic", "deviation", "unfamiliarity", *FINDINGS]
+CLEAR = DecisionInputs.from_flat(dict.fromkeys(NUMBERS, 0.0))
 DISEASES = ["referable", "severe", "cataract", "dme", "glaucoma", "amd", "other_disease"]
 
 probabilities = st.floats(0, 0.05) | st.floats(0, 1)
-inputs = st.builds(
-    DecisionInputs, **dict.fromkeys(NUMBERS, probabilities) | {"unfamiliarity": st.floats(0, 35)}
-)
+inputs = st.fixed_dictionaries(
+    dict.fromkeys(NUMBERS, probabilities) | {"unfamiliarity": st.floats(0, 35)}
+).map(DecisionInputs.from_flat)
+
+
+def changed(case, **changes):
+    return DecisionInputs.from_flat(case.flat() | changes)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +47,7 @@ inputs = st.builds(
         ({"monochrome": True}, "not_fundus", False, "greyscale"),
         ({"blank": True}, "not_fundus", False, "blank"),
         ({"blank": True, "cataract": 0.99}, "ungradable", False, "probably cataract"),
-        ({"unfamiliarity": 31, "referable": 0.99}, "uncertain", True, "no verdict can be trusted"),
+        ({"unfamiliarity": 31, "referable": 0.99}, "uncertain", True, "cannot be trusted"),
         ({"unfamiliarity": 31, "ungradable": 0.5, "referable": 0.99}, "ungradable", False, "retake or refer"),
         ({"referable": 0.95, "severe": 0.2}, "urgent", True, "proliferative retinopathy suspected (20%)"),
         ({"referable": 0.87}, "refer", True, "Referable retinopathy likely (87%)."),
@@ -60,8 +65,10 @@ inputs = st.builds(
         ({"tiny": True}, "ungradable", False, "too small"),
         ({"coarse": True}, "uncertain", True, "little fine detail"),
         ({"coarse": True, "referable": 0.4}, "refer", True, "little fine detail"),
+        ({"wide_field": True}, "uncertain", True, "wide-field"),
+        ({"wide_field": True, "referable": 0.4}, "refer", True, "wide-field"),
         ({"misshapen": True}, "ungradable", False, "one round field"),
-        ({"entropy": 0.6}, "uncertain", True, "in doubt; a person must look"),
+        ({"entropy": 0.6}, "uncertain", True, "in doubt; needs grading"),
         ({"referable": 0.1}, "uncertain", True, "not ruled out (10%)"),
         ({"cataract": 0.02, "dme": 0.2}, "uncertain", True, "Possible cataract; possible maculopathy"),
         (
@@ -74,44 +81,51 @@ inputs = st.builds(
     ],
 )
 def test_the_first_row_that_applies_decides(changes, decision, gradable, words):
-    verdict = POLICY.decide(replace(CLEAR, **changes))
+    verdict = POLICY.decide(changed(CLEAR, **changes))
     assert (verdict.decision, verdict.gradable) == (decision, gradable)
     assert words in verdict.reason
 
 
 def test_an_unfamiliar_picture_that_looks_severe_is_listed_before_referrals():
-    strange = POLICY.decide(replace(CLEAR, unfamiliarity=31, referable=0.9, severe=0.8))
+    strange = POLICY.decide(changed(CLEAR, unfamiliarity=31, referable=0.9, severe=0.8))
     assert strange.label == "Uncertain, see first"
-    assert strange.rank < POLICY.decide(replace(CLEAR, referable=0.9)).rank
+    assert strange.rank < POLICY.decide(changed(CLEAR, referable=0.9)).rank
 
 
 def test_within_a_decision_the_sicker_eye_comes_first():
-    worse, better = (POLICY.decide(replace(CLEAR, referable=0.95, severe=severe)) for severe in (0.9, 0.3))
+    worse, better = (POLICY.decide(changed(CLEAR, referable=0.95, severe=severe)) for severe in (0.9, 0.3))
     assert worse.rank < better.rank
 
 
 @given(inputs, st.sampled_from(DISEASES), st.floats(0, 1))
 def test_more_disease_never_gives_a_milder_decision(case, disease, more):
-    worse = replace(case, **{disease: max(getattr(case, disease), more)})
+    worse = changed(case, **{disease: max(case.flat()[disease], more)})
     assert POLICY.decide(worse).rank <= POLICY.decide(case).rank
 
 
 @given(st.lists(inputs, min_size=1, max_size=8))
 def test_many_cases_are_decided_as_each_is_alone(cases):
-    stacked = DecisionInputs(**{name: np.array([vars(case)[name] for case in cases]) for name in vars(CLEAR)})
+    stacked = DecisionInputs.from_flat(
+        {name: np.array([case.flat()[name] for case in cases]) for name in NUMBERS}
+    )
     assert list(POLICY.decide_all(stacked)) == [POLICY.decide(case).decision for case in cases]
 
 
 @pytest.mark.parametrize("name", NUMBERS)
-def test_a_nan_never_clears_an_eye(name):
-    policy = replace(POLICY, measure=name) if name in ("epistemic", "deviation") else POLICY
-    assert policy.decide(replace(CLEAR, **{name: math.nan})).decision is not Decision.ROUTINE
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+def test_an_input_that_is_not_a_number_is_an_error(name, value):
+    assert POLICY.decide(changed(CLEAR, **{name: value})).decision is Decision.ERROR
+
+
+def test_capping_lowers_only_review_thresholds_that_would_clear_likely_disease():
+    lax = replace(POLICY, possible_retinopathy=0.7, refer=0.8, possible_amd=0.6)
+    assert lax.capped() == replace(lax, possible_retinopathy=0.5, possible_amd=0.5)
 
 
 @pytest.mark.parametrize("measure", ["entropy", "epistemic", "deviation"])
 def test_only_the_chosen_measure_of_uncertainty_counts(measure):
     policy = replace(POLICY, measure=measure)
     for other in ("entropy", "epistemic", "deviation"):
-        assert policy.decide(replace(CLEAR, **{other: 0.7})).decision == (
+        assert policy.decide(changed(CLEAR, **{other: 0.7})).decision == (
             "uncertain" if other == measure else "routine"
         )

@@ -1,4 +1,4 @@
-"""The model's answer in the terms of a sign-off: what a clinician agrees to."""
+"""Put the model's answer in the terms of a sign-off, which a clinician can agree to."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from posterior_pole.terms import GRADES, REFERABLE_FROM, SEVERE_FROM
 
 
 def suggested_grade(verdict: Verdict, mean: Floats, inputs: DecisionInputs, policy: Policy) -> int | None:
-    """The most probable of the grades that fit the decision."""
+    """Return the most probable of the grades that fit the decision."""
     if not verdict.gradable or verdict.decision is Decision.UNGRADABLE:
         return None
     if verdict.decision is Decision.UNCERTAIN:
@@ -27,7 +27,7 @@ def suggested_grade(verdict: Verdict, mean: Floats, inputs: DecisionInputs, poli
 
 
 def propose(result: Result, policy: Policy) -> ClinicianGrade | None:
-    """None where the model leaves the case to a person. A finding that is only possible is left unjudged."""
+    """Return None where the case needs grading by a person. A merely possible finding is left unjudged."""
     if result.decision is Decision.NOT_FUNDUS:
         return ClinicianGrade(Decision.NOT_FUNDUS, None)
     if result.decision is Decision.UNCERTAIN or result.verdict.seen_first:

@@ -1,46 +1,50 @@
-"""Keep what a model said of a case, with the model and thresholds that made it, and read it back."""
+"""Store what a model said of a case, with the model and thresholds that made it, and read it back."""
 
 import json
-import tempfile
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 import safetensors.numpy
-import safetensors.torch
-from pydantic import TypeAdapter
 
-from posterior_pole.clinic.grading.active_model import active_in
+from posterior_pole.clinic.grading.active_model import MODELS, active_in
+from posterior_pole.clinic.grading.features import embeddings_for, load_embedding, save_embedding
 from posterior_pole.clinic.grading.proposal import propose, suggested_grade
 from posterior_pole.clinic.grading.queue import add_decision, is_waiting
+from posterior_pole.clinic.grading.serialisation import (
+    VERDICT_JSON,
+    inputs_from_json,
+    inputs_to_json,
+    policy_from_json,
+)
+from posterior_pole.clinic.grading.stored_models import store_model
 from posterior_pole.clinic.grading.threshold_versions import in_force, versions_in
 from posterior_pole.clinic.intake.receive import merge_duplicate
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.store.database import Database, Store
-from posterior_pole.disk import DRAFT, flush_folder, make_folder
-from posterior_pole.imaging.framing import Framing, Placement, frame
-from posterior_pole.imaging.quality import Flaws
+from posterior_pole.errors import ModelError
+from posterior_pole.imaging.framing import frame
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.table import as_row
-from posterior_pole.models.bundle import NETWORK, Model, shipped_models
-from posterior_pole.models.heads import GRADE
+from posterior_pole.models.bundle import Model
+from posterior_pole.models.card import GRADE
+from posterior_pole.models.shipped import shipped_models
 from posterior_pole.options import DEFAULT_MODEL, Method
 from posterior_pole.referral.clinician_grade import ClinicianGrade
-from posterior_pole.referral.decision import Decision, Verdict
-from posterior_pole.referral.inputs import DecisionInputs
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import FINDINGS
 
-MODELS = "models"
-VERDICT_JSON, _PLACEMENT = TypeAdapter(Verdict), TypeAdapter(Placement)
+__all__ = ["MODELS", "VERDICT_JSON"]
 
 
 @dataclass(frozen=True, eq=False)
 class StoredResult:
-    """A stored result. Its numbers are read as they were written, never worked out again."""
+    """A result from the store. Its numbers are read as they were written, and never worked out again."""
 
     result: Result
     method: Method
@@ -48,55 +52,37 @@ class StoredResult:
     model_folder: Path
 
     def feature_grader(self, method: Method | None = None) -> FeatureGrader:
-        """The model that made this reading, for maps and for its other methods."""
-        draws = None if self.result.embedding.pixels is not None else len(self.result.retinopathy.draws)
+        """Return the model that made this result, for its maps or for another of its methods."""
         policy = self.policy if method in (None, self.method) else None
-        return _feature_grader(
-            self.model_folder, method or self.method, None if draws == 1 else draws, policy
-        )
+        own_task = _model(self.model_folder).card.own_tasks[0]
+        posterior = self.result.retinopathy if own_task == GRADE else self.result.findings[own_task]
+        draws = len(posterior.draws) if len(posterior.draws) > 1 else None
+        return _feature_grader(self.model_folder, method or self.method, draws, policy)
 
     @property
     def methods(self) -> list[Method]:
-        """A paper's network has only its own."""
-        return [self.method] if self.result.embedding.pixels is not None else list(Method)
+        """Return the model's methods, or only this result's if the stored model is damaged."""
+        with suppress(ModelError):
+            return list(_model(self.model_folder).card.methods)
+        return [self.method]
 
     def by(self, method: Method) -> Result:
         return self.result if method is self.method else self.feature_grader(method).regrade(self.result)
 
 
+_model = lru_cache(maxsize=3)(Model.load)
+
+
 @lru_cache(maxsize=6)
 def _feature_grader(folder: Path, method: Method, draws: int | None, policy: Policy | None) -> FeatureGrader:
-    return _loaded(folder, draws).using(method, policy)
-
-
-@lru_cache(maxsize=2)
-def _loaded(folder: Path, draws: int | None) -> FeatureGrader:
-    return FeatureGrader(folder, draws=draws)
-
-
-def store_model(store: Store, model: Model) -> str:
-    """Copy the model into the store, once, so that its cases open after an upgrade or a retraining."""
-    name = f"{model.version}/{model.name}"
-    folder = store.folder / MODELS / name
-    if not folder.exists():
-        with store.user_errors():
-            make_folder(folder.parent)
-            with tempfile.TemporaryDirectory(prefix=DRAFT, dir=folder.parent) as scratch:
-                model.save(Path(scratch, "model"))
-                try:
-                    Path(scratch, "model").rename(folder)
-                except OSError:
-                    if not folder.exists():  # Otherwise another process has just kept it.
-                        raise
-            flush_folder(folder.parent)
-    return name
+    return FeatureGrader(_model(folder), method=method, draws=draws, policy=policy)
 
 
 def save_result(
-    store: Store, case_id: int, outcome: Result | Failure, by: FeatureGrader, chosen: str | None = None
+    store: Store, case_id: int, outcome: Result | Failure, grader: FeatureGrader, chosen: str | None = None
 ) -> None:
-    """Nothing happens if the case no longer waits, or the `chosen` model is no longer the active one."""
-    model_folder = store_model(store, by.model)
+    """Store an outcome, unless the case no longer waits or the `chosen` model is no longer active."""
+    model_folder = store_model(store, grader.model)
     with store.writing() as database:
         if not is_waiting(database, case_id) or chosen not in (None, active_in(database)):
             return
@@ -113,37 +99,31 @@ def save_result(
             merge_duplicate(database, case_id, earlier["id"])
         else:
             database.execute("UPDATE cases SET fingerprint = ? WHERE id = ?", [fingerprint, case_id])
-            _add_features(database, case_id, embedding)
-            add_result(database, case_id, outcome, by, model_folder)
+            save_embedding(database, case_id, embedding)
+            add_result(database, case_id, outcome, grader, model_folder)
     if earlier:
         store.purge_deleted()
 
 
-def _add_features(database: Database, case_id: int, embedding: Embedding) -> None:
-    database.execute(
-        "INSERT OR REPLACE INTO features VALUES (?, ?, ?, ?, ?, ?)",
-        [
-            *(case_id, _json(embedding.placement), _json(embedding.flaws), embedding.perceptual_hash),
-            embedding.features.numpy().astype("<f4").tobytes(),
-            safetensors.torch.save({"map": embedding.feature_map.contiguous()}),
-        ],
-    )
-
-
 def add_result(
-    database: Database, case_id: int, result: Result, by: FeatureGrader, model_folder: str
+    database: Database, case_id: int, result: Result, grader: FeatureGrader, model_folder: str
 ) -> None:
-    """Under the thresholds in force at this moment, unless the assessor has its own."""
-    name, policy = in_force(versions_in(database, by), by) if by.name == by.key else (by.name, by.policy)
+    """Record a result under the thresholds in force at this moment, unless the grader has its own."""
+    has_own_thresholds = grader.name != grader.key
+    name, policy = (
+        (grader.name, grader.policy)
+        if has_own_thresholds
+        else in_force(versions_in(database, grader), grader)
+    )
     verdict, mean = policy.decide(result.inputs), result.retinopathy.mean
-    draws = {GRADE: result.retinopathy.draws} | {
-        key: one.draws.copy() for key, one in result.findings.items()
-    }
+    draws = {GRADE: result.retinopathy.draws}
+    draws |= {finding: probability.draws.copy() for finding, probability in result.findings.items()}
     numbers = {column: value for column, value in as_row(result).items() if isinstance(value, float)}
     added = database.execute(
-        "INSERT INTO posteriors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO posteriors (case_id, model, model_folder, method, evidence, mean, summary, draws)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            *(case_id, by.key, model_folder, by.method, _json(result.inputs)),
+            *(case_id, grader.key, model_folder, grader.method, inputs_to_json(result.inputs)),
             *(json.dumps(mean.tolist()), json.dumps(numbers), safetensors.numpy.save(draws)),
         ],
     )
@@ -151,68 +131,69 @@ def add_result(
     add_decision(database, case_id, name, verdict, grade, added.lastrowid, policy)
 
 
-def load_embedding(database: Database, case_id: int) -> Embedding:
-    row = database.execute(
-        "SELECT * FROM cases JOIN features ON id = case_id WHERE id = ?", [case_id]
-    ).fetchone()
-    feature_map, placement = (
-        safetensors.torch.load(row["feature_map"])["map"],
-        _PLACEMENT.validate_json(row["placement"]),
-    )
-    flaws = Flaws(**json.loads(row["flaws"]))
-    return Embedding(row["name"], feature_map, placement, flaws, row["fingerprint"] or "", row["likeness"])
-
-
 def load_result(store: Store, case: Case) -> StoredResult | Failure | None:
-    """None while the case is blind or waits to be graded."""
+    """Return the case's current result, or None while the case is masked or waits to be graded."""
     if not isinstance(case.model_says, Decision):
         return None
     with store.reading() as database:
         row = database.execute(
             "SELECT r.model, verdict, policy, model_folder, method, evidence, draws FROM cases c"
-            " JOIN readings r ON r.id = c.reading_id LEFT JOIN posteriors p ON p.id = r.posterior_id WHERE "
-            "c.id = ?",
+            " JOIN readings r ON r.id = c.reading_id LEFT JOIN posteriors p ON p.id = r.posterior_id"
+            " WHERE c.id = ?",
             [case.id],
         ).fetchone()
-        if row is None:
-            return None
-        verdict = VERDICT_JSON.validate_json(row["verdict"])
-        if verdict.decision is Decision.ERROR:
-            return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
-        embedding, draws = load_embedding(database, case.id), safetensors.numpy.load(row["draws"])
-    folder = store.folder / MODELS / row["model_folder"]
-    if (folder / NETWORK).exists():  # A paper's network draws its maps from the picture itself.
-        embedding = _with_pixels(store, case, embedding)
-    findings = {name: Probability(draws[name]) for name in FINDINGS}
-    inputs = DecisionInputs(**json.loads(row["evidence"]))
-    result = Result(case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, inputs, embedding)
-    return StoredResult(result, Method(row["method"]), Policy(**json.loads(row["policy"])), folder)
+        embedding = load_embedding(database, case.id)
+    if row is None:
+        return None
+    verdict = VERDICT_JSON.validate_json(row["verdict"])
+    if row["evidence"] and embedding:
+        inputs, policy = inputs_from_json(row["evidence"]), policy_from_json(row["policy"])
+        if not inputs.invalid:
+            folder, draws = store.folder / MODELS / row["model_folder"], safetensors.numpy.load(row["draws"])
+            findings = {name: Probability(draws[name]) for name in FINDINGS if name in draws}
+            result = Result(
+                case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, inputs, embedding
+            )
+            return _ready_for_maps(store, case, StoredResult(result, Method(row["method"]), policy, folder))
+        verdict = policy.decide(inputs)
+    return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
 
 
-def _with_pixels(store: Store, case: Case, embedding: Embedding) -> Embedding:
-    return replace(embedding, pixels=frame(store.originals.path(case.file), Framing()).pixels)
+def _ready_for_maps(store: Store, case: Case, stored: StoredResult) -> StoredResult:
+    """Embed the original again if the result's model cannot use the stored features.
+
+    The result opens even if that fails. Drawing a map then names the fault.
+    """
+    with suppress(ModelError):
+        grader = stored.feature_grader()
+        if grader.predictor.needs_pixels or grader.model.extractor != stored.result.embedding.extractor:
+            for _, embedding in embeddings_for(store, grader, [case.id]):
+                if isinstance(embedding, Embedding):
+                    return replace(stored, result=replace(stored.result, embedding=embedding))
+    return stored
 
 
-def by_papers(store: Store, case: Case, reading: StoredResult) -> dict[str, tuple[Result, Policy, str]]:
-    """What each shipped paper's network says of the case, with its thresholds and its task."""
-    embedding = _with_pixels(store, case, reading.result.embedding)
-    return {
-        name: (one.assess(embedding), one.policy, one.network_predictor.task)
-        for name, one in _papers().items()
-        if one.network_predictor
-    }
+def by_papers(store: Store, case: Case, stored: StoredResult) -> dict[str, tuple[Result, Policy, str]]:
+    """Return what each paper's shipped network says of the case, with its thresholds and its task."""
+    answers = {}
+    for grader in _comparison_models():
+        embedding = stored.result.embedding
+        if embedding.extractor == grader.model.extractor:
+            pixels = frame(store.originals.path(case.file), grader.model.card.framing).pixels
+            outcomes = [grader.outcome_of(replace(embedding, pixels=pixels))]
+        else:
+            outcomes = [grader.outcome_of(fresh) for _, fresh in embeddings_for(store, grader, [case.id])]
+        for outcome in outcomes:
+            if isinstance(outcome, Result):
+                answers[grader.model.name] = outcome, grader.policy, grader.model.card.own_tasks[0]
+    return answers
 
 
 @cache
-def _papers() -> dict[str, FeatureGrader]:
-    return {name: FeatureGrader(name) for name in shipped_models() if name != DEFAULT_MODEL}
+def _comparison_models() -> list[FeatureGrader]:
+    return [FeatureGrader(name) for name in shipped_models() if name != DEFAULT_MODEL]
 
 
-def proposal_of(reading: StoredResult | Failure | None) -> ClinicianGrade | None:
-    if isinstance(reading, StoredResult):
-        return propose(reading.result, reading.policy)
-    return ClinicianGrade(Decision.UNGRADABLE, None) if reading else None
-
-
-def _json(value: Policy | DecisionInputs | Placement | Flaws) -> str:
-    return json.dumps(asdict(value))
+def proposal_of(stored: StoredResult | Failure | None) -> ClinicianGrade | None:
+    """Return the grade that Agree would sign. There is none for a photograph that the model never judged."""
+    return propose(stored.result, stored.policy) if isinstance(stored, StoredResult) else None

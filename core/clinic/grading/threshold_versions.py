@@ -1,29 +1,36 @@
-"""Thresholds that a clinic has applied. Each is a numbered version, for one model and method."""
+"""Thresholds that a clinic has applied. Each set is a numbered version, for one model and method."""
 
 import json
-from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
+from posterior_pole.clinic.grading.active_model import active, active_in, model_path
+from posterior_pole.clinic.grading.preview import Preview, Snapshot
 from posterior_pole.clinic.grading.proposal import suggested_grade
 from posterior_pole.clinic.grading.queue import add_decision
+from posterior_pole.clinic.grading.serialisation import inputs_from_json, policy_from_json, policy_to_json
+from posterior_pole.clinic.grading.stored_models import store_model
 from posterior_pole.clinic.records.reviewers import LONGEST_NAME, require_reviewer
 from posterior_pole.clinic.store.database import Database, Store, now
 from posterior_pole.errors import EntryError
 from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.models.shipped import SHIPPED
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.inputs import DecisionInputs
-from posterior_pole.referral.policy import NEVER_CLEARED, Policy
+from posterior_pole.referral.policy import Policy
 
-_OPEN = """
-    SELECT c.id, r.decision, p.id AS posterior, p.evidence, p.mean
+_OPEN_RESULTS = """
+    SELECT c.id, p.id AS posterior, p.evidence, p.mean
     FROM cases c JOIN readings r ON r.id = c.reading_id JOIN posteriors p ON p.id = r.posterior_id
     WHERE c.signoff_id IS NULL AND NOT c.stale AND p.model = ?
 """
+
+_Grader = TypeVar("_Grader", bound=FeatureGrader)
 
 
 @dataclass(frozen=True)
@@ -34,25 +41,12 @@ class ThresholdVersion:
     reviewer: str
     policy: Policy
     undone: str | None
-    """By whom, and when."""
+    """This says who undid the version and when, if anyone has."""
 
     @property
     def called(self) -> str:
+        """Return the name that results record for these thresholds."""
         return f"thresholds-{self.number} ({self.name})"
-
-
-@dataclass(frozen=True)
-class Changes:
-    open: int
-    moves: Counter[tuple[Decision, Decision]]
-
-    @property
-    def changed(self) -> int:
-        return self.moves.total()
-
-    @property
-    def newly_cleared(self) -> int:
-        return sum(count for (_, after), count in self.moves.items() if after is Decision.ROUTINE)
 
 
 def versions_in(database: Database, grader: FeatureGrader) -> list[ThresholdVersion]:
@@ -62,7 +56,7 @@ def versions_in(database: Database, grader: FeatureGrader) -> list[ThresholdVers
             row["name"],
             datetime.fromisoformat(row["at"]),
             row["reviewer"],
-            Policy(**json.loads(row["policy"])),
+            policy_from_json(row["policy"]),
             row["undone"],
         )
         for row in database.execute("SELECT * FROM thresholds WHERE model = ? ORDER BY id DESC", [grader.key])
@@ -70,80 +64,102 @@ def versions_in(database: Database, grader: FeatureGrader) -> list[ThresholdVers
 
 
 def versions(store: Store, grader: FeatureGrader) -> list[ThresholdVersion]:
-    """The latest first."""
+    """Return the versions that were applied to this model and method, the latest first."""
     with store.reading() as database:
         return versions_in(database, grader)
 
 
 def not_undone(history: list[ThresholdVersion]) -> list[ThresholdVersion]:
-    """The one in force first, then those that undoing would return to."""
+    """Return the version in force, then those that undoing would return to."""
     return [version for version in history if not version.undone]
 
 
 def in_force(history: list[ThresholdVersion], grader: FeatureGrader) -> tuple[str, Policy]:
-    """What results are recorded as made by, and the policy."""
-    for version in not_undone(history):
-        return f"{grader.key}+{version.called}", version.policy
+    """Return the name that results record as their maker, and the thresholds in force."""
+    if remaining := not_undone(history):
+        return f"{grader.key}+{remaining[0].called}", remaining[0].policy
     return grader.key, grader.model.card.methods[grader.method].policy
 
 
-_Grader = TypeVar("_Grader", bound=FeatureGrader)
-
-
 def as_applied(store: Store, grader: _Grader) -> _Grader:
-    """With the thresholds in force for it."""
-    for version in not_undone(versions(store, grader)):
-        return grader.using(grader.method, version.policy, version.called)
-    return grader
+    """Return the grader with the thresholds that are in force for it."""
+    remaining = not_undone(versions(store, grader))
+    return grader.using(grader.method, remaining[0].policy, remaining[0].called) if remaining else grader
 
 
-def changes(store: Store, grader: FeatureGrader, policy: Policy) -> Changes:
-    """What the policy would do to the open cases."""
+def preview_thresholds(store: Store, grader: FeatureGrader, policy: Policy) -> Preview:
+    """Work out what applying the policy to the active model, `grader`, would do to the open cases."""
+    active(store)
     with store.reading() as database:
-        rows = database.execute(_OPEN, [grader.key]).fetchall()
-    if not rows:
-        return Changes(0, Counter())
-    each = [json.loads(row["evidence"]) for row in rows]
-    after = policy.decide_all(
-        DecisionInputs(**{name: np.array([one[name] for one in each]) for name in each[0]})
-    )
-    pairs = zip((row["decision"] for row in rows), after.tolist(), strict=True)
-    return Changes(len(rows), Counter((Decision(old), Decision(new)) for old, new in pairs if old != new))
+        _require_active(store, database, grader)
+        snapshot, (_, before) = Snapshot.take(database), in_force(versions_in(database, grader), grader)
+        rows = [
+            row for row in database.execute(_OPEN_RESULTS, [grader.key]) if row["id"] in snapshot.decisions
+        ]
+    decisions = _decide_all(policy, [row["evidence"] for row in rows])
+    return Preview(snapshot, before, policy, dict(zip((row["id"] for row in rows), decisions, strict=True)))
 
 
-def apply_thresholds(store: Store, grader: FeatureGrader, policy: Policy, name: str, reviewer: str) -> None:
-    """Open cases are decided again, and signed ones are left as they are."""
-    name, reviewer = " ".join(name.split()), require_reviewer(reviewer)
+def preview_undo(store: Store, grader: FeatureGrader, number: int) -> Preview:
+    """Work out what undoing the version in force, which has this number, would do to the open cases."""
+    remaining = not_undone(versions(store, grader))
+    if not remaining or remaining[0].number != number:
+        raise EntryError(f"Version {number} is no longer the one in force, so it cannot be undone.")
+    return preview_thresholds(store, grader, in_force(remaining[1:], grader)[1])
+
+
+def apply_thresholds(store: Store, grader: FeatureGrader, preview: Preview, name: str, reviewer: str) -> None:
+    """Put the previewed thresholds in force. Open cases are decided again, and signed ones stay."""
+    name, reviewer, policy = " ".join(name.split()), require_reviewer(reviewer), preview.after
     if not 0 < len(name) <= LONGEST_NAME:
         raise EntryError(f"Give these thresholds a name of at most {LONGEST_NAME} characters.")
     for condition in Condition:
-        if min(getattr(policy, threshold) for threshold in condition.thresholds) > NEVER_CLEARED:
+        if policy.thresholds_for(condition) != policy.capped().thresholds_for(condition):
             raise EntryError(
-                f"These would clear an eye that more likely than not has {condition.lower()}. Set its first "
-                "handle to 50% or less."
+                f"These would clear an eye that more likely than not has {condition.lower()}. Set its review "
+                "threshold to 50% or less."
             )
+    store_model(store, grader.model)  # The clinic stays on this copy when a release changes the model.
     with store.writing() as database:
+        preview.snapshot.require_current(database)
         database.execute(
             "INSERT INTO thresholds (model, name, at, reviewer, policy) VALUES (?, ?, ?, ?, ?)",
-            [grader.key, name, now(), reviewer, json.dumps(asdict(policy))],
+            [grader.key, name, now(), reviewer, policy_to_json(policy)],
         )
         _decide_again(database, grader)
 
 
-def undo_thresholds(store: Store, grader: FeatureGrader, number: int, reviewer: str) -> None:
-    """The version stays on record."""
+def undo_thresholds(store: Store, grader: FeatureGrader, preview: Preview, reviewer: str) -> None:
+    """Undo the version in force, as `preview_undo` showed it. The version stays on record."""
     reviewer = require_reviewer(reviewer)
     with store.writing() as database:
-        if [version.number for version in not_undone(versions_in(database, grader))[:1]] != [number]:
-            raise EntryError(f"Version {number} is no longer the one in force, so nothing was undone.")
-        database.execute("UPDATE thresholds SET undone = ? WHERE id = ?", [f"{reviewer}, {now()}", number])
+        preview.snapshot.require_current(database)
+        current = not_undone(versions_in(database, grader))[0]
+        database.execute(
+            "UPDATE thresholds SET undone = ? WHERE id = ?", [f"{reviewer}, {now()}", current.number]
+        )
         _decide_again(database, grader)
+
+
+def _require_active(store: Store, database: Database, grader: FeatureGrader) -> None:
+    folder = SHIPPED / model_path(store, active_in(database))  # A whole path takes the place of `SHIPPED`.
+    if grader.model.folder is None or Path(grader.model.folder).resolve() != folder.resolve():
+        raise EntryError("Another model has been activated since this page was drawn. Reload the page.")
+
+
+def _decide_all(policy: Policy, stored_inputs: list[str]) -> list[Decision]:
+    """Decide many cases at once. A flag that is newer than a case's result counts as not raised."""
+    each = [json.loads(text) for text in stored_inputs]
+    if not each:
+        return []
+    columns = {name: np.array([inputs.get(name, False) for inputs in each]) for name in set().union(*each)}
+    return list(map(Decision, policy.decide_all(DecisionInputs.from_flat(columns)).tolist()))
 
 
 def _decide_again(database: Database, grader: FeatureGrader) -> None:
     name, policy = in_force(versions_in(database, grader), grader)
-    for row in database.execute(_OPEN, [grader.key]).fetchall():
-        inputs = DecisionInputs(**json.loads(row["evidence"]))
+    for row in database.execute(_OPEN_RESULTS, [grader.key]).fetchall():
+        inputs = inputs_from_json(row["evidence"])
         verdict = policy.decide(inputs)
         grade = suggested_grade(verdict, np.array(json.loads(row["mean"])), inputs, policy)
         add_decision(database, row["id"], name, verdict, grade, row["posterior"], policy)

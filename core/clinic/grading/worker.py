@@ -1,12 +1,8 @@
-"""Grade the cases that wait. Run as a module, this is the process that `Background` keeps going."""
+"""Grade the cases that wait. The supervisor keeps `serve` going in a background process."""
 
 import json
-import os
-import sys
-import threading
 import time
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,32 +11,43 @@ from posterior_pole.clinic.grading.active_model import active, model_path
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.jobs import lower_priority
-from posterior_pole.logs import redact_logs
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The server imports this module, and its first page must not wait for PyTorch.
     from posterior_pole.inference.grader import Grader
 
 IDLE_SECONDS, RETRY_SECONDS = 0.1, 5
 
 
 def grade_waiting(
-    store: Store, grader: "Grader", cases: Mapping[int, Path] | None = None, chosen: str | None = None
+    store: Store, grader: "Grader", case_ids: Collection[int] | None = None, chosen: str | None = None
 ) -> None:
-    """Each result is stored as it is ready."""
+    """Grade these cases, or all that wait, and store each result as soon as it is ready."""
+    from posterior_pole.clinic.grading.features import embeddings_for
     from posterior_pole.clinic.grading.results import save_result
 
-    cases = waiting(store) if cases is None else cases
-    for case_id, outcome in zip(cases, grader.grade_all(cases.values()), strict=True):
-        save_result(store, case_id, outcome, grader, chosen)
+    for case_id, embedding in embeddings_for(store, grader, waiting(store) if case_ids is None else case_ids):
+        save_result(store, case_id, grader.outcome_of(embedding), grader, chosen)
 
 
-def _serve(folder: str, at_once: int) -> bool:
-    """True when another model has been activated."""
-    from posterior_pole.clinic.grading.results import store_model
+def serve(home: str, batch_size: str) -> None:
+    """Grade whatever arrives, printing a line of JSON for the supervisor before and after each batch.
+
+    With batches of one, which the supervisor asks for after a crash, it returns once nothing waits.
+    """
+    finished = False
+    while not finished:
+        try:
+            finished = _serve_active_model(Store(home), int(batch_size))
+        except PosteriorPoleError as error:
+            _report(problem=str(error))
+            time.sleep(RETRY_SECONDS)
+
+
+def _serve_active_model(store: Store, batch_size: int) -> bool:
+    """Return True once the work is finished, or False when another model has been activated."""
+    from posterior_pole.clinic.grading.stored_models import store_model
     from posterior_pole.inference.grader import Grader
 
-    store = Store(folder)
     chosen = active(store)
     grader = Grader(model_path(store, chosen))
     store_model(store, grader.model)
@@ -48,34 +55,16 @@ def _serve(folder: str, at_once: int) -> bool:
     grader.runtime([np.zeros((side, side, 3), np.uint8)], throughput=True)  # The first pass is slow.
     _report()
     while active(store) == chosen:
-        if cases := waiting(store, at_once):
-            _report(cases=list(cases))
-            grade_waiting(store, grader, cases, chosen)
+        if case_ids := waiting(store, batch_size):
+            _report(cases=case_ids)
+            grade_waiting(store, grader, case_ids, chosen)
             _report()
-        elif at_once == 1:
-            return False  # Whatever crashed is past.
+        elif batch_size == 1:
+            return True
         else:
             time.sleep(IDLE_SECONDS)
-    return True
+    return False
 
 
 def _report(**state: object) -> None:
     print(json.dumps(state), flush=True)
-
-
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # The pipe closes however the parent ends.
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    redact_logs()
-    lower_priority()
-    while True:
-        try:
-            if not _serve(sys.argv[1], int(sys.argv[2])):
-                break
-        except PosteriorPoleError as error:
-            _report(problem=str(error))
-            time.sleep(RETRY_SECONDS)

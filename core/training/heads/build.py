@@ -13,14 +13,13 @@ from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.metrics import auc, grade_scores
 from posterior_pole.evaluation.predictions import score_with
 from posterior_pole.imaging.framing import Framing
-from posterior_pole.inference.embedding import embed
-from posterior_pole.inference.head_predictor import HeadPredictor
+from posterior_pole.inference.embedding import Embedder
+from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.inference.summaries import P_GRADES, inputs_of_many
-from posterior_pole.models.bundle import HEADS, TRUNK, Model, pack_heads, require_empty_folder
-from posterior_pole.models.card import Card, HeadCard, MethodCard
+from posterior_pole.models.bundle import Model, pack_heads, require_empty_folder
+from posterior_pole.models.card import GRADE, HEADS, TASKS, TRUNK, Card, HeadCard, MethodCard, extractor_name
 from posterior_pole.models.feature_space import FeatureSpace
-from posterior_pole.models.heads import GRADE, TASKS
 from posterior_pole.models.history import TrainingHistory
 from posterior_pole.options import Device, Method
 from posterior_pole.progress import Track, untracked
@@ -48,15 +47,16 @@ def train_from_backbone(
     start = Backbone.read(backbone)
     require_empty_folder(output)
     runtime = open_runtime(start.trunk, FRAMING.side, device)
+    embedder = Embedder(extractor_name(start.trunk.sha256, FRAMING), FRAMING, runtime)
 
-    embeddings = embed(table["file"], FRAMING, runtime)
+    embeddings = embedder.embed(table["file"])
     cases, errors = FeatureDataset.collect(
         table, track(embeddings, total=len(table), description="Reading pictures")
     )
     require_enough(labels, cases.table, errors)
 
     rows, random = rows_to_spoil(cases.table, settings.seed), np.random.default_rng(settings.seed)
-    embeddings = embed((spoil(file, FRAMING, random) for file in rows["file"]), FRAMING, runtime)
+    embeddings = embedder.embed(spoil(file, FRAMING, random) for file in rows["file"])
     spoilt, _ = FeatureDataset.collect(
         rows, track(embeddings, total=len(rows), description="Spoiling pictures")
     )
@@ -86,7 +86,10 @@ def build_model(
         terms=TERMS,
         credits=CREDITS,
         pictures=counted_by_source(cases.table),
+        architecture="densenet121",
         framing=FRAMING,
+        pooling="generalised-mean-3",
+        tasks=TASKS,
         # The deterministic head is there to compare with: it has no posterior to show.
         default_method=min(Method.MC_DROPOUT, Method.MFVI, key=lambda method: chosen[method][GRADE].log_loss),
         methods={method: _validate(space, chosen[method], cases.split("val")) for method in Method},
@@ -113,7 +116,7 @@ def _feature_space(train: FeatureDataset) -> FeatureSpace:
 
 
 def _validate(space: FeatureSpace, chosen: Mapping[str, Candidate], val: FeatureDataset) -> MethodCard:
-    predictor = HeadPredictor(space, {task: candidate.head for task, candidate in chosen.items()})
+    predictor = ModelPredictor.of_heads(space, {task: best.head for task, best in chosen.items()}, TASKS)
     scored = score_with(val, predictor)
     heads = {task: HeadCard(chosen[task].settings, validation(scored, task)) for task in TASKS}
     return MethodCard(choose_policy(inputs_of_many(scored), val.table), heads)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import nll_loss
 
+from posterior_pole.models.card import TASKS
 from posterior_pole.models.heads import Head, log_probabilities
 from posterior_pole.options import DEFAULT_DRAWS
 
@@ -15,7 +16,7 @@ def calibrate(head: Head, task: str, inputs: Tensor, classes: Tensor) -> tuple[H
 
     Returns the head with both folded in, and its mean log loss.
     """
-    logits = head.draw(DEFAULT_DRAWS, task).logits(inputs)
+    logits = head.draw(DEFAULT_DRAWS, TASKS[task].seed).logits(inputs)
     log_sharpness = torch.zeros((), requires_grad=True)
     offset = torch.zeros_like(head.bias, requires_grad=True)
     optimiser = torch.optim.LBFGS([log_sharpness, offset], max_iter=30, line_search_fn="strong_wolfe")

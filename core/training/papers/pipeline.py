@@ -11,7 +11,6 @@ from posterior_pole.errors import LabelError, UnreadableFileError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.predictions import score
 from posterior_pole.inference.grader import Grader
-from posterior_pole.inference.network_predictor import NetworkPredictor
 from posterior_pole.inference.summaries import inputs_of_many
 from posterior_pole.models.bundle import CHECKPOINT, NETWORK, Model, require_empty_folder
 from posterior_pole.models.card import HeadCard, MethodCard
@@ -62,7 +61,8 @@ def train_paper(
         for name, one in network.state_dict().items()
     }
     file, card = WeightsFile.holding(NETWORK, tensors), replace(plan.card, gates=base.method)
-    base.network_predictor = NetworkPredictor.of(card, tensors, plan.recipe.draws, device, half=True)
+    network_card = replace(base.model.card, network=card)
+    base = Grader(replace(base.model, card=network_card, network=file), device=device)
     cases, unread = FeatureDataset.read(labels, parts["val"], base, track)
     scored = score(cases, base)
     inputs = inputs_of_many(scored)

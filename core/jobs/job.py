@@ -1,26 +1,26 @@
-"""Long work in a process of its own. Its state is in a folder, so it outlasts the tab and the server."""
+"""A job is long work in a background process. Its state is in a folder, so it outlasts the server."""
 
 import json
 import os
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from posterior_pole.disk import staged
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.logs import redact_logs
+from posterior_pole.jobs.process import name_of, start_process
 from posterior_pole.progress import Item
 
 STATE = "job.json"
-BEAT_SECONDS, SILENT_SECONDS = 0.3, 20
+HEARTBEAT_SECONDS, SILENT_SECONDS = 0.3, 20
 CRASHED = "It stopped unexpectedly, and changed nothing. Check that there is free memory and disk space."
 CANCELLED = "It was cancelled, and changed nothing."
 
@@ -32,8 +32,9 @@ class State:
     total: int = 1
     ended: bool = False
     trouble: str = ""
+    """This says why the job failed, and is empty otherwise."""
     news: dict[str, Any] = field(default_factory=dict)
-    """Whatever the work wants to show as it goes."""
+    """The work puts here whatever it wants to show as it goes, such as a learning curve."""
 
 
 class Job:
@@ -42,7 +43,7 @@ class Job:
         self._file, self._cancel = folder / STATE, folder / "cancel"
 
     def state(self) -> State | None:
-        """None if it was never started."""
+        """Return the state, or None if the job was never started. A job that falls silent has crashed."""
         try:
             silence, state = time.time() - self._file.stat().st_mtime, self.written()
         except FileNotFoundError:
@@ -65,22 +66,21 @@ class Job:
     def succeeded(self) -> bool:
         return (state := self.state()) is not None and state.ended and not state.trouble
 
-    def start(self, module: str, *arguments: object) -> None:
-        """The module is run with this folder and the arguments, and hands its work to `Work`."""
+    def start(self, work: Callable[..., None], *arguments: object) -> None:
+        """Call `work(JobProcess, *arguments)`, a module's function, in the background with text arguments."""
         if self.running:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
         self._cancel.unlink(missing_ok=True)
         self.write(State())
-        self.resume(module, *arguments)
+        self.resume(work, *arguments)
 
-    def resume(self, module: str, *arguments: object) -> None:
+    def resume(self, work: Callable[..., None], *arguments: object) -> None:
         """Carry on after a power cut. If its process is still at work, the new one leaves at once."""
         if (state := self.written()) is None or state.ended:
             return
         self._file.touch()
-        command = [sys.executable, "-P", "-m", module, *map(str, (self.folder, *arguments))]
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        process = start_process(_carry_out, self.folder, name_of(work), *arguments, attached=False)
         threading.Thread(target=self._await, args=(process,), daemon=True).start()
 
     def cancel(self) -> None:
@@ -91,29 +91,27 @@ class Job:
         return self._cancel.exists()
 
     def write(self, state: State) -> None:
-        """Never into a folder that was removed."""
+        """Write the state, without making the job's folder again if it was removed."""
         with staged(json.dumps(asdict(state)).encode(), self.folder) as place:
             place(self._file)
 
-    def _await(self, process: "subprocess.Popen[bytes]") -> None:
+    def _await(self, process: "subprocess.Popen[str]") -> None:
         if process.wait() and self.running:
             with suppress(OSError):
                 self.write(State(ended=True, trouble=CRASHED))
 
 
 class JobProcess:
-    """A job as its own process sees it."""
+    """The work reports its progress through this, from the job's own process."""
 
     def __init__(self, folder: str) -> None:
         self.job, self._state, self._lock = Job(Path(folder)), State(), threading.Lock()
 
     def do(self, work: Callable[[], None]) -> None:
-        redact_logs()
-        lower_priority()
         # The system frees the lock however a process ends.
         with suppress(Timeout), FileLock(self.job.folder / "lock", timeout=1):
             if (state := self.job.written()) and not state.ended:
-                threading.Thread(target=self._beat, daemon=True).start()
+                threading.Thread(target=self._heartbeat, daemon=True).start()
                 self._end(_trouble_with(work))
 
     def track(self, items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
@@ -125,13 +123,13 @@ class JobProcess:
     def tell(self, **news: object) -> None:
         self._state = replace(self._state, news=self._state.news | news)
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         while self.job.folder.exists():
             if self.job.cancelled:
                 self._end(CANCELLED)
             with self._lock, suppress(OSError):
                 self.job.write(self._state)
-            time.sleep(BEAT_SECONDS)
+            time.sleep(HEARTBEAT_SECONDS)
         os._exit(0)
 
     def _end(self, trouble: str) -> None:
@@ -151,7 +149,7 @@ def _trouble_with(work: Callable[[], None]) -> str:
     return ""
 
 
-def lower_priority() -> None:
-    """The page in front of the clinician comes first."""
-    if hasattr(os, "nice"):
-        os.nice(5)
+def _carry_out(folder: str, function: str, *arguments: str) -> None:
+    """Import the work only once the job's heartbeat has begun, because importing can take a minute."""
+    process = JobProcess(folder)
+    process.do(lambda: resolve_name(function)(process, *arguments))

@@ -1,1 +1,0 @@
-../../core/jobs.py
