@@ -2,7 +2,7 @@
 
 
 class PosteriorPoleError(Exception):
-    """Base of every error that is meant to be shown to a user as it stands."""
+    """This is the base of every error that is meant to be shown to a user as it stands."""
 
 
 class UnreadableFileError(PosteriorPoleError):

@@ -37,17 +37,17 @@ class Recipe(StrEnum):
 
     @property
     def task(self) -> str:
-        """The output that its network gives."""
+        """Return the task that this recipe's network answers."""
         return "cataract" if self.startswith("cataract") else "dr_grade"
 
     @property
     def method(self) -> Method:
         return next(
-            (one for one in Method if self.endswith(one)),
+            (method for method in Method if self.endswith(method)),
             Method.MFVI if "bcnn" in self else Method.DETERMINISTIC,
         )
 
     @property
     def draws(self) -> int:
-        """By default. Each is a pass of the whole network."""
+        """Return the default number of draws. Each is a pass of the whole network."""
         return 100 if self.task == "cataract" else 20

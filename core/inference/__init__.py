@@ -1,1 +1,1 @@
-"""Grading: runtimes, posteriors and maps."""
+"""Grade photographs: run the trunk, draw the posteriors, and make the maps."""

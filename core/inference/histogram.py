@@ -1,4 +1,4 @@
-"""Draws binned on a log-odds scale, on which a near-certain class is as readable as a doubtful one."""
+"""Bin draws on a log-odds scale, on which a near-certain class is as readable as a doubtful one."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,10 +21,10 @@ def position(probability: ArrayLike) -> Floats:
 
 
 def across(probability: ArrayLike) -> Floats:
-    """Its position from 0 to 1."""
+    """Return where a probability lies along the log-odds axis, from 0 to 1."""
     return (position(probability) / REACH + 1) / 2
 
 
 def counts(probability: Probability) -> Floats:
-    """How many draws fall around each of `CENTRES`."""
+    """Count the draws that fall around each of `CENTRES`."""
     return np.histogram(position(probability.draws), EDGES)[0].astype(float)

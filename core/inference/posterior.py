@@ -1,4 +1,4 @@
-"""What a model believes about one photograph, as draws, and every summary of them."""
+"""A posterior holds what a model believes about one photograph, as draws, and summarises them."""
 
 import math
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ CREDIBLE_LEVEL = 0.95
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Class probabilities under each draw of the weights: `(draws, classes)`.
+    """The draws are class probabilities, one row for each sample of the weights: `(draws, classes)`.
 
     `entropy = aleatoric + epistemic` (Depeweg and others 2018), each from 0 to 1, and per class
     `variance = aleatoric_variance + epistemic_variance` (Kwon and others 2020).
@@ -31,7 +31,7 @@ class Posterior:
         return np.sqrt(self.epistemic_variance)
 
     def interval(self, level: float = CREDIBLE_LEVEL) -> Floats:
-        """The central credible interval of each class: `(2, classes)`, low then high."""
+        """Return the central credible interval of each class: `(2, classes)`, low then high."""
         return uncertainty.interval(self.draws, level)
 
     @property
@@ -40,17 +40,17 @@ class Posterior:
 
     @property
     def entropy(self) -> float:
-        """The predictive entropy over its greatest value, log2(classes)."""
+        """Return the predictive entropy divided by its greatest value, log2(classes)."""
         return float(uncertainty.entropy(self.draws))
 
     @property
     def aleatoric(self) -> float:
-        """The entropy left within a draw: what the photograph itself leaves open."""
+        """Return the draws' mean entropy, which is the doubt that the photograph itself leaves."""
         return float(uncertainty.aleatoric(self.draws))
 
     @property
     def epistemic(self) -> float:
-        """The mutual information between class and weights: how far the draws disagree."""
+        """Return the mutual information between class and weights, which is how far the draws disagree."""
         return self.entropy - self.aleatoric
 
     @property
@@ -69,19 +69,19 @@ class Posterior:
         return Probability(self.draws[:, index])
 
     def at_least(self, index: int) -> "Probability":
-        """The probability of this class or a later one."""
+        """Return the probability of this class or a later one."""
         return Probability(self.draws[:, index:].sum(axis=1).clip(0, 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Probability:
-    """The probability of one event under each draw: `(draws,)`."""
+    """The draws are one event's probability under each sample of the weights: `(draws,)`."""
 
     draws: Floats = field(repr=False)
 
     @property
     def posterior(self) -> Posterior:
-        """The same belief over two classes, absent and present, for its entropies and variances."""
+        """Return the same belief over two classes, absent and present, for its entropies and variances."""
         return Posterior(np.stack([1 - self.draws, self.draws], axis=1))
 
     @property
@@ -97,7 +97,7 @@ class Probability:
         return float(low), float(high)
 
     def as_text(self, level: float = CREDIBLE_LEVEL) -> str:
-        """Such as "87% (71-96%)". The interval is rounded outwards; a single draw has none."""
+        """Return text such as "87% (71-96%)". The interval is rounded outwards; a single draw has none."""
         if len(self.draws) == 1:
             return percent(self.mean)
         low, high = self.interval(level)

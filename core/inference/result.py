@@ -1,4 +1,4 @@
-"""What grading says about one file."""
+"""Grading a file gives a `Result`, or a `Failure` if the file cannot be read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from posterior_pole.terms import REFERABLE_FROM
 class Outcome:
     name: str
     model: str
-    """The model, method and version that answered, such as `screening/mfvi@1a2b3c4d`."""
+    """This names the model, method and version that answered, such as `screening/mfvi@1a2b3c4d`."""
     verdict: Verdict
 
     @property
@@ -42,7 +42,7 @@ class Result(Outcome):
 
     @property
     def grade(self) -> int | None:
-        """The most probable grade, or None when the picture does not allow one."""
+        """Return the most probable grade, or None when the picture does not allow one."""
         return int(self.retinopathy.mean.argmax()) if self.verdict.gradable else None
 
     @property

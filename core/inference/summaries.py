@@ -45,7 +45,8 @@ def spreads(grades: Floats, cataract: Floats) -> dict[str, Floats]:
     likeliest = grades.mean(axis=-2, keepdims=True).argmax(axis=-1, keepdims=True)
     draws = {"grade_width": np.take_along_axis(grades, likeliest, -1), "cataract_width": cataract[..., None]}
     widths = {
-        name: np.ptp(uncertainty.interval(one, CREDIBLE_LEVEL), axis=0)[..., 0] for name, one in draws.items()
+        name: np.ptp(uncertainty.interval(drawn, CREDIBLE_LEVEL), axis=0)[..., 0]
+        for name, drawn in draws.items()
     }
     return widths | {"cataract_deviation": cataract.std(axis=-1)}
 

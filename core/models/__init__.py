@@ -1,1 +1,1 @@
-"""The trunk, the Bayesian heads, and a model's folder on disk."""
+"""Define the trunk, the Bayesian heads and the papers' networks, and load and save them."""

@@ -1,4 +1,4 @@
-"""Where the training photographs lie among the trunk's features."""
+"""The feature space describes where the training photographs lie among the trunk's features."""
 
 from dataclasses import dataclass, field
 from typing import Self
@@ -19,7 +19,7 @@ class FeatureSpace:
 
     @classmethod
     def fit(cls, features: Tensor, weights: Tensor) -> Self:
-        """From `(photographs, features)`, with a weight for each photograph."""
+        """Fit it to `(photographs, features)`, with a weight for each photograph."""
         features, weights = features.double(), weights.double()
         mean = weights @ features / weights.sum()
         covariance = torch.cov(features.T, aweights=weights)
@@ -31,5 +31,5 @@ class FeatureSpace:
         return (features - self.mean) / self.deviation
 
     def unfamiliarity(self, features: Tensor) -> Tensor:
-        """The Mahalanobis distance from the training photographs (Lee and others 2018)."""
+        """Return the Mahalanobis distance from the training photographs (Lee and others 2018)."""
         return (self.standardise(features) @ self.whitening).square().sum(-1).sqrt()

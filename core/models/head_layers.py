@@ -1,4 +1,4 @@
-"""Linear layers to train. Each starts from given weights, on which its prior is centred."""
+"""These layers are trained into heads. Each starts from given weights, on which its prior is centred."""
 
 import math
 from abc import ABC, abstractmethod
@@ -14,12 +14,12 @@ from posterior_pole.options import Estimator
 
 
 def raw_scale_of(scale: float) -> float:
-    """The inverse of softplus."""
+    """Return the value whose softplus is this scale."""
     return math.log(math.expm1(scale))
 
 
 class BayesianLinear(nn.Module, ABC):
-    """The bias is a point estimate under a flat prior."""
+    """The weights have a posterior, and the bias is a point estimate under a flat prior."""
 
     centre: Tensor
 
@@ -31,19 +31,19 @@ class BayesianLinear(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, inputs: Tensor, generator: Generator) -> Tensor:
-        """Logits under one random draw of the weights."""
+        """Return logits under one random draw of the weights."""
 
     @abstractmethod
     def penalty(self, generator: Generator) -> Tensor:
-        """The prior's term of the loss, for the whole data set."""
+        """Return the prior's term of the loss, for the whole data set."""
 
     @abstractmethod
     def head(self) -> Head:
-        """What has been learnt so far."""
+        """Return the head that has been learnt so far."""
 
 
 class DropoutLinear(BayesianLinear):
-    """MC dropout under a Gaussian prior (Gal and Ghahramani 2016); at rate 0, the most probable weights."""
+    """This is MC dropout under a Gaussian prior (Gal and Ghahramani 2016). Rate 0 gives the MAP weights."""
 
     def __init__(self, weight: Tensor, bias: Tensor, prior_scale: float | Tensor, rate: float) -> None:
         super().__init__(weight, bias)
@@ -64,7 +64,7 @@ class DropoutLinear(BayesianLinear):
 
 
 class VariationalLinear(BayesianLinear):
-    """A mean-field Gaussian posterior (Blundell and others 2015)."""
+    """The weights have a mean-field Gaussian posterior (Blundell and others 2015)."""
 
     def __init__(
         self, weight: Tensor, bias: Tensor, prior: Prior, scale: float, estimator: Estimator = "flipout"
@@ -99,7 +99,7 @@ def perturbation(
     estimator: Estimator,
     generator: Generator,
 ) -> Tensor:
-    """What one draw of the weights adds to the output of their mean.
+    """Return what one draw of the weights adds to the output of their mean.
 
     `reparameterisation` draws one set of weights per batch. `flipout` (Wen and others 2018,
     equation 4) flips that draw's signs for each case, which lowers the gradient's variance.
@@ -112,6 +112,6 @@ def perturbation(
 
 
 def _signs(like: Tensor, generator: Generator) -> Tensor:
-    """One per case and channel."""
+    """Return a random sign for each case and channel."""
     shape = (*like.shape[:2], *[1] * (like.ndim - 2))
     return torch.randint(2, shape, generator=generator, dtype=like.dtype, device=like.device) * 2 - 1

@@ -1,4 +1,4 @@
-"""What a model learnt from, and how: `learnt.safetensors` and `curves.json`, beside its card."""
+"""`learnt.safetensors` and `curves.json` record which pictures a model learnt from, and how it went."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +18,7 @@ from posterior_pole.options import Method
 LEARNT, CURVES = "learnt.safetensors", "curves.json"
 
 Point = dict[str, float]
-"""The `step`, and loss and accuracy on `train` and `val` there."""
+"""A point of a learning curve holds its `step`, and the loss and accuracy on each split."""
 Curves = dict[Method, dict[str, list[Point]]]
 _CURVES_JSON = TypeAdapter(Curves)
 
@@ -26,7 +26,7 @@ _CURVES_JSON = TypeAdapter(Curves)
 @dataclass(frozen=True, eq=False)
 class TrainingHistory:
     learnt: NDArray[np.uint8] = field(repr=False)
-    """The likeness of each picture that it was fitted on. No picture can be rebuilt from one."""
+    """These are the training pictures' perceptual hashes. No picture can be rebuilt from one."""
     curves: Curves = field(repr=False)
 
     def was_trained_on(self, perceptual_hashes: NDArray[np.uint8]) -> NDArray[np.bool_]:
@@ -34,7 +34,7 @@ class TrainingHistory:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """A folder that lacks a file has none of that."""
+        """Load the history. A missing file counts as no pictures, or no curves."""
         learnt, curves = perceptual_hash.stack([]), {}
         if (folder / LEARNT).exists():
             learnt = WeightsFile.read(folder / LEARNT).tensors()["likenesses"].numpy()

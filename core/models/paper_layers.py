@@ -1,4 +1,4 @@
-"""Random layers. They draw only inside `drawing`, so nobody need call `train()` on a shared network."""
+"""These layers are random only inside `drawing`, so nobody need call `train()` on a shared network."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ _DRAWING: ContextVar[tuple[Generator, Estimator] | None] = ContextVar("drawing",
 
 @contextmanager
 def drawing(generator: Generator, estimator: Estimator = "flipout") -> Iterator[None]:
-    """For this thread alone. Outside it, a network gives the answer of its mean weights."""
+    """Make networks sample their weights on this thread. Otherwise they use their mean weights."""
     token = _DRAWING.set((generator, estimator))
     try:
         yield
@@ -27,7 +27,7 @@ def drawing(generator: Generator, estimator: Estimator = "flipout") -> Iterator[
 
 
 def drop_out_after(layer: nn.Module, rate: float) -> None:
-    """MC dropout (Gal and Ghahramani 2016). As a hook, it leaves the weights' names alone."""
+    """Add MC dropout (Gal and Ghahramani 2016) as a hook, which leaves the weights' names alone."""
 
     def drop(_: nn.Module, __: object, outputs: Tensor) -> Tensor:
         if (state := _DRAWING.get()) is None:
@@ -38,7 +38,7 @@ def drop_out_after(layer: nn.Module, rate: float) -> None:
 
 
 class Variational(nn.Module):
-    """A layer with a mean-field Gaussian over its weights and bias (Blundell and others 2015).
+    """This layer has a mean-field Gaussian over its weights and bias (Blundell and others 2015).
 
     The prior is centred on zero or, if `centred`, on the weights that the layer has now.
     """
@@ -86,5 +86,5 @@ class Variational(nn.Module):
 
 
 def total_kl(network: nn.Module, generator: Generator) -> Tensor | float:
-    """Of every variational layer, however deeply it is nested."""
-    return sum((one.kl(generator) for one in network.modules() if isinstance(one, Variational)), 0.0)
+    """Sum the KL divergence of every variational layer, however deeply it is nested."""
+    return sum((layer.kl(generator) for layer in network.modules() if isinstance(layer, Variational)), 0.0)

@@ -1,4 +1,4 @@
-"""The papers' own networks. Each takes prepared pictures `(n, 3, side, side)` from 0 to 1."""
+"""These are the papers' own networks. Each takes prepared pictures `(n, 3, side, side)` from 0 to 1."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ CATARACT_PRIORS: dict[str, Prior] = {"normal": NormalPrior(1), "spike-and-slab":
 class Network(nn.Module, ABC):
     @abstractmethod
     def maps(self, pictures: Tensor) -> Tensor:
-        """Up to the feature maps that Grad-CAM looks at."""
+        """Run the network as far as the feature maps that Grad-CAM looks at."""
 
     @abstractmethod
     def logits(self, maps: Tensor) -> Tensor: ...
@@ -29,7 +29,7 @@ class Network(nn.Module, ABC):
 
 
 class DenseNet(Network):
-    """torchvision's DenseNet-121, under the same names."""
+    """This is torchvision's DenseNet-121, and its weights have the same names."""
 
     def __init__(self, card: NetworkCard, start: Mapping[str, Tensor]) -> None:
         from torchvision.models import densenet121  # It is slow to import.
@@ -55,7 +55,7 @@ class DenseNet(Network):
             self.classifier = Variational(self.classifier, NormalPrior(1), FIRST_SCALE)
 
     def maps(self, pictures: Tensor) -> Tensor:
-        mean, deviation = (pictures.new_tensor(one)[:, None, None] for one in self._normalisation)
+        mean, deviation = (pictures.new_tensor(rgb)[:, None, None] for rgb in self._normalisation)
         found: Tensor = self.features(
             ((pictures - mean) / deviation).contiguous(memory_format=torch.channels_last)
         )
@@ -67,7 +67,7 @@ class DenseNet(Network):
 
 
 class CataractNet(Network):
-    """Eight filters of size 16, then blocks of 32, 32, 64 and 64, each pooled."""
+    """It has eight filters of size 16, then blocks of 32, 32, 64 and 64, each pooled."""
 
     def __init__(self, card: NetworkCard) -> None:
         super().__init__()
@@ -97,7 +97,7 @@ class CataractNet(Network):
 
 
 def build_network(card: NetworkCard, start: Mapping[str, Tensor] | None = None, seed: int = 0) -> Network:
-    """A DenseNet takes whichever of `start`'s tensors fit it."""
+    """Build a paper's network. A DenseNet starts from whichever of `start`'s tensors fit it."""
     with torch.random.fork_rng([]):  # PyTorch's layers take their first weights from the global generator.
         torch.default_generator.manual_seed(seed)
         return CataractNet(card) if card.recipe.task == "cataract" else DenseNet(card, start or {})

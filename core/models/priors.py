@@ -1,4 +1,4 @@
-"""Zero-centred priors over weights, each with its divergence from a mean-field Gaussian posterior."""
+"""Each prior is centred on zero, and knows its divergence from a mean-field Gaussian posterior."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from torch.distributions import Normal
 
 class Prior(Protocol):
     def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
-        """KL(N(mean, scale²) ‖ prior), summed over the weights."""
+        """Return KL(N(mean, scale²) ‖ prior), summed over the weights."""
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,14 @@ class NormalPrior:
     scale: float | Tensor
 
     def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
-        """The closed form (Kingma and Welling 2014, appendix B)."""
+        """Return the divergence in closed form (Kingma and Welling 2014, appendix B)."""
         variance = (scale / self.scale) ** 2
         return 0.5 * (variance + (mean / self.scale) ** 2 - 1 - variance.log()).sum()
 
 
 @dataclass(frozen=True)
 class SpikeAndSlabPrior:
-    """An even mixture of a narrow and a wide Gaussian (Blundell and others 2015, equation 7)."""
+    """This is an even mixture of a narrow and a wide Gaussian (Blundell and others 2015, equation 7)."""
 
     spike: float
     slab: float
@@ -42,7 +42,7 @@ class SpikeAndSlabPrior:
         return torch.logaddexp(spike, slab) - math.log(2)
 
     def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
-        """An unbiased estimate: the entropy is exact, and the cross-entropy is sampled."""
+        """Return an unbiased estimate: the entropy is exact, and the cross-entropy is sampled."""
         noise = torch.randn(self.samples, *mean.shape, generator=generator, device=mean.device)
         entropy = scale.log() + 0.5 * math.log(2 * math.pi * math.e)
         return -(entropy + self.log_density(mean + scale * noise).mean(0)).sum()

@@ -1,4 +1,4 @@
-"""The fine-tuned DenseNet-121 that every head shares. Importing it imports torchvision, which is slow."""
+"""The trunk is the fine-tuned DenseNet-121 that all heads share. Importing this module is slow."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -12,7 +12,7 @@ IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 
 
 class Trunk(nn.Module):
-    """RGB bytes `(pictures, side, side, 3)` to feature maps `(pictures, 1024, side / 32, side / 32)`."""
+    """It maps RGB `(pictures, side, side, 3)` to feature maps `(pictures, 1024, side / 32, side / 32)`."""
 
     mean: Tensor
     deviation: Tensor
@@ -32,12 +32,12 @@ class Trunk(nn.Module):
 
     @classmethod
     def streamlined(cls, weights: Mapping[str, Tensor]) -> Self:
-        """The same function, rearranged to be quicker and to lose less in half precision."""
+        """Return the same function, rearranged to be quicker and to lose less in half precision."""
         trunk = cls.frozen(weights)
         layers: dict[str, Any] = dict(trunk.features.named_children())
-        for name, one in layers.items():
+        for name, layer in layers.items():
             if name.startswith("transition"):  # Averaging commutes with a 1x1 convolution, and quarters it.
-                trunk.features.add_module(name, nn.Sequential(one.norm, one.relu, one.pool, one.conv))
+                trunk.features.add_module(name, nn.Sequential(layer.norm, layer.relu, layer.pool, layer.conv))
         # A byte less a whole number, over a power of two, is exact in bf16. Any other input is rounded
         # by up to half a grey level, which the trunk reads as grain.
         mean, deviation = trunk.mean.round(), torch.full_like(trunk.deviation, 64)

@@ -1,4 +1,4 @@
-"""A safetensors file, the only form in which weights are read or written."""
+"""Weights are read and written only as safetensors files, which cannot run code."""
 
 import hashlib
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The trunk in OpenVINO, which runs it about three times faster on a CPU than PyTorch does."""
+"""Run the trunk in OpenVINO, which is about three times faster on a CPU than PyTorch does."""
 
 import contextlib
 import hashlib
@@ -32,7 +32,7 @@ _first_call, _has_run = threading.Lock(), threading.Event()
 
 
 class OpenVinoRuntime:
-    """A lone picture gets all the cores, and each of a crowd gets one. Its answer is the same either way."""
+    """A single picture gets all the cores, and for throughput each gets one. The answer is the same."""
 
     batch_size = 1
 
@@ -51,7 +51,7 @@ class OpenVinoRuntime:
         idle = self._requests(throughput)
         request = idle.get()
         try:
-            return [_feature_map(request, one) for one in pictures]
+            return [_feature_map(request, picture) for picture in pictures]
         finally:
             idle.put(request)
 
@@ -76,7 +76,7 @@ def _feature_map(request: openvino.InferRequest, picture: Pixels) -> Tensor:
 
 
 def _converted(core: openvino.Core, trunk: WeightsFile, side: int) -> openvino.Model:
-    """The trunk in OpenVINO's format. Converting takes seconds, so the data folder keeps a copy if it can."""
+    """Return the trunk in OpenVINO's format. Converting takes seconds, so the data folder keeps a copy."""
     recipe = f"{trunk.sha256} {side} {openvino.__version__}".encode() + DEFINITION.read_bytes()
     name = Path("cache", f"trunk-{hashlib.sha256(recipe).hexdigest()[:16]}.zip")
     # A zip file checks its own contents, so a damaged copy raises some error, and is never run.

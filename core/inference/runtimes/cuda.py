@@ -1,4 +1,4 @@
-"""The trunk in PyTorch, for CUDA."""
+"""Run the trunk in PyTorch, on a CUDA device."""
 
 import threading
 from collections.abc import Sequence
@@ -23,7 +23,8 @@ class TorchRuntime:
             self._trunk.compile()
         self._device, self._half, self._lock = device, half, threading.Lock()
         self.batch_size = 64
-        self.description = f"PyTorch, {device.type}, {'fp16' if half else 'fp32'}" + ", compiled" * compiled
+        precision = "fp16" if half else "fp32"
+        self.description = f"PyTorch, {device.type}, {precision}{', compiled' if compiled else ''}"
 
     def __call__(self, pictures: Sequence[Pixels], throughput: bool = False) -> Sequence[Tensor]:
         maps: list[Tensor] = []
@@ -43,4 +44,4 @@ class TorchRuntime:
         stacked = torch.from_numpy(np.stack(batch))
         with self._lock, torch.no_grad(), torch.autocast(self._device.type, torch.float16, self._half):
             maps = self._trunk(stacked.to(self._device)).half().contiguous().cpu()
-        return [one.clone() for one in maps]  # A view would keep its whole batch alive.
+        return [feature_map.clone() for feature_map in maps]  # A view would keep its whole batch alive.

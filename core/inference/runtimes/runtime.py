@@ -13,17 +13,17 @@ from posterior_pole.options import Device
 
 
 class Runtime(Protocol):
-    """Runs the trunk, safely from any thread."""
+    """A runtime runs the trunk, and may be called from any thread."""
 
     batch_size: int
     streams: int
-    """How many batches it takes at once to keep the device busy."""
+    """It takes this many batches at once to keep the device busy."""
     description: str
 
     def __call__(self, pictures: Sequence[Pixels], throughput: bool = False) -> Sequence[Tensor]:
-        """A feature map on the CPU for each framed picture: `(1024, side / 32, side / 32)`, in fp16.
+        """Return a feature map on the CPU for each picture: `(1024, side / 32, side / 32)`, in fp16.
 
-        `crowded` says that the other lanes are in use, so that throughput counts and not delay.
+        `crowded` says that the other streams are in use, so that throughput counts and not latency.
         """
 
 
@@ -34,7 +34,7 @@ def choose_device(device: Device) -> torch.device:
 def open_runtime(
     trunk: WeightsFile, side: int, device: Device = "auto", half: bool = True, compiled: bool = False
 ) -> Runtime:
-    """CUDA when there is one, else the CPU; `half` allows half precision where the hardware has it."""
+    """Use CUDA if there is a device, and otherwise the CPU. `half` allows half precision."""
     if device not in ("auto", "cpu", "cuda"):
         raise ValueError(f"device is {device!r}; choose auto, cpu or cuda")
     if choose_device(device).type == "cuda":

@@ -17,13 +17,13 @@ _OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
 def cores() -> int:
-    """Those that this process may use, which in a container can be fewer than the machine's."""
+    """Count the cores that this process may use, which in a container can be fewer than the machine's."""
     return cv2.getNumberOfCPUs()
 
 
 @contextmanager
 def on_one_core() -> Iterator[None]:
-    """For PyTorch's small jobs, after which its other threads would spin on cores that the trunk needs.
+    """Run small PyTorch work on one core, since idle threads would spin on cores that the trunk needs.
 
     Unlike `torch.set_num_threads`, it affects no other thread.
     """
@@ -35,7 +35,7 @@ def on_one_core() -> Iterator[None]:
 def prefetch(
     work: Callable[[Item], Made], items: Iterable[Item], threads: int, most: int
 ) -> Generator[Made, None, None]:
-    """As `map`, but on threads, with at `most` so many begun and not yet taken."""
+    """Map `work` over the items on threads, in order, keeping at `most` that many results ahead."""
     begun: deque[Future[Made]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

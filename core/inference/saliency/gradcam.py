@@ -1,4 +1,4 @@
-"""Where the evidence lies, by the grad-cam package. Importing it is slow."""
+"""Make saliency maps with the grad-cam package. Importing this module is slow."""
 
 from collections.abc import Callable
 
@@ -14,11 +14,11 @@ from posterior_pole.options import MapMethod
 METHODS = {"hirescam": HiResCAM, "gradcam": GradCAM}
 
 Rest = Callable[[Tensor], Tensor]
-"""From feature maps `(n, channels, cells, cells)` to log probabilities `(n, draws, classes)`."""
+"""This maps feature maps `(n, channels, cells, cells)` to log probabilities `(n, draws, classes)`."""
 
 
 class _Tail(nn.Module):
-    """The network from the feature map on. The package's hooks are not thread-safe: one per call."""
+    """This is the network after the feature map. Each call makes one, as hooks are not thread-safe."""
 
     def __init__(self, rest: Rest, device: torch.device) -> None:
         super().__init__()
@@ -33,7 +33,7 @@ class _Tail(nn.Module):
 
 
 def maps_of(feature_maps: Tensor, rest: Rest, target: Target, method: MapMethod) -> NDArray[np.float32]:
-    """A value per cell of each feature map, which peaks at the target's probability.
+    """Return a value per cell of each feature map, which peaks at the target's probability.
 
     The package scales every map to 0-1, which would paint hot spots on a healthy eye.
     """

@@ -1,4 +1,4 @@
-"""What a map can explain: some of one head's classes, against the rest."""
+"""A target is what a map explains: some of one head's classes, against the rest."""
 
 from dataclasses import dataclass
 
@@ -15,11 +15,11 @@ class Target:
     classes: range
 
     def probabilities(self, log_probabilities: Tensor) -> Tensor:
-        """`(draws, classes)` to `(draws,)`."""
+        """Return the target's probability under each draw, from `(draws, classes)`."""
         return log_probabilities[:, list(self.classes)].exp().sum(1)
 
     def __call__(self, log_probabilities: Tensor) -> Tensor:
-        """The log odds, averaged over draws. Unlike a probability, it keeps a gradient near certainty."""
+        """Return the mean log odds of the draws. Unlike a probability, it has a gradient near certainty."""
         rest = [index for index in range(log_probabilities.shape[1]) if index not in self.classes]
         inside, outside = log_probabilities[:, list(self.classes)], log_probabilities[:, rest]
         return (inside.logsumexp(1) - outside.logsumexp(1)).mean()

@@ -1,4 +1,4 @@
-"""The fine-tuned network from which a model is built, and the terms that come with it."""
+"""Read the fine-tuned network from which a model is built, and state its terms of use."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +32,7 @@ CREDITS = [
 class Backbone:
     trunk: WeightsFile
     layers: dict[str, tuple[Tensor, Tensor]]
-    """Its own weight and bias for each task."""
+    """This holds the backbone's own weight and bias for each task."""
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -1,4 +1,4 @@
-"""The recipe `heads`, from a backbone: fit on `train`; choose, calibrate and set thresholds on `val`."""
+"""Build a model on a backbone: fit heads on `train`; choose, calibrate and set thresholds on `val`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -80,7 +80,7 @@ def build_model(
         for task in track(TASKS, total=len(TASKS), description="Fitting heads")
     }
     chosen = {method: {task: by_task[task][method] for task in TASKS} for method in Method}
-    heads = {method: {task: one.head for task, one in chosen[method].items()} for method in Method}
+    heads = {method: {task: best.head for task, best in chosen[method].items()} for method in Method}
     card = Card(
         description=DESCRIPTION,
         terms=TERMS,
@@ -129,11 +129,11 @@ def validation(scored: pd.DataFrame, task: str) -> dict[str, float | None]:
 
 
 def counted_by_source(table: pd.DataFrame) -> dict[str, dict[str, int]]:
-    return {
-        split: {str(source) or "all": count for source, count in sorted(rows.value_counts().items())}
-        for split in ("train", "val")
-        for rows in [table.loc[table["split"] == split, "source"]]
-    }
+    def counts(split: str) -> dict[str, int]:
+        sources = table.loc[table["split"] == split, "source"].value_counts()
+        return {str(source) or "all": count for source, count in sorted(sources.items())}
+
+    return {split: counts(split) for split in ("train", "val")}
 
 
 def require_enough(

@@ -55,7 +55,7 @@ def fit(
 
 @torch.no_grad()
 def curve_point(layer: BayesianLinear, step: int, sets: Mapping[str, tuple[Tensor, Tensor]]) -> Point:
-    """Loss and accuracy under the mean weights, so that watching uses no randomness."""
+    """Return loss and accuracy under the mean weights, so that watching uses no randomness."""
     point: Point = {"step": step}
     for name, (inputs, classes) in sets.items():
         if len(classes):

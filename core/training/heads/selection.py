@@ -25,7 +25,7 @@ UNTUNED_SCALE, UNTUNED_RATE = 0.01, 0.3
 @dataclass(frozen=True)
 class HeadSettings:
     prior: PriorName = "normal"
-    """Of the variational cataract head."""
+    """This is the prior of the variational cataract head."""
     estimator: Estimator = "flipout"
     seed: int = 0
 
