@@ -21,11 +21,11 @@ from posterior_pole.inference.network_predictor import as_batch, mixed_precision
 from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.tables import labelled, read_labels
-from posterior_pole.models.heads import TASKS
+from posterior_pole.models.card import TASKS
 from posterior_pole.training.papers.loop import Schedule, run_loop
 
 SOURCE_WEIGHTS = {"idrid": 2.0, "odir": 0.8, "nonfundus": 0.8}
-UNGRADABLE = TASKS.index("ungradable")
+UNGRADABLE = list(TASKS).index("ungradable")
 UNSEEN = [index for index, task in enumerate(TASKS) if task not in ("ungradable", "not_fundus")]
 
 

@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from posterior_pole import Grader
 from posterior_pole.labels.tables import read_labels
-from posterior_pole.models.bundle import shipped_models
+from posterior_pole.models.shipped import shipped_models
 from posterior_pole.options import DEFAULT_MODEL
 from posterior_pole.training.papers.dataset import rows_for
 

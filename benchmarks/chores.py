@@ -23,7 +23,7 @@ from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.cases import find_case, select_cases
 from posterior_pole.clinic.records.corrections import amend_case
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.models.bundle import SHIPPED
+from posterior_pole.models.shipped import SHIPPED
 
 
 def table(data: Path, scratch: Path, size: int, query: str) -> list[object]:

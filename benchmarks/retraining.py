@@ -32,17 +32,17 @@ from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.summaries import P_GRADES, inputs_of_many
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.tables import read_labels
+from posterior_pole.options import Recipe
 from posterior_pole.progress import untracked
 from posterior_pole.referral.clinician_grade import ClinicianGrade, usual_outcome
-from posterior_pole.training.retrain.pipeline import retrain
-from posterior_pole.training.retrain.update_heads import Update
+from posterior_pole.training.retrain.pipeline import TrainingData, retrain
 
 SIGNED_CASES, TARGET_SECONDS = 1000, 15
 
 
 def retrained(cases: FeatureDataset, old: FeatureGrader, scratch: Path):
     output = Path(tempfile.mkdtemp(dir=scratch))
-    _, comparison = retrain(cases, old, old, Update(), output)
+    _, comparison, _ = retrain(TrainingData.of(cases), Recipe.HEADS, {}, old, output)
     return FeatureGrader(output), comparison
 
 

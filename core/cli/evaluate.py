@@ -1,34 +1,32 @@
-"""posterior-pole evaluate"""
+"""Run `posterior-pole evaluate`, which scores a model against a label table."""
 
 import argparse
 from pathlib import Path
 
 from pydantic_core import to_json
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
 
+from posterior_pole.cli.tables import print_table
 from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.errors import LabelError, PosteriorPoleError
 from posterior_pole.evaluation.dataset import FeatureDataset, rows_to_score
-from posterior_pole.evaluation.evaluate import measure
+from posterior_pole.evaluation.evaluate import evaluate_group
+from posterior_pole.evaluation.pointing import pointing_game
 from posterior_pole.evaluation.predictions import score_unseen, store_predictions
 from posterior_pole.evaluation.robustness import (
-    EXPERIMENTS,
-    EXPERIMENTS_JSON,
     Experiments,
-    pointing,
     under_noise,
 )
 from posterior_pole.inference.grader import Grader
 from posterior_pole.labels.tables import read_labels
+from posterior_pole.models.bundle import writing
 from posterior_pole.options import DEFAULT_MODEL
 from posterior_pole.reporting.chapters import left_out
 from posterior_pole.reporting.html_report import html_report
 from posterior_pole.reporting.performance import by_group
 
 JSON, HTML = "evidence.json", "report.html"
-MOST_NAMED = 20
+MAX_ERRORS_SHOWN = 20
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -38,52 +36,49 @@ def run(arguments: argparse.Namespace) -> int:
     grader = Grader(arguments.model or DEFAULT_MODEL, draws=arguments.draws, device=arguments.device)
     model = grader.model
     _write(arguments.output, {})
-    peaks = pointing(arguments.lesions, grader, track) if arguments.lesions else None
+    peaks = pointing_game(arguments.lesions, grader, track) if arguments.lesions else None
     cases, errors = FeatureDataset.read(arguments.labels, table, grader, track)
     scored, faults = score_unseen(cases, grader), list(map(str, errors))
     if scored.rows.empty:
-        raise LabelError(f"{arguments.labels}: the model learnt from all of these patients; give it others")
+        raise LabelError(
+            f"{arguments.labels}: the model was trained on all of these patients; give it others"
+        )
     experiments = Experiments(under_noise(scored, grader, arguments.noise, track), peaks)
-    measured = {group: measure(scored, group, model.card) for group in scored.groups()}
+    evaluations = {group: evaluate_group(scored, group, model.card) for group in scored.groups()}
 
     evidence = {
         "model": model.title,
         "draws": grader.draws,
         "thresholds": {method: card.policy for method, card in model.card.methods.items()},
         "priors": {
-            method: {task: one.settings for task, one in card.heads.items()}
+            method: {task: head.settings for task, head in card.heads.items()}
             for method, card in model.card.methods.items()
         },
         "curves": model.history.curves,
         "learnt": scored.learnt,
         "unread": faults,
-        "groups": measured,
+        "groups": evaluations,
         **vars(experiments),
     }
-    page = html_report(model, scored, measured, experiments, faults)
+    page = html_report(model, scored, evaluations, experiments, faults)
     _write(
-        arguments.output, {JSON: to_json(evidence, indent=1), HTML: page.encode(errors="backslashreplace")}
+        arguments.output,
+        {JSON: to_json(evidence, indent=1, by_alias=True), HTML: page.encode(errors="backslashreplace")},
     )
     if arguments.keep and model.folder:
-        _write(model.folder, {EXPERIMENTS: EXPERIMENTS_JSON.dump_json(experiments) + b"\n"})
-        store_predictions(scored, model, model.folder)
+        with writing(model.folder):
+            experiments.save(model.folder)
+            store_predictions(scored, model, model.folder)
 
     summary = by_group(scored, grader.method)
-    cases_column, *others = summary.header
-    printed = Table(
-        Column(cases_column, no_wrap=True),
-        *others,
-        box=box.SIMPLE_HEAD,
-        collapse_padding=True,
-        pad_edge=False,
+    print_table(summary.header, summary.rows)
+    Console().print(
+        plain(f"Graded by {grader.name}. The report is {arguments.output / HTML}. {left_out(scored)}")
     )
-    for row in summary.rows:
-        printed.add_row(*(plain(str(cell)) for cell in row))
-    Console().print(printed, plain(f"By {grader.name}; see {arguments.output / HTML}. {left_out(scored)}"))
-    for fault in faults[:MOST_NAMED]:
+    for fault in faults[:MAX_ERRORS_SHOWN]:
         print_error(f"left out {fault}")
-    if faults[MOST_NAMED:]:
-        print_error(f"and {len(faults) - MOST_NAMED} more, which the report lists")
+    if faults[MAX_ERRORS_SHOWN:]:
+        print_error(f"and {len(faults) - MAX_ERRORS_SHOWN} more, which the report lists")
     return 1 if faults else 0
 
 

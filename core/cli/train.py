@@ -1,21 +1,24 @@
-"""posterior-pole train"""
+"""Run `posterior-pole train`, which builds a model from a label table."""
 
 import argparse
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
+from posterior_pole.cli.tables import print_table
 from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
+from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.inference.grader import Grader
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.tables import labelled, read_labels
-from posterior_pole.models.bundle import Model, require_empty_folder
-from posterior_pole.models.heads import GRADE
+from posterior_pole.models.bundle import Model
+from posterior_pole.models.card import GRADE
 from posterior_pole.options import DEFAULT_MODEL, Recipe
+from posterior_pole.reporting.parts import format_number
+from posterior_pole.training.retrain.pipeline import TrainingData, retrain
+from posterior_pole.training.retrain.wording import describe_comparison
 
 Outcome = tuple[Model, list[UnreadableFileError]]
 
@@ -33,85 +36,63 @@ OPTIONS = {
 
 def run(arguments: argparse.Namespace) -> int:
     recipe = Recipe(arguments.recipe)
-    afresh = recipe is Recipe.HEADS and arguments.from_backbone
-    given = {
+    from_backbone = recipe is Recipe.HEADS and arguments.from_backbone
+    settings = {
         name: value
         for name in set().union(*OPTIONS.values())
         if (value := getattr(arguments, name)) is not None
     }
-    for name in sorted(given.keys() - OPTIONS["--from-backbone" if afresh else recipe]):
-        raise PosteriorPoleError(f"--{name.replace('_', '-')} does not apply to this recipe; leave it out")
+    if unused := settings.keys() - OPTIONS["--from-backbone" if from_backbone else recipe]:
+        raise PosteriorPoleError(
+            f"--{min(unused).replace('_', '-')} does not apply to this recipe; leave it out"
+        )
     table = with_splits(
         labelled(read_labels(arguments.labels, arguments.pictures, arguments.source)), arguments.seed
     )
-    build = _afresh if afresh else _update if recipe is Recipe.HEADS else _paper
+    build = _build_on_backbone if from_backbone else _retrain
     model, errors = build(
-        arguments, table[table["split"].isin(["train", "val"])], given | {"seed": arguments.seed}
+        arguments, table[table["split"].isin(["train", "val"])], settings | {"seed": arguments.seed}
     )
-    Console().print(plain(f"Saved in {arguments.output}; its default is {model.card.default_method}."))
+    Console().print(plain(f"Saved in {arguments.output}. Its default method is {model.card.default_method}."))
     for error in errors:
         print_error(f"left out {error}")
     return 1 if errors else 0
 
 
-def _afresh(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
+def _build_on_backbone(
+    arguments: argparse.Namespace, table: pd.DataFrame, settings: dict[str, Any]
+) -> Outcome:
     from posterior_pole.training.heads.build import train_from_backbone
     from posterior_pole.training.heads.selection import HeadSettings
 
-    backbone = given.pop("from_backbone")
+    backbone = settings.pop("from_backbone")
     model, errors = train_from_backbone(
-        arguments.labels, table, backbone, arguments.output, HeadSettings(**given), arguments.device, track
+        arguments.labels, table, backbone, arguments.output, HeadSettings(**settings), arguments.device, track
     )
-    _print_validation(model, GRADE)
+    _print_validation(model)
     return model, errors
 
 
-def _update(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
-    from posterior_pole.evaluation.dataset import FeatureDataset
-    from posterior_pole.inference.grader import Grader
-    from posterior_pole.training.retrain.pipeline import retrain
-    from posterior_pole.training.retrain.sample_size import sample_size
-    from posterior_pole.training.retrain.update_heads import Update
-
-    old = Grader(given.pop("model", DEFAULT_MODEL), device=arguments.device)
-    sample_size(table).require_enough(arguments.labels)
-    require_empty_folder(arguments.output)
-    cases, errors = FeatureDataset.read(arguments.labels, table, old, track)
-    model, comparison = retrain(cases, old, old, Update(**given), arguments.output, track)
-    printed = Table("On held-out patients", "Old", "New", box=box.SIMPLE_HEAD)
-    for row in comparison.rows:
-        printed.add_row(*row)
-    Console().print(
-        printed, plain(f"{comparison.verdict.value}. {comparison.words}"), plain(comparison.thresholds)
+def _retrain(arguments: argparse.Namespace, table: pd.DataFrame, settings: dict[str, Any]) -> Outcome:
+    old = Grader(settings.pop("model", DEFAULT_MODEL), device=arguments.device)
+    data = TrainingData(
+        arguments.labels, table, lambda: FeatureDataset.read(arguments.labels, table, old, track)
     )
+    model, comparison, errors = retrain(
+        data, Recipe(arguments.recipe), settings, old, arguments.output, device=arguments.device, track=track
+    )
+    text = describe_comparison(comparison)
+    print_table(text.header, text.rows)
+    Console().print(plain(f"{text.headline}. {text.explanation} {text.basis} {text.thresholds}"))
     return model, errors
 
 
-def _paper(arguments: argparse.Namespace, table: pd.DataFrame, given: dict[str, Any]) -> Outcome:
-    from posterior_pole.training.papers.pipeline import train_paper
-    from posterior_pole.training.papers.trainer import PAPERS
-
-    start, trials = given.pop("start", None), given.pop("search", 0)
-    plan = replace(PAPERS[Recipe(arguments.recipe)], **given)
-    model, _, errors = train_paper(
-        arguments.labels,
-        table,
-        plan,
-        arguments.output,
-        start=start,
-        trials=trials,
-        device=arguments.device,
-        track=track,
+def _print_validation(model: Model) -> None:
+    scores = {method: card.heads[GRADE].validation for method, card in model.card.methods.items()}
+    print_table(
+        ["On the validation set", *(name.replace("_", " ") for name in scores[model.card.default_method])],
+        [
+            [method, *(format_number(value, ".3g") for value in values.values())]
+            for method, values in scores.items()
+        ],
     )
-    _print_validation(model, plan.recipe.task)
-    return model, errors
-
-
-def _print_validation(model: Model, task: str) -> None:
-    scores = {method: card.heads[task].validation for method, card in model.card.methods.items()}
-    table = Table(
-        "on val", *(name.replace("_", " ") for name in scores[model.card.default_method]), box=box.SIMPLE_HEAD
-    )
-    for method, values in scores.items():
-        table.add_row(method, *("-" if value is None else f"{value:.3g}" for value in values.values()))
-    Console().print(table)

@@ -1,17 +1,17 @@
-"""Everything that is reported of one head's answers: the five grades, or cataract."""
+"""Evaluate a classifier of the five grades or of cataract. Field names are evidence.json's keys."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pydantic import BaseModel, Field
 from sklearn.metrics import roc_curve
 
 from posterior_pole.evaluation import metrics
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
-from posterior_pole.evaluation.metrics import Classes, auc, known, ratio
+from posterior_pole.evaluation.metrics import Classes, auc, nan_to_none, ratio
 from posterior_pole.inference import uncertainty as measures
 from posterior_pole.inference.summaries import P_GRADES
 from posterior_pole.inference.uncertainty import Floats
@@ -20,14 +20,14 @@ from posterior_pole.terms import GRADES, REFERABLE_FROM
 
 RETAINED = np.linspace(0.3, 1, 15).round(2)
 UNCERTAINTY_BINS = 20
-MOST_POINTS = 120
+MAX_ROC_POINTS = 120
 
 Series = list[float | None]
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledPredictions:
-    """Row for row, of the cases that have the label."""
+    """The labels and predictions of the cases that have a label, row for row."""
 
     names: tuple[str, ...]
     positive_from: int
@@ -38,19 +38,18 @@ class LabelledPredictions:
     patients: Classes
 
     @classmethod
+    def of_task(cls, scored: pd.DataFrame, task: str) -> Self:
+        return cls.of_cataract(scored) if task == "cataract" else cls.of_grades(scored)
+
+    @classmethod
     def of_grades(cls, scored: pd.DataFrame) -> Self:
         rows = scored[scored["dr_grade"].notna()]
         uncertainty: dict[str, Floats] = {name: rows[name].to_numpy(float) for name in MEASURES}
         uncertainty["aleatoric"] = uncertainty["entropy"] - uncertainty["epistemic"]
         truth, width = rows["dr_grade"].to_numpy(int), rows["grade_width"].to_numpy(float)
+        probabilities = rows[P_GRADES].to_numpy(float)
         return cls(
-            GRADES,
-            REFERABLE_FROM,
-            truth,
-            rows[P_GRADES].to_numpy(float),
-            uncertainty,
-            width,
-            rows["patient"].to_numpy(),
+            GRADES, REFERABLE_FROM, truth, probabilities, uncertainty, width, rows["patient"].to_numpy()
         )
 
     @classmethod
@@ -67,7 +66,7 @@ class LabelledPredictions:
         )
 
     @property
-    def right(self) -> NDArray[np.bool_]:
+    def correct(self) -> NDArray[np.bool_]:
         return np.asarray(self.probabilities.argmax(axis=1) == self.truth)
 
     @property
@@ -75,10 +74,9 @@ class LabelledPredictions:
         return metrics.metrics_of(self.truth, self.probabilities, self.positive_from)
 
 
-@dataclass(frozen=True)
-class Roc:
-    false_alarms: list[float]
-    caught: list[float]
+class Roc(BaseModel, frozen=True):
+    fpr: list[float] = Field(serialization_alias="false_alarms")
+    tpr: list[float] = Field(serialization_alias="caught")
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,7 @@ class PerClass:
     entropy: float | None
     deviation: float | None
     chosen: Series
-    """The share of this class's cases that each class was chosen for: a row of the confusion matrix."""
+    """This class's row of the normalised confusion matrix."""
     posterior: Series
     """The mean posterior of this class's cases."""
     roc: Roc | None
@@ -100,14 +98,14 @@ class PerClass:
 
 @dataclass(frozen=True)
 class Retention:
-    """On the surest share of the cases. Random referral keeps the last value throughout."""
+    """Accuracy and AUC on the most certain share of the cases, for each share in `retained`."""
 
     retained: list[float]
     accuracy: Series
     auc: Series
     best_accuracy: Series
     best_auc: Series
-    """With the true labels known, and the largest errors referred first."""
+    """The best values are an oracle's, which knows the labels and sets the largest errors aside first."""
 
 
 @dataclass(frozen=True)
@@ -129,99 +127,102 @@ class Classification:
     entropies: Histograms
     mean_uncertainty: dict[str, float | None]
     finds_errors: dict[str, float | None]
-    """Each measure's AUC for a wrong answer."""
+    """Each uncertainty measure's AUC for telling wrong predictions from right ones."""
     width_when_right: float | None
     width_when_wrong: float | None
     retention: Retention
 
 
-def classify(answers: LabelledPredictions) -> Classification | None:
-    """None if no case has the label."""
-    if not len(answers.truth):
+def classify(predictions: LabelledPredictions) -> Classification | None:
+    """Return every figure of the predictions, or None if no case has a label."""
+    if not len(predictions.truth):
         return None
-    right, bins = answers.right, metrics.confidence_bins(answers.probabilities)
+    right, bins = predictions.correct, metrics.confidence_bins(predictions.probabilities)
     return Classification(
         cases=len(right),
-        patients=len(np.unique(answers.patients)),
-        scores=bootstrap(answers.metrics, answers.patients),
-        classes=per_class(answers),
-        confidence=_series(ratio(np.bincount(bins, answers.probabilities.max(axis=1)), np.bincount(bins))),
+        patients=len(np.unique(predictions.patients)),
+        scores=bootstrap(predictions.metrics, predictions.patients),
+        classes=per_class(predictions),
+        confidence=_series(
+            ratio(np.bincount(bins, predictions.probabilities.max(axis=1)), np.bincount(bins))
+        ),
         observed=_series(ratio(np.bincount(bins, right), np.bincount(bins))),
-        entropies=histograms(answers, "entropy"),
-        mean_uncertainty={name: _mean(values) for name, values in answers.uncertainty.items()},
+        entropies=histograms(predictions, "entropy"),
+        mean_uncertainty={name: _mean(values) for name, values in predictions.uncertainty.items()},
         finds_errors={
-            name: auc(~right, one) if np.ptp(one) > 1e-9 else None
-            for name, one in answers.uncertainty.items()
+            name: auc(~right, values) if np.ptp(values) > 1e-9 else None
+            for name, values in predictions.uncertainty.items()
         },
-        width_when_right=_mean(answers.width[right]),
-        width_when_wrong=_mean(answers.width[~right]),
-        retention=retention(answers, "entropy"),
+        width_when_right=_mean(predictions.width[right]),
+        width_when_wrong=_mean(predictions.width[~right]),
+        retention=retention(predictions, "entropy"),
     )
 
 
-def per_class(answers: LabelledPredictions) -> list[PerClass]:
-    chosen, everyone = answers.probabilities.argmax(axis=1), np.ones((1, len(answers.truth)))
-    seen = metrics.confusion(answers.truth, chosen, len(answers.names), everyone)[0]
-    return [
-        PerClass(
-            name=name,
-            cases=int(own.sum()),
-            precision=known(ratio(seen[n, n], seen[:, n].sum())),
-            recall=known(ratio(seen[n, n], seen[n].sum())),
-            f1=known(ratio(2 * seen[n, n], seen[n].sum() + seen[:, n].sum())),
-            auc=auc(own, answers.probabilities[:, n]),
-            entropy=_mean(answers.uncertainty["entropy"][own]),
-            deviation=_mean(answers.uncertainty["deviation"][own]),
-            chosen=_series(ratio(seen[n], seen[n].sum())),
-            posterior=_series(ratio(answers.probabilities[own].sum(axis=0), own.sum())),
-            roc=roc(own, answers.probabilities[:, n]),
+def per_class(predictions: LabelledPredictions) -> list[PerClass]:
+    truth, probabilities = predictions.truth, predictions.probabilities
+    weights = np.ones((1, len(truth)))
+    matrix = metrics.confusion(truth, probabilities.argmax(axis=1), len(predictions.names), weights)[0]
+    classes = []
+    for index, name in enumerate(predictions.names):
+        rows = truth == index
+        hits, actual, predicted = matrix[index, index], matrix[index].sum(), matrix[:, index].sum()
+        classes.append(
+            PerClass(
+                name=name,
+                cases=int(actual),
+                precision=nan_to_none(ratio(hits, predicted)),
+                recall=nan_to_none(ratio(hits, actual)),
+                f1=nan_to_none(ratio(2 * hits, actual + predicted)),
+                auc=auc(rows, probabilities[:, index]),
+                entropy=_mean(predictions.uncertainty["entropy"][rows]),
+                deviation=_mean(predictions.uncertainty["deviation"][rows]),
+                chosen=_series(ratio(matrix[index], actual)),
+                posterior=_series(ratio(probabilities[rows].sum(axis=0), actual)),
+                roc=roc(rows, probabilities[:, index]),
+            )
         )
-        for n, name in enumerate(answers.names)
-        for own in [answers.truth == n]
-    ]
+    return classes
 
 
-def mean_over(classes: list[PerClass], name: str) -> float | None:
-    """Over the classes that have cases. One that was never chosen has a precision of 0."""
-    return _mean(np.array([getattr(one, name) or 0 for one in classes if one.cases], float))
+def macro_average(classes: list[PerClass], name: str) -> float | None:
+    """Average a figure over the classes that have cases. A class that is never predicted has precision 0."""
+    return _mean(np.array([getattr(row, name) or 0 for row in classes if row.cases], float))
 
 
 def roc(positive: NDArray[np.bool_], score: Floats) -> Roc | None:
-    """Thinned to what a screen can show."""
+    """Return the ROC curve, thinned to the points that a screen can show."""
     if positive.all() or not positive.any():
         return None
-    false_alarms, caught, _ = roc_curve(positive, score)
-    kept = np.unique(np.searchsorted(false_alarms + caught, np.linspace(0, 2, MOST_POINTS)))
-    return Roc(false_alarms[kept].round(4).tolist(), caught[kept].round(4).tolist())
+    fpr, tpr, _ = roc_curve(positive, score)
+    kept = np.unique(np.searchsorted(fpr + tpr, np.linspace(0, 2, MAX_ROC_POINTS)))
+    return Roc(fpr=fpr[kept].round(4).tolist(), tpr=tpr[kept].round(4).tolist())
 
 
-def retention(answers: LabelledPredictions, measure: str) -> Retention:
-    def keeping(name: str, doubt: Floats) -> Series:
-        place = np.argsort(
-            np.lexsort((np.random.default_rng(0).random(len(doubt)), doubt))
-        )  # Ties go by lot.
-        return _series(
-            answers.metrics[name]((place < np.ceil(RETAINED * len(doubt) - 1e-9)[:, None]).astype(float))
-        )
+def retention(predictions: LabelledPredictions, measure: str) -> Retention:
+    def on_retained(metric: str, uncertainty: Floats) -> Series:
+        tie_breaks = np.random.default_rng(0).random(len(uncertainty))
+        rank = np.argsort(np.lexsort((tie_breaks, uncertainty)))
+        weights = rank < np.ceil(RETAINED * len(uncertainty) - 1e-9)[:, None]
+        return _series(predictions.metrics[metric](weights.astype(float)))
 
-    error = np.abs(
-        (answers.truth >= answers.positive_from)
-        - answers.probabilities[:, answers.positive_from :].sum(axis=1)
-    )
-    ours = partial(keeping, doubt=answers.uncertainty[measure])
+    first = predictions.positive_from
+    error = np.abs((predictions.truth >= first) - predictions.probabilities[:, first:].sum(axis=1))
     return Retention(
         RETAINED.tolist(),
-        ours("accuracy"),
-        ours("auc"),
-        keeping("accuracy", np.where(answers.right, 0.0, 1.0)),
-        keeping("auc", error),
+        on_retained("accuracy", predictions.uncertainty[measure]),
+        on_retained("auc", predictions.uncertainty[measure]),
+        on_retained("accuracy", np.where(predictions.correct, 0.0, 1.0)),
+        on_retained("auc", error),
     )
 
 
-def histograms(answers: LabelledPredictions, measure: str) -> Histograms:
-    values = answers.uncertainty[measure].clip(0, 1)
+def histograms(predictions: LabelledPredictions, measure: str) -> Histograms:
+    values = predictions.uncertainty[measure].clip(0, 1)
     edges = np.linspace(0, 1 if measure == "entropy" else max(values.max(), 0.01), UNCERTAINTY_BINS + 1)
-    counts = (np.histogram(values[some], edges)[0].tolist() for some in (answers.right, ~answers.right))
+    counts = (
+        np.histogram(values[rows], edges)[0].tolist() for rows in (predictions.correct, ~predictions.correct)
+    )
     return Histograms(edges.tolist(), *counts)
 
 
@@ -230,4 +231,4 @@ def _mean(values: Floats) -> float | None:
 
 
 def _series(values: Floats) -> Series:
-    return list(map(known, values))
+    return list(map(nan_to_none, values))

@@ -1,4 +1,4 @@
-"""The groups of eyes on which a policy is set and judged."""
+"""Select the groups of eyes on which thresholds are set and evaluated."""
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,13 @@ from posterior_pole.terms import FINDINGS
 
 
 def healthy(table: pd.DataFrame) -> NDArray[np.bool_]:
-    """Grade 0 with no finding marked present, myopia aside: the eyes that should be cleared."""
-    return unremarkable(table) & (table["dr_grade"] == 0).to_numpy(bool)
+    """Mark the eyes that should be cleared: those of grade 0 with no finding but myopia."""
+    return without_disease(table) & (table["dr_grade"] == 0).to_numpy(bool)
 
 
-def unremarkable(table: pd.DataFrame) -> NDArray[np.bool_]:
-    """The same, or with no grade."""
-    marked = (table[[finding for finding in FINDINGS if finding != "myopia"]] == 1).any(axis=1)
+def without_disease(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the eyes with no label for retinopathy or for a finding but myopia, even if they have no grade."""
+    marked = (table.filter([finding for finding in FINDINGS if finding != "myopia"]) == 1).any(axis=1)
     return (~(table["dr_grade"] > 0) & ~marked).to_numpy(bool)
 
 

@@ -1,8 +1,8 @@
-"""Labelled pictures as the heads see them: features beside labels."""
+"""Hold a label table beside the features that the trunk made of its pictures."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +23,7 @@ from posterior_pole.inference.summaries import FLAWS
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.labels.tables import labelled
 from posterior_pole.labels.vocabulary import LABELS
+from posterior_pole.models.card_format_1 import EXTRACTOR as FORMAT_1_EXTRACTOR
 from posterior_pole.models.pooling import FEATURES
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.progress import Track
@@ -40,6 +41,10 @@ class FeatureDataset:
     perceptual_hashes: NDArray[np.uint8]
     pixel_draws: Mapping[str, Floats] = field(default_factory=dict)
     """This holds `(cases, draws, classes)` for each task whose predictor needs the picture itself."""
+    extractor: str = ""
+    """This names the trunk and framing that made the features."""
+    unreadable: tuple[str, ...] = ()
+    """These errors are of stored cases that were left out, because they could not be embedded again."""
 
     @classmethod
     def collect(
@@ -50,25 +55,26 @@ class FeatureDataset:
     ) -> tuple[Self, list[UnreadableFileError]]:
         """Return the rows whose picture could be read, and the errors of the rest."""
         features, kept, flaws, hashes, errors = torch.empty(len(table), FEATURES), [], [], [], []
+        extractor = ""
         draws: defaultdict[str, list[Floats]] = defaultdict(list)
         for row, embedding in enumerate(embeddings):
             if isinstance(embedding, UnreadableFileError):
                 errors.append(embedding.in_row(table.index[row]))
                 continue
-            features[row] = embedding.features
+            features[row], extractor = embedding.features, embedding.extractor
             kept.append(row)
             flaws.append(embedding.flaws)
             hashes.append(embedding.perceptual_hash)
             for task, drawn in (predictor.pixel_draws(embedding) if predictor else {}).items():
                 draws[task].append(drawn)
         pixel_draws = {task: np.array(drawn) for task, drawn in draws.items()}
-        return cls(table.iloc[kept], features[kept], flaws, stack(hashes), pixel_draws), errors
+        return cls(table.iloc[kept], features[kept], flaws, stack(hashes), pixel_draws, extractor), errors
 
     @classmethod
     def read(
         cls, labels: Path | str, table: pd.DataFrame, grader: Grader, track: Track
     ) -> tuple[Self, list[UnreadableFileError]]:
-        """Those of a table's pictures that can be read; there must be some."""
+        """Embed a table's pictures, or raise `LabelError` if none of them can be read."""
         embeddings = grader.embed(table["file"])
         cases, errors = cls.collect(
             table,
@@ -85,6 +91,7 @@ class FeatureDataset:
         flaws = pd.DataFrame(map(vars, self.flaws), self.table.index)
         write_atomically(folder / TABLE, self.table[kept].astype({"file": str}).join(flaws).to_parquet())
         tensors = {"features": self.features, "likenesses": torch.from_numpy(self.perceptual_hashes)}
+        tensors["extractor"] = torch.tensor(list(self.extractor.encode()), dtype=torch.uint8)
         write_atomically(folder / TENSORS, WeightsFile.holding(TENSORS, tensors).content)
 
     @classmethod
@@ -97,17 +104,20 @@ class FeatureDataset:
             tensors["features"],
             flaws,
             tensors["likenesses"].numpy(),
+            extractor=bytes(tensors["extractor"].tolist()).decode()
+            if "extractor" in tensors
+            else FORMAT_1_EXTRACTOR,
         )
 
     def where(self, keep: "pd.Series[bool] | NDArray[np.bool_]") -> "FeatureDataset":
         rows = np.flatnonzero(keep).tolist()
-        flaws = [self.flaws[row] for row in rows]
-        return FeatureDataset(
-            self.table.iloc[rows],
-            self.features[rows],
-            flaws,
-            self.perceptual_hashes[rows],
-            {task: draws[rows] for task, draws in self.pixel_draws.items()},
+        return replace(
+            self,
+            table=self.table.iloc[rows],
+            features=self.features[rows],
+            flaws=[self.flaws[row] for row in rows],
+            perceptual_hashes=self.perceptual_hashes[rows],
+            pixel_draws={task: draws[rows] for task, draws in self.pixel_draws.items()},
         )
 
     def __add__(self, other: "FeatureDataset") -> "FeatureDataset":
@@ -117,24 +127,30 @@ class FeatureDataset:
             torch.cat([self.features, other.features]),
             [*self.flaws, *other.flaws],
             np.concatenate([self.perceptual_hashes, other.perceptual_hashes]),
+            extractor=self.extractor,
+            unreadable=self.unreadable + other.unreadable,
         )
 
     def split(self, name: str) -> "FeatureDataset":
         return self.where(self.table["split"] == name)
 
     def labelled(self, task: str) -> tuple[Tensor, Tensor]:
-        """The features and classes of the cases whose label for the task is known."""
+        """Return the features and classes of the cases that have a label for the task."""
         known = self.where(self.table[task].notna())
         return known.features, torch.tensor(known.table[task].to_numpy(int))
 
 
 def rows_to_score(path: Path, table: pd.DataFrame, split: str | None = None) -> pd.DataFrame:
-    """The labelled rows of one split, or of "all"; by default, all but `train`."""
+    """Return the labelled rows of one data split, or of "all". By default, only `train` is left out."""
     rows = labelled(table)
     if split != "all":
         rows = rows[rows["split"] == split if split else rows["split"] != "train"]
     if rows.empty:
-        there = ", ".join(sorted({one or "no split" for one in labelled(table)["split"]}))
-        fix = f"its labelled rows are in {there}, so choose with --split" if there else "fill in some labels"
+        present = ", ".join(sorted({name or "no split" for name in labelled(table)["split"]}))
+        fix = (
+            f"its labelled rows are in {present}, so choose with --split"
+            if present
+            else "fill in some labels"
+        )
         raise LabelError(f"{path}: it has no labelled row to score; {fix}")
     return rows

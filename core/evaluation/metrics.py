@@ -17,42 +17,51 @@ Classes = NDArray[np.int_]
 Metric = Callable[[Floats], Floats]
 
 CALIBRATION_BINS = 15
+METRIC_NAMES = {
+    "accuracy": "Accuracy",
+    "kappa": "Quadratic weighted kappa",
+    "auc": "Area under the ROC curve (AUC)",
+    "calibration_error": "Calibration error (lower is better)",
+    "brier": "Brier score (lower is better)",
+    "log_loss": "Log loss (lower is better)",
+}
 
 
-def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.asarray(below) > 0, np.divide(above, below), np.nan)
+        return np.where(np.asarray(denominator) > 0, np.divide(numerator, denominator), np.nan)
 
 
-def known(value: float | np.floating | Floats) -> float | None:
-    """None in place of NaN."""
+def nan_to_none(value: float | np.floating | Floats) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
 def unweighted(metric: Metric, cases: int) -> float | None:
-    return known(metric(np.ones((1, cases)))[0]) if cases else None
+    return nan_to_none(metric(np.ones((1, cases)))[0]) if cases else None
 
 
 def mean(values: ArrayLike, weights: Floats) -> Floats:
     return ratio(weights @ np.asarray(values, float), weights.sum(axis=1))
 
 
-def confusion(truth: Classes, chosen: Classes, classes: int, weights: Floats) -> Floats:
-    """`(resamples, true class, chosen class)`"""
-    return np.asarray(weights @ np.eye(classes**2)[truth * classes + chosen]).reshape(-1, classes, classes)
+def confusion(truth: Classes, predicted: Classes, classes: int, weights: Floats) -> Floats:
+    """Return confusion matrices as `(resamples, true class, predicted class)`."""
+    return np.asarray(weights @ np.eye(classes**2)[truth * classes + predicted]).reshape(-1, classes, classes)
 
 
-def weighted_kappa(truth: Classes, chosen: Classes, classes: int, weights: Floats) -> Floats:
-    """Quadratic (Cohen 1968). With one true class it is always 0, and so says nothing."""
-    seen = confusion(truth, chosen, classes, weights)
+def weighted_kappa(truth: Classes, predicted: Classes, classes: int, weights: Floats) -> Floats:
+    """Return quadratic weighted kappa (Cohen 1968), or NaN with one true class, where it is always 0."""
+    observed = confusion(truth, predicted, classes, weights)
     cost = np.subtract.outer(range(classes), range(classes)) ** 2
-    chance = ratio(np.einsum("ri,ij,rj->r", seen.sum(axis=2), cost, seen.sum(axis=1)), weights.sum(axis=1))
-    varied = np.count_nonzero(seen.sum(axis=2), axis=1) > 1
-    return np.where(varied, 1 - ratio((seen * cost).sum(axis=(1, 2)), chance), np.nan)
+    chance = ratio(
+        np.einsum("ri,ij,rj->r", observed.sum(axis=2), cost, observed.sum(axis=1)), weights.sum(axis=1)
+    )
+    varied = np.count_nonzero(observed.sum(axis=2), axis=1) > 1
+    return np.where(varied, 1 - ratio((observed * cost).sum(axis=(1, 2)), chance), np.nan)
 
 
 def weighted_auc(positive: NDArray[np.bool_], score: Floats, weights: Floats) -> Floats:
-    """The chance that a positive case outscores a negative one; a tie counts a half."""
+    """Return the probability that a positive case outscores a negative one. A tie counts a half."""
     order = np.argsort(score[~positive])
     negatives, found = score[~positive][order], weights[:, positive]
     below = np.pad(weights[:, ~positive][:, order].cumsum(axis=1), ((0, 0), (1, 0)))
@@ -70,19 +79,19 @@ def confidence_bins(probabilities: Floats) -> Classes:
 
 
 def weighted_calibration_error(truth: Classes, probabilities: Floats, weights: Floats) -> Floats:
-    """Expected calibration error of the most probable class, in equal bins (Guo and others 2017)."""
+    """Return the expected calibration error of the top class, in equal bins (Guo and others 2017)."""
     gap = (probabilities.argmax(axis=1) == truth) - probabilities.max(axis=1)
     by_bin = weights @ (np.eye(CALIBRATION_BINS)[confidence_bins(probabilities)] * gap[:, None])
     return ratio(np.abs(by_bin).sum(axis=1), weights.sum(axis=1))
 
 
 def metrics_of(truth: Classes, probabilities: Floats, positive_from: int) -> dict[str, Metric]:
-    """For `(cases, classes)` probabilities. The AUC is of the classes from `positive_from` on."""
-    classes, chosen = probabilities.shape[1], probabilities.argmax(axis=1)
+    """Score `(cases, classes)` probabilities. Classes from `positive_from` on are positive."""
+    classes, predicted = probabilities.shape[1], probabilities.argmax(axis=1)
     squared = ((probabilities - np.eye(classes)[truth]) ** 2).sum(axis=1)
     return {
-        "accuracy": partial(mean, chosen == truth),
-        "kappa": partial(weighted_kappa, truth, chosen, classes),
+        "accuracy": partial(mean, predicted == truth),
+        "kappa": partial(weighted_kappa, truth, predicted, classes),
         "auc": partial(weighted_auc, truth >= positive_from, probabilities[:, positive_from:].sum(axis=1)),
         "calibration_error": partial(weighted_calibration_error, truth, probabilities),
         "brier": partial(mean, squared / 2 if classes == 2 else squared),
@@ -91,24 +100,24 @@ def metrics_of(truth: Classes, probabilities: Floats, positive_from: int) -> dic
 
 
 def auc(truth: ArrayLike, score: ArrayLike) -> float | None:
-    """Over the cases whose truth is not NaN."""
+    """Return the area under the ROC curve, leaving out cases whose label is NaN."""
     truth, score = np.asarray(truth, float), np.asarray(score, float)
     labelled = ~np.isnan(truth)
     return unweighted(partial(weighted_auc, truth[labelled] > 0, score[labelled]), labelled.sum())
 
 
-def quadratic_kappa(truth: ArrayLike, chosen: ArrayLike) -> float | None:
-    truth, chosen = np.asarray(truth, int), np.asarray(chosen, int)
-    return unweighted(partial(weighted_kappa, truth, chosen, len(GRADES)), len(truth))
+def quadratic_kappa(truth: ArrayLike, predicted: ArrayLike) -> float | None:
+    truth, predicted = np.asarray(truth, int), np.asarray(predicted, int)
+    return unweighted(partial(weighted_kappa, truth, predicted, len(GRADES)), len(truth))
 
 
 def grade_scores(truth: ArrayLike, probabilities: Floats) -> dict[str, float | None]:
-    """How well `(cases, grades)` probabilities fit the grades, over the cases that have one."""
+    """Score `(cases, grades)` probabilities, leaving out cases that have no grade."""
     truth = np.asarray(truth, float)
     graded = ~np.isnan(truth)
     metrics = metrics_of(truth[graded].astype(int), probabilities[graded], REFERABLE_FROM)
     return {
-        "referable_auc" if name == "auc" else name: unweighted(one, graded.sum())
-        for name, one in metrics.items()
+        "referable_auc" if name == "auc" else name: unweighted(metric, graded.sum())
+        for name, metric in metrics.items()
         if name != "brier"
     }

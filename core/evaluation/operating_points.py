@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.stats import binom
@@ -21,29 +20,22 @@ CONFIDENCE = 0.95
 @dataclass(frozen=True)
 class Guarantee:
     policy: Policy
+    condition: Condition
+    target: float
     patients: int
-    """With the condition, one photograph each."""
+    """The number of patients with the condition, each of whom counts with one photograph."""
     missed: int
 
 
 def clears_more(policy: Policy, other: Policy, condition: Condition) -> bool:
-    return thresholds_of(policy, condition)[0] > thresholds_of(other, condition)[0]
+    return policy.thresholds_for(condition)[0] > other.thresholds_for(condition)[0]
 
 
-def with_thresholds(policy: Policy, condition: Condition, clear_under: float, refer_from: float) -> Policy:
-    changes: dict[str, Any] = dict(
-        zip(condition.thresholds, map(float, (clear_under, refer_from)), strict=True)
-    )
-    return replace(policy, **changes)
-
-
-def thresholds_of(policy: Policy, condition: Condition) -> tuple[float, float]:
-    possible, refer = (getattr(policy, name) for name in condition.thresholds)
-    return min(possible, refer), refer
+with_thresholds, thresholds_of = Policy.with_thresholds, Policy.thresholds_for
 
 
 def with_measure(population: Population, policy: Policy, measure: Measure) -> Policy:
-    """Each measure has its own scale, so the threshold moves to where it holds back as many."""
+    """Switch the uncertainty measure, and move its threshold so that as many cases reach it as before."""
     if population.table.empty:
         return replace(policy, measure=measure)
     under = np.mean(getattr(population.inputs, policy.measure) < policy.uncertain)
@@ -52,12 +44,12 @@ def with_measure(population: Population, policy: Policy, measure: Measure) -> Po
 
 
 def patients_needed(target: float) -> int:
-    """So many that missing none of them shows the target."""
+    """Return the smallest sample in which zero misses shows the target sensitivity at 95% confidence."""
     return math.ceil(math.log(1 - CONFIDENCE) / math.log(target))
 
 
-def highest_safe(scores: Floats, target: float) -> float:
-    """The highest threshold that new scores like these reach at the target's rate, with `CONFIDENCE`.
+def tolerance_limit(scores: Floats, target: float) -> float:
+    """Return the highest threshold that holds the target sensitivity on new cases, at 95% confidence.
 
     It is an order statistic, so it is exact for any distribution (Tong, Feng and Li 2018).
     """
@@ -68,42 +60,39 @@ def highest_safe(scores: Floats, target: float) -> float:
 
 
 def for_sensitivity(population: Population, policy: Policy, target: float) -> Guarantee:
-    """Clear as many as the target allows. A case counts as caught unless it is cleared, by whichever rule."""
+    """Clear as many cases as the target sensitivity allows. Any rule that stops clearing detects a case."""
     if not 0 < target < 1:
         raise ValueError(f"target is {target}; give a share between 0 and 1")
-    condition, sick = population.condition, np.flatnonzero(population.eye_truth >= POSITIVE)
-    shuffled = np.random.default_rng(0).permutation(sick)
+    condition, diseased = population.condition, np.flatnonzero(population.eye_truth >= POSITIVE)
+    shuffled = np.random.default_rng(0).permutation(diseased)
     one_each = shuffled[np.unique(population.eye_patients[shuffled], return_index=True)[1]]
     if len(one_each) < (needed := patients_needed(target)):
         raise TooFewError(
             f"A sensitivity of {target * 100:g}% can only be shown on {needed} or more patients with "
-            f"{condition.lower()}. The part to choose on has {len(one_each)}: {needed - len(one_each)} more "
-            "are needed."
+            f"{condition.lower()}. The cases used to choose thresholds include {len(one_each)}, so "
+            f"{needed - len(one_each)} more are needed."
         )
-    caught_anyway = population.eye_outcomes(with_thresholds(policy, condition, 1, 1)) != CLEARED
+    caught_anyway = population.eye_outcomes(policy.with_thresholds(condition, 1, 1)) != CLEARED
     scores = np.where(caught_anyway, 1, population.score)[one_each]
-    threshold = highest_safe(scores, target)
-    threshold = min(threshold, NEVER_CLEARED)
-    chosen = with_thresholds(
-        policy, condition, threshold, max(threshold, thresholds_of(policy, condition)[1])
-    )
-    return Guarantee(chosen, len(one_each), int(np.count_nonzero(scores < threshold)))
+    referral = policy.thresholds_for(condition)[1]
+    capped = policy.with_thresholds(condition, tolerance_limit(scores, target), 1).capped()
+    review = capped.thresholds_for(condition)[0]
+    chosen = policy.with_thresholds(condition, review, max(review, referral))
+    return Guarantee(chosen, condition, target, len(one_each), int(np.count_nonzero(scores < review)))
 
 
 def for_capacity(
-    population: Population, policy: Policy, prevalence: float, referrals: float, looks: float
+    population: Population, policy: Policy, prevalence: float, referrals: float, gradings: float
 ) -> Policy:
-    """Miss the fewest within so many referrals, and so many cases for a person to look at, per `SCREENED`."""
+    """Miss the fewest cases within a capacity for referrals and for gradings, both per 1,000 screened."""
     if population.lacking:
         raise TooFewError(population.lacking)
-    condition, candidates = (
-        population.condition,
-        [*np.unique(population.score[population.score < NEVER_CLEARED]), NEVER_CLEARED],
-    )
+    condition = population.condition
+    candidates = [*np.unique(population.score[population.score < NEVER_CLEARED]), NEVER_CLEARED]
 
-    def counts(clear_under: float, refer_from: float) -> Counts:
+    def counts(review: float, referral: float) -> Counts:
         return population.counts(
-            population.outcomes(with_thresholds(policy, condition, clear_under, refer_from)), prevalence
+            population.outcomes(policy.with_thresholds(condition, review, referral)), prevalence
         )
 
     def lowest(among: list[float], load: Callable[[float], float], most: float, what: str) -> float:
@@ -116,7 +105,9 @@ def for_capacity(
         return among[place]
 
     higher = np.unique(population.score[population.score > NEVER_CLEARED]).tolist()
-    refer = lowest([*candidates, *higher, 1.0], lambda one: counts(0, one).referred, referrals, "referred")
-    under = [one for one in candidates if one <= refer]
-    clear = lowest(under, lambda one: counts(one, refer).needs_grading, looks, "sent to a person")
-    return with_thresholds(policy, condition, clear, refer)
+    refer = lowest(
+        [*candidates, *higher, 1.0], lambda value: counts(0, value).referred, referrals, "referred"
+    )
+    under = [value for value in candidates if value <= refer]
+    clear = lowest(under, lambda value: counts(value, refer).needs_grading, gradings, "sent for grading")
+    return policy.with_thresholds(condition, clear, refer)

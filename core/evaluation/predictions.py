@@ -1,4 +1,4 @@
-"""A scored table: a label table with a model's scores beside each row."""
+"""Make and store scored tables, which are label tables with a model's scores beside each row."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,39 +18,39 @@ from posterior_pole.models.bundle import Model
 from posterior_pole.models.history import TrainingHistory
 from posterior_pole.options import Method
 
-AT_ONCE = 512
+BATCH = 512
 PREDICTIONS = "predictions.parquet"
-KEPT = ["split", "source", "patient", "visit", *LABELS]
-WHERE_HELD = ["file", "case"]
+LABEL_COLUMNS = ["split", "source", "patient", "visit", *LABELS]
+LOCATION_COLUMNS = ["file", "case"]
 ALL = "all cases"
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """The same rows under each method. `patient` and `visit` are numbers."""
+    """A scored table per method, each of the same rows. `patient` and `visit` are numbers."""
 
     tables: dict[Method, pd.DataFrame] = field(repr=False)
     learnt: int = 0
-    """Photographs left out, because the model learnt from their patient."""
+    """This counts the photographs left out because the model was trained on their patient."""
+    unreadable: tuple[str, ...] = ()
 
     @property
     def rows(self) -> pd.DataFrame:
         return next(iter(self.tables.values()))
 
     def groups(self) -> dict[str, "pd.Series[bool]"]:
-        """Each split, and each source within it. `val`, on which a model is tuned, is never pooled."""
+        """Mark the rows of each data split, and of each source within it. Splits are never pooled."""
         rows = self.rows
         groups: dict[str, pd.Series[bool]] = {}
         for split in ("test", "external", "", "val", "train"):
             within = rows["split"] == split
             sources = sorted(set(rows.loc[within, "source"]))
             name = split or (ALL if within.all() else "no split")
-            groups |= {name: within} if sources else {}
-            groups |= {
-                f"{name}: {one or 'no source'}": within & (rows["source"] == one)
-                for one in sources
-                if sources[1:]
-            }
+            if sources:
+                groups[name] = within
+            if len(sources) > 1:
+                for source in sources:
+                    groups[f"{name}: {source or 'no source'}"] = within & (rows["source"] == source)
         return groups
 
     @cached_property
@@ -58,12 +58,13 @@ class Predictions:
         return "val" if {"val"} < set(self.rows["split"].unique()) else "one half of the patients"
 
     def halves(self) -> tuple["pd.Series[bool]", dict[str, "pd.Series[bool]"]]:
-        """The rows to choose a threshold on, and the groups of other patients to report it on."""
+        """Return the rows to choose a threshold on, and the groups of other patients to report it on."""
         rows = self.rows
         if self.choosing_part == "val":
             tuned = rows["split"] == "val"
-            return tuned, {name: one for name, one in self.groups().items() if not (one & tuned).any()}
-        odd = pd.util.hash_pandas_object(rows["patient"], index=False) % 2 == 1  # The same as the cases grow.
+            return tuned, {name: group for name, group in self.groups().items() if not (group & tuned).any()}
+        # A hash keeps each patient in the same half as more cases are signed.
+        odd = pd.util.hash_pandas_object(rows["patient"], index=False) % 2 == 1
         return ~odd, {"the other half": odd} if len(rows) else {}
 
 
@@ -73,8 +74,8 @@ def score(cases: FeatureDataset, grader: FeatureGrader) -> pd.DataFrame:
 
 def score_with(cases: FeatureDataset, predictor: ModelPredictor) -> pd.DataFrame:
     parts = []
-    for start in range(0, max(1, len(cases.table)), AT_ONCE):
-        rows = slice(start, start + AT_ONCE)
+    for start in range(0, max(1, len(cases.table)), BATCH):
+        rows = slice(start, start + BATCH)
         pixel_draws = {task: draws[rows] for task, draws in cases.pixel_draws.items()}
         prediction = predictor(cases.features[rows], pixel_draws)
         parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
@@ -84,35 +85,37 @@ def score_with(cases: FeatureDataset, predictor: ModelPredictor) -> pd.DataFrame
 
 
 def numbered(cases: FeatureDataset) -> FeatureDataset:
-    """With a number for each patient and visit, and without the columns that scoring has no use for."""
+    """Number each patient and visit, and drop the columns that scoring does not use."""
     table = cases.table
     patient = table["patient"] if table["patient"].dtype.kind == "i" else patients(table)
     day = table.get("date", pd.Series("", table.index))
     table = table.assign(
         patient=patient, visit=patient.groupby([patient, day], sort=False, dropna=False).ngroup()
     )
-    return replace(cases, table=table[[*KEPT, *(name for name in WHERE_HELD if name in table)]])
+    return replace(
+        cases, table=table[[*LABEL_COLUMNS, *(name for name in LOCATION_COLUMNS if name in table)]]
+    )
 
 
 def unseen_patients(cases: FeatureDataset, history: TrainingHistory) -> FeatureDataset:
-    """Of numbered cases, those of patients who have no picture in the history."""
+    """Keep those numbered cases whose patient has no picture in the training history."""
     patient = cases.table["patient"]
     return cases.where(~patient.isin(patient[history.was_trained_on(cases.perceptual_hashes)]))
 
 
 def score_unseen(cases: FeatureDataset, grader: FeatureGrader) -> Predictions:
-    """Under each of the model's methods."""
-    fresh = unseen_patients(numbered(cases), grader.model.history)
-    tables = {method: score(fresh, grader.using(method)) for method in grader.model.card.methods}
-    return Predictions(tables, len(cases.table) - len(fresh.table))
+    """Score the patients whom the model was not trained on, by each of its methods."""
+    unseen = unseen_patients(numbered(cases), grader.model.history)
+    tables = {method: score(unseen, grader.using(method)) for method in grader.model.card.methods}
+    return Predictions(tables, len(cases.table) - len(unseen.table), cases.unreadable)
 
 
 def store_predictions(scored: Predictions, model: Model, folder: Path) -> None:
-    """Shuffled, without file names, and with new numbers for the patients."""
+    """Save the scores anonymously: shuffled, without file names, and with patients numbered afresh."""
     order = np.random.default_rng(0).permutation(len(scored.rows))
     parts = []
     for method, table in scored.tables.items():
-        part = table.iloc[order].drop(columns=WHERE_HELD, errors="ignore").assign(method=method.value)
+        part = table.iloc[order].drop(columns=LOCATION_COLUMNS, errors="ignore").assign(method=method.value)
         parts.append(part.assign(**{name: pd.factorize(part[name])[0] for name in ("patient", "visit")}))
     whole = pd.concat(parts, ignore_index=True)
     whole = whole.astype(dict.fromkeys(whole.select_dtypes(float), np.float32))
@@ -130,6 +133,6 @@ def stored_predictions(model: Model) -> Predictions | None:
     if whole.attrs.get("version") != model.version:
         raise ModelError(f"{path}: another model made it; run `posterior-pole evaluate --keep` again")
     learnt, whole = whole.attrs["learnt"], whole.astype(dict.fromkeys(whole.select_dtypes(np.float32), float))
-    whole.attrs = {}  # Which pandas would copy at every step.
+    whole.attrs = {}  # Otherwise pandas copies them at every step.
     methods = whole.groupby("method", sort=False)
     return Predictions({Method(str(method)): part.reset_index(drop=True) for method, part in methods}, learnt)

@@ -1,42 +1,37 @@
-"""What needs the photographs themselves: results under noise, and whether maps point at lesions."""
+"""Measure a model on photographs with added noise, and store the results of such experiments."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import get_args
+from typing import Self
 
-import cv2
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
-from posterior_pole.errors import LabelError, UnreadableFileError
-from posterior_pole.evaluation.classification import LabelledPredictions, mean_over, per_class
+from posterior_pole.disk import write_atomically
+from posterior_pole.errors import UnreadableFileError
+from posterior_pole.evaluation.classification import LabelledPredictions, macro_average, per_class
 from posterior_pole.evaluation.dataset import FeatureDataset
-from posterior_pole.evaluation.intervals import Estimate, proportion
 from posterior_pole.evaluation.metrics import unweighted
-from posterior_pole.evaluation.predictions import KEPT, Predictions, score
+from posterior_pole.evaluation.pointing import Pointing
+from posterior_pole.evaluation.predictions import LABEL_COLUMNS, Predictions, score
 from posterior_pole.evaluation.screening import CLEARED, POSITIVE, Population
 from posterior_pole.imaging.degrade import add_noise
-from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.framing import frame
-from posterior_pole.imaging.io.folders import find_photographs
-from posterior_pole.imaging.io.reader import read
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.runtimes.threads import cores, prefetch
-from posterior_pole.options import MapMethod, Method
+from posterior_pole.options import Method
 from posterior_pole.progress import Track, untracked
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import Policy
 
 SIGMAS = (0, 5, 10, 20, 40)
-"""In grey levels."""
-NEAR = 16 / 448
-"""Of the picture's side."""
-MASK = "_mask"
+"""The standard deviations of the noise, in grey levels."""
+EXPERIMENTS = "experiments.json"
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class UnderNoise:
     precision: float | None
     recall: float | None
     f1: float | None
-    """These three are means over the grades present."""
+    """Precision, recall and F1 are averaged over the grades that are present."""
     auc: float | None
     entropy: float
     cleared: float
@@ -57,30 +52,29 @@ class UnderNoise:
 
 
 @dataclass(frozen=True)
-class Pointing:
-    pictures: int
-    hits: dict[str, Estimate]
-    chance: float
-
-
-@dataclass(frozen=True)
 class Experiments:
     noise: dict[str, list[UnderNoise]] = field(default_factory=dict)
-    """By group."""
+    """The results under noise, by group of cases."""
     pointing: Pointing | None = None
 
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / EXPERIMENTS, to_json(self) + b"\n")
 
-EXPERIMENTS, EXPERIMENTS_JSON = "experiments.json", TypeAdapter(Experiments)
+    @classmethod
+    def load(cls, folder: Path | None) -> Self:
+        if folder is None or not (folder / EXPERIMENTS).exists():
+            return cls()
+        return TypeAdapter(cls).validate_json((folder / EXPERIMENTS).read_bytes())
 
 
 def under_noise(
-    scored: Predictions, grader: Grader, most: int, track: Track = untracked
+    scored: Predictions, grader: Grader, limit: int, track: Track = untracked
 ) -> dict[str, list[UnderNoise]]:
-    """On up to `most` graded photographs, with Gaussian noise added to the framed picture."""
+    """Evaluate up to `limit` graded photographs, with Gaussian noise added after framing."""
     graded = scored.rows[scored.rows["dr_grade"].notna()]
     untuned = graded[graded["split"] != "val"]
     pool = untuned if len(untuned) else graded
-    rows = pool.sample(min(most, len(pool)), random_state=0)[[*KEPT, "file"]]
+    rows = pool.sample(min(limit, len(pool)), random_state=0)[[*LABEL_COLUMNS, "file"]]
     if rows.empty:
         return {}
     table = rows.loc[rows.index.repeat(len(SIGMAS))].assign(sigma=np.tile(SIGMAS, len(rows)))
@@ -92,9 +86,9 @@ def under_noise(
     found: dict[str, list[UnderNoise]] = {}
     for method in scored.tables:
         feature_grader = grader.using(method)
-        answers = score(cases, feature_grader)
+        predictions = score(cases, feature_grader)
         for group, within in scored.groups().items():
-            for sigma, part in answers[within[answers.index].to_numpy()].groupby("sigma"):
+            for sigma, part in predictions[within[predictions.index].to_numpy()].groupby("sigma"):
                 found.setdefault(group, []).append(
                     _summary(part, method, float(str(sigma)), feature_grader.policy)
                 )
@@ -114,11 +108,11 @@ def _noisy(files: "pd.Series[str]", grader: Grader) -> Iterator[Embedding | Unre
 
 
 def _summary(part: pd.DataFrame, method: Method, sigma: float, policy: Policy) -> UnderNoise:
-    answers, population = LabelledPredictions.of_grades(part), Population(part, Condition.RETINOPATHY)
-    classes = per_class(answers)
-    accuracy, auc = (unweighted(answers.metrics[name], len(part)) for name in ("accuracy", "auc"))
-    cleared, sick = population.outcomes(policy) == CLEARED, population.truth >= POSITIVE
-    precision, recall, f1 = (mean_over(classes, name) for name in ("precision", "recall", "f1"))
+    predictions, population = LabelledPredictions.of_grades(part), Population(part, Condition.RETINOPATHY)
+    classes = per_class(predictions)
+    accuracy, auc = (unweighted(predictions.metrics[name], len(part)) for name in ("accuracy", "auc"))
+    cleared, diseased = population.outcomes(policy) == CLEARED, population.truth >= POSITIVE
+    precision, recall, f1 = (macro_average(classes, name) for name in ("precision", "recall", "f1"))
     return UnderNoise(
         method,
         sigma,
@@ -130,40 +124,6 @@ def _summary(part: pd.DataFrame, method: Method, sigma: float, policy: Policy) -
         auc,
         float(part["entropy"].mean()),
         float(cleared.mean()),
-        int(cleared[sick].sum()),
-        int(sick.sum()),
+        int(cleared[diseased].sum()),
+        int(diseased.sum()),
     )
-
-
-def pointing(folder: Path, grader: Grader, track: Track = untracked) -> Pointing:
-    """How often the peak for any retinopathy lies near a lesion. `a.jpg` has its lesions in `a_mask.png`."""
-    files = {file.with_suffix(""): file for file in find_photographs([folder])}
-    pairs = [(file, mask) for stem, file in files.items() if (mask := files.get(Path(f"{stem}{MASK}")))]
-    if not pairs:
-        raise LabelError(
-            f"{folder}: no picture there has a mask; beside `a.jpg`, save its lesions as `a{MASK}.png`"
-        )
-    hits: dict[str, list[bool]] = {method: [] for method in get_args(MapMethod)}
-    chance = []
-    for file, mask in track(pairs, total=len(pairs), description="Finding peaks"):
-        lit, clear = lit_part(read(file).pixels), read(mask).pixels.max(axis=2) == 0
-        if lit.shape != clear.shape:
-            raise LabelError(f"{mask}: its size is not that of {file.name}; save both at one size")
-        distance = cv2.distanceTransform(clear.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        near, result = distance <= NEAR * max(lit.shape), grader.grade(file)
-        chance.append(near[lit].mean())
-        for method in get_args(MapMethod):
-            hits[method].append(
-                bool(near.flat[grader.explain(result, method=method).resized(*near.shape).argmax()])
-            )
-    shares = {method: proportion(np.array(found), np.arange(len(pairs))) for method, found in hits.items()}
-    return Pointing(
-        len(pairs), {method: one.estimate for method, one in shares.items() if one}, float(np.mean(chance))
-    )
-
-
-def stored_experiments(folder: Path | None) -> Experiments:
-    with suppress(FileNotFoundError):
-        if folder:
-            return EXPERIMENTS_JSON.validate_json((folder / EXPERIMENTS).read_bytes())
-    return Experiments()

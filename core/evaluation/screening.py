@@ -1,4 +1,4 @@
-"""What a policy does to a screened population."""
+"""Work out what a policy does to a screened population."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,22 +33,23 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Counts:
-    """Per `SCREENED`. The first three add up to it, and the rest are among the cleared."""
+    """Counts per 1,000 screened. The first three add up to 1,000, and the rest are among the cleared."""
 
     cleared: float
     needs_grading: float
     referred: float
     missed: float
     missed_severe: float | None
-    """Grades 3 and 4. None if the cases hold none."""
+    """Cleared cases of severe NPDR or PDR, or None if the table has no such case."""
     cleared_ungradable: float | None
-    """Labelled so, with a grade or without. None if the cases hold none."""
+    """Cleared cases that are labelled ungradable, or None if the table has no such case."""
 
 
 class Population:
     """The rows of a scored table that bear on one condition: those labelled for it, and the ungradable.
 
-    Counted `by_patient`, a visit's worst photograph gives both its truth and its fate.
+    The unit of counting is the photograph or, with `by_patient`, the visit. The worst photograph sets the
+    visit's label and decision.
     """
 
     def __init__(self, scored: pd.DataFrame, condition: Condition, by_patient: bool = False) -> None:
@@ -72,10 +73,10 @@ class Population:
 
     @cached_property
     def lacking(self) -> str:
-        """Why nothing can be said of these cases, or nothing."""
+        """A message if the cases are all of one class, and otherwise an empty string."""
         for kind, present in (("with", self.truth >= POSITIVE), ("without", self.truth == NEGATIVE)):
             if not present.any():
-                return f"These hold none {kind} {self.condition.lower()}, so thresholds cannot be judged."
+                return f"There are no cases {kind} {self.condition.lower()} to evaluate thresholds on."
         return ""
 
     @property
@@ -83,11 +84,15 @@ class Population:
         return int(np.count_nonzero(self.truth >= POSITIVE))
 
     @property
+    def positive_patients(self) -> int:
+        return len(np.unique(self.eye_patients[self.eye_truth >= POSITIVE]))
+
+    @property
     def prevalence(self) -> float:
         return float(np.mean(self.truth[self.truth != UNGRADED] >= POSITIVE))
 
     def worst(self, values: NDArray[Any]) -> NDArray[Any]:
-        """From a value per photograph to the greatest of each unit."""
+        """Reduce a value per photograph to the greatest value of each unit."""
         greatest = np.full(self._units.max(initial=-1) + 1, values.min() if len(values) else 0, values.dtype)
         np.maximum.at(greatest, self._units, values)
         return greatest
@@ -105,55 +110,55 @@ class Population:
         return int(np.count_nonzero(self.outcomes(policy)[self.truth >= POSITIVE] == CLEARED))
 
     def missed(self, policy: Policy) -> pd.DataFrame:
-        """The diseased photographs of each cleared unit, the worst first."""
+        """Return the diseased photographs of each cleared unit, worst first."""
         rows = np.flatnonzero((self.outcomes(policy)[self._units] == CLEARED) & (self.eye_truth >= POSITIVE))
         return self.table.iloc[rows[np.lexsort((self.score[rows], -self.eye_truth[rows]))]]
 
     def counts(self, outcomes: Classes, prevalence: float) -> Counts:
-        """The prevalence is among the gradable; the ungradable keep the share that they have here."""
-        sick, well, ungraded = self.truth >= POSITIVE, self.truth == NEGATIVE, self.truth == UNGRADED
+        """Scale outcomes to a prevalence among the gradable cases. Ungradable ones keep their share."""
+        diseased, healthy, ungraded = self.truth >= POSITIVE, self.truth == NEGATIVE, self.truth == UNGRADED
         weights = SCREENED * np.select(
-            [sick, well],
+            [diseased, healthy],
             [
                 (1 - ungraded.mean()) * share / kind.sum()
-                for kind, share in ((sick, prevalence), (well, 1 - prevalence))
+                for kind, share in ((diseased, prevalence), (healthy, 1 - prevalence))
             ],
             1 / len(outcomes),
         )
-        cleared, threatened = weights * (outcomes == CLEARED), self.truth == SEVERE
+        cleared, severe = weights * (outcomes == CLEARED), self.truth == SEVERE
         totals = np.bincount(outcomes, weights, 3).tolist()
         return Counts(
             cleared=totals[CLEARED],
             needs_grading=totals[NEEDS_GRADING],
             referred=totals[REFERRED],
-            missed=float(cleared[sick].sum()),
-            missed_severe=float(cleared[threatened].sum()) if threatened.any() else None,
+            missed=float(cleared[diseased].sum()),
+            missed_severe=float(cleared[severe].sum()) if severe.any() else None,
             cleared_ungradable=float(cleared[self._ungradable].sum()) if self._ungradable.any() else None,
         )
 
     def accuracy(self, positive: NDArray[np.bool_], prevalence: float | None = None) -> Accuracy:
-        """Of calling these units positive. Predictive values are at this prevalence, or their own."""
-        sick, well = self.truth >= POSITIVE, self.truth == NEGATIVE
-        caught = proportion(positive[sick], self.patients[sick])
-        passed = proportion(~positive[well], self.patients[well])
-        sensitivity, specificity = (one.estimate if one else Estimate() for one in (caught, passed))
-        if caught is None or passed is None:
+        """Rate a test that calls these units positive. The prevalence is by default the population's own."""
+        diseased, healthy = self.truth >= POSITIVE, self.truth == NEGATIVE
+        tpr = proportion(positive[diseased], self.patients[diseased])
+        tnr = proportion(~positive[healthy], self.patients[healthy])
+        sensitivity, specificity = (rate.estimate if rate else Estimate() for rate in (tpr, tnr))
+        if tpr is None or tnr is None:
             return Accuracy(sensitivity, specificity, Estimate(), Estimate())
         share = self.prevalence if prevalence is None else prevalence
-        return Accuracy(
-            sensitivity,
-            specificity,
-            _predictive(caught, passed, share),
-            _predictive(passed, caught, 1 - share),
-        )
+        ppv, npv = _predictive_value(tpr, tnr, share), _predictive_value(tnr, tpr, 1 - share)
+        return Accuracy(sensitivity, specificity, ppv, npv)
 
 
-def _predictive(right: Proportion, other_right: Proportion, share: float) -> Estimate:
-    """By Bayes' rule, with the two rates' doubt carried through it."""
-    true, false = share * right.share, (1 - share) * (1 - other_right.share)
+def _predictive_value(rate: Proportion, other_rate: Proportion, share: float) -> Estimate:
+    """Apply Bayes' rule to a class's rate of correct calls and its share, with an interval by simulation."""
+    true, false = share * rate.share, (1 - share) * (1 - other_rate.share)
     if true + false == 0:
         return Estimate()
     random, value = np.random.default_rng(0), true / (true + false)
-    odds = share * right.plausible(random, 4000) / ((1 - share) * (1 - other_right.plausible(random, 4000)))
+    odds = (
+        share
+        * rate.posterior_draws(random, 4000)
+        / ((1 - share) * (1 - other_rate.posterior_draws(random, 4000)))
+    )
     low, high = np.quantile(odds / (1 + odds), TAILS)
     return Estimate(value, min(value, float(low)), max(value, float(high)))

@@ -1,4 +1,4 @@
-"""The order in which the evidence is told."""
+"""Put an evaluation's sections in order."""
 
 from collections.abc import Callable, Mapping
 
@@ -10,27 +10,31 @@ from posterior_pole.options import Method
 from posterior_pole.reporting import model_info, performance, robustness
 from posterior_pole.reporting.parts import Section
 
-OVERVIEW, NOISE, TRAINING = "Overview", "Noise and maps", "Training"
+OVERVIEW, NOISE, TRAINING = "Overview", "Noise and heat maps", "Training"
 
 
 def chapters(
-    model: Model, measured: Mapping[Method, Evaluation], experiments: Experiments, group: str, method: Method
+    model: Model,
+    evaluations: Mapping[Method, Evaluation],
+    experiments: Experiments,
+    group: str,
+    method: Method,
 ) -> dict[str, Callable[[], list[Section]]]:
-    """Each is drawn when it is called."""
+    """Return a function per chapter that builds its sections, so that only those on show cost time."""
     return {
-        OVERVIEW: lambda: performance.overview(measured, method),
-        "Grades": lambda: performance.in_detail(measured[method].grades),
-        "Cataract": lambda: performance.in_detail(measured[method].cataract),
+        OVERVIEW: lambda: performance.overview(evaluations, method),
+        "Retinopathy grades": lambda: performance.in_detail(evaluations[method].grades),
+        "Cataract": lambda: performance.in_detail(evaluations[method].cataract),
         NOISE: lambda: [
             robustness.noise(experiments.noise.get(group, []), method),
             robustness.maps(experiments.pointing),
         ],
         TRAINING: lambda: model_info.training(model, method),
-        "The papers": lambda: model_info.papers(measured),
+        "Published figures": lambda: model_info.papers(evaluations),
     }
 
 
 def left_out(scored: Predictions) -> str:
     if not scored.learnt:
         return ""
-    return f"Left out: {scored.learnt:,} photographs of patients whom the model seems to have learnt from."
+    return f"Photographs left out, because the model was trained on their patient: {scored.learnt:,}."

@@ -1,4 +1,4 @@
-"""The threshold page's figures. What no slider changes is worked out once."""
+"""Draw the Thresholds page's figures, and cache the parts that no slider changes."""
 
 from functools import cache
 
@@ -14,13 +14,16 @@ class Curves:
     def __init__(self, population: Population) -> None:
         labelled = population.truth != UNGRADED
         self._roc = roc(population.truth[labelled] >= POSITIVE, population.worst(population.score)[labelled])
-        self._condition, self._answers = population.condition, LabelledPredictions.of_grades(population.table)
-        self._retention = cache(lambda measure: retention(self._answers, measure))
+        self._condition, self._predictions = (
+            population.condition,
+            LabelledPredictions.of_grades(population.table),
+        )
+        self._retention = cache(lambda measure: retention(self._predictions, measure))
 
     def roc(self, not_cleared: Accuracy, referred: Accuracy) -> list[go.Figure]:
         marked = {
-            name: (1 - (one.specificity.value or 0), one.sensitivity.value)
-            for name, one in (("Not cleared", not_cleared), ("Referred outright", referred))
+            name: (1 - (rates.specificity.value or 0), rates.sensitivity.value)
+            for name, rates in (("Referred or needs grading", not_cleared), ("Referred", referred))
         }
         return (
             [plots.roc_plot(self._condition, {"Probability": self._roc}, plots.points(marked))]
@@ -29,7 +32,7 @@ class Curves:
         )
 
     def uncertainty(self, policy: Policy) -> list[go.Figure]:
-        values = self._answers.uncertainty[policy.measure]
+        values = self._predictions.uncertainty[policy.measure]
         if not len(values):
             return []
         return [
@@ -37,6 +40,6 @@ class Curves:
                 self._retention(policy.measure), float((values < policy.uncertain).mean())
             ),
             plots.histogram_plot(
-                histograms(self._answers, policy.measure), MEASURES[policy.measure], policy.uncertain
+                histograms(self._predictions, policy.measure), MEASURES[policy.measure], policy.uncertain
             ),
         ]

@@ -1,4 +1,4 @@
-"""The evidence as one HTML file that needs no network."""
+"""Write an evaluation as one HTML file that needs no network."""
 
 from collections.abc import Mapping
 from importlib.resources import files
@@ -14,6 +14,7 @@ from posterior_pole.evaluation.robustness import Experiments
 from posterior_pole.models.bundle import Model
 from posterior_pole.options import Method
 from posterior_pole.reporting.chapters import chapters, left_out
+from posterior_pole.reporting.parts import group_label
 from posterior_pole.reporting.performance import by_group
 from posterior_pole.terms import NOTICE
 
@@ -21,12 +22,12 @@ from posterior_pole.terms import NOTICE
 def html_report(
     model: Model,
     scored: Predictions,
-    measured: Mapping[str, Mapping[Method, Evaluation]],
+    evaluations: Mapping[str, Mapping[Method, Evaluation]],
     experiments: Experiments,
     faults: list[str],
 ) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["bare"] = _bare
+    environment.filters |= {"without_template": _without_template, "group_label": group_label}
     methods = sorted(scored.tables, key=lambda method: method is not model.card.default_method)
     return environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
         model=model.title,
@@ -35,19 +36,20 @@ def html_report(
         summaries={method.label: by_group(scored, method) for method in methods},
         pages={
             (group, method.label): {
-                title: draw() for title, draw in chapters(model, one, experiments, group, method).items()
+                title: draw()
+                for title, draw in chapters(model, by_method, experiments, group, method).items()
             }
-            for group, one in measured.items()
+            for group, by_method in evaluations.items()
             for method in methods
         },
-        groups=list(measured),
+        groups=list(evaluations),
         methods=[method.label for method in methods],
         plotly=get_plotlyjs(),
     )
 
 
-def _bare(figure: go.Figure) -> dict[str, Any]:
-    """Without the template, which would be written out for every figure."""
+def _without_template(figure: go.Figure) -> dict[str, Any]:
+    """Drop Plotly's template, which would otherwise be repeated in every figure."""
     plain: dict[str, Any] = figure.to_plotly_json()
     plain["layout"].pop("template", None)
     return plain

@@ -1,4 +1,4 @@
-"""The sections on how a model was trained, and on the papers that it starts from."""
+"""Build the sections on how a model was trained, and on the two papers that it starts from."""
 
 from collections.abc import Mapping
 
@@ -7,15 +7,15 @@ import plotly.graph_objects as go
 import torch
 from scipy.stats import norm
 
-from posterior_pole.evaluation.classification import Classification, mean_over
+from posterior_pole.evaluation.classification import Classification, macro_average
 from posterior_pole.evaluation.evaluate import Evaluation
 from posterior_pole.models.bundle import Model
-from posterior_pole.models.heads import GRADE
+from posterior_pole.models.card import GRADE
 from posterior_pole.models.history import Point
 from posterior_pole.models.priors import SpikeAndSlabPrior
 from posterior_pole.options import Method
 from posterior_pole.reporting import plots
-from posterior_pole.reporting.parts import Section, Table, figure_of
+from posterior_pole.reporting.parts import SPLIT_NAMES, Section, Table, format_number
 from posterior_pole.terms import FINDINGS
 
 TASKS = {GRADE: "Grade", **FINDINGS}
@@ -24,20 +24,15 @@ RETINOPATHY_PAPER = {
     Method.MFVI: (0.9423, 0.94),
     Method.DETERMINISTIC: (0.9144, 0.91),
 }
-"""Accuracy and F1."""
+"""The accuracy and F1 that the paper reports for each method."""
 CATARACT_PAPER = {Method.MFVI: ("Bayesian CNN", 0.925), Method.DETERMINISTIC: ("CNN", 0.9125)}
 
 
 def training(model: Model, method: Method) -> list[Section]:
     heads = model.card.methods[method].heads
     priors = [
-        [
-            TASKS[task],
-            one.settings.get("prior", "-"),
-            one.settings.get("prior_scale", "-"),
-            one.settings.get("dropout", "-"),
-        ]
-        for task, one in heads.items()
+        [TASKS[task], *(head.settings.get(name, "-") for name in ("prior", "prior_scale", "dropout"))]
+        for task, head in heads.items()
     ]
     scale = float(heads["cataract"].settings.get("prior_scale", 1))
     weights = np.linspace(-6 * scale, 6 * scale, 201)
@@ -50,81 +45,71 @@ def training(model: Model, method: Method) -> list[Section]:
     }
     shapes = plots.lines({name: (weights.tolist(), density.tolist()) for name, density in densities.items()})
     curves = model.history.curves.get(method, {})
-    words = (
-        "Of the network, under its mean weights, on some of each split's pictures."
-        if model.network
-        else "Of the heads, under their mean weights. They start from layers that have already learnt."
+    text = (
+        "These show how loss and accuracy changed during training, with each weight at its posterior mean."
+        if curves
+        else "This model was saved without its learning curves."
     )
+    figures = [figure for task, points in curves.items() for figure in learning_curves(TASKS[task], points)]
     return [
-        Section(
-            "Learning curves",
-            words if curves else "This model's folder holds none.",
-            figures=[one for task, points in curves.items() for one in learning_curves(TASKS[task], points)],
-        ),
+        Section("Learning curves", text, figures=figures),
         Section(
             "Priors",
-            "Each head's prior is centred on the weights that it starts from. The figure shows both kinds "
-            "that training offers, at the cataract head's scale.",
+            "A head is the last layer that gives one output. Its prior is centred on the weights that it "
+            "starts from. The figure shows both kinds of prior, at the cataract head's scale.",
             [Table(["Head", "Prior", "Scale", "Dropout"], priors)],
-            [plots.plot("The priors", shapes, {"title": "Weight, from its centre"}, {"title": "Density"})],
+            [plots.plot("The priors", shapes, {"title": "Change in a weight"}, {"title": "Density"})],
         ),
     ]
 
 
 def learning_curves(name: str, points: list[Point]) -> list[go.Figure]:
-    steps = [point["step"] for point in points]
-    return [
-        plots.plot(
-            f"{name}: {kind}",
-            plots.lines(
-                {
-                    split: (steps, [point.get(f"{split}_{kind}") for point in points])
-                    for split in ("train", "val")
-                }
-            ),
-            {"title": "Step"},
-            {},
-        )
-        for kind in ("loss", "accuracy")
-    ]
+    steps, figures = [point["step"] for point in points], []
+    for kind in ("loss", "accuracy"):
+        series = {
+            SPLIT_NAMES[split]: (steps, [point.get(f"{split}_{kind}") for point in points])
+            for split in ("train", "val")
+        }
+        figures.append(plots.plot(f"{name}: {kind}", plots.lines(series), {"title": "Training step"}, {}))
+    return figures
 
 
-def papers(measured: Mapping[Method, Evaluation]) -> list[Section]:
-    def accuracy(found: Classification | None) -> str:
-        return found.scores["accuracy"].as_text(".1%") if found else "-"
-
-    def mean(found: Classification | None, name: str) -> str:
-        return figure_of(mean_over(found.classes, name) if found else None, ".1%")
+def papers(evaluations: Mapping[Method, Evaluation]) -> list[Section]:
+    def ours(found: Classification | None, averaged: str) -> list[str]:
+        if found is None:
+            return ["-", "-"]
+        return [
+            found.scores["accuracy"].as_text(".1%"),
+            format_number(macro_average(found.classes, averaged), ".1%"),
+        ]
 
     grades = [
-        [method.label, f"{right:.2%}", accuracy(ours), f"{f1:.0%}", mean(ours, "f1")]
-        for method, (right, f1) in RETINOPATHY_PAPER.items()
-        if method in measured
-        for ours in [measured[method].grades]
+        [method.label, f"{accuracy:.2%}", f"{f1:.0%}", *ours(evaluations[method].grades, "f1")]
+        for method, (accuracy, f1) in RETINOPATHY_PAPER.items()
+        if method in evaluations
     ]
     cataract = [
-        [f"{name}; ours by {method.label}", f"{right:.2%}", accuracy(ours), mean(ours, "recall")]
-        for method, (name, right) in CATARACT_PAPER.items()
-        if method in measured
-        for ours in [measured[method].cataract]
+        [f"{name} (ours: {method.label})", f"{accuracy:.2%}", *ours(evaluations[method].cataract, "recall")]
+        for method, (name, accuracy) in CATARACT_PAPER.items()
+        if method in evaluations
     ]
     return [
         Section(
             "The retinopathy paper",
-            "These figures do not compare. The paper tested on a merge of APTOS and DDR that it had balanced "
-            "by class and then split; ours are of other photographs, with the grades as common as they come. "
-            "Its MC-dropout recipe, rerun on APTOS alone with duplicates merged, gives 82.6%. A strong "
-            "published model, nnMobileNet, reports 89.1% on APTOS, and 37 of that set's 131 groups of "
-            "duplicate pictures carry conflicting grades. Balancing before splitting would explain the gap, "
-            "but we cannot confirm that, and we have no DDR.",
-            [Table(["Method", "Its accuracy", "Ours, on these cases", "Its F1", "Our mean F1"], grades)],
+            "These figures are not comparable. The paper tested on a merge of APTOS and DDR that it had "
+            "balanced by class and then split. Ours are of other photographs, with no balancing. The paper's "
+            "MC dropout recipe, rerun on APTOS alone with duplicates merged, gives 82.6%. A strong published "
+            "model, nnMobileNet, reports 89.1% on APTOS, and 37 of that set's 131 groups of duplicate "
+            "pictures carry conflicting grades. Balancing before splitting would explain the gap, but we "
+            "cannot confirm that, and we do not have DDR.",
+            [Table(["Method", "Paper's accuracy", "Paper's F1", "Our accuracy", "Our mean F1"], grades)],
         ),
         Section(
             "The cataract paper",
-            "These do not compare either. The paper tested cataract against normal eyes on about 80 "
+            "These are not comparable either. The paper tested cataract against normal eyes on about 80 "
             "pictures, most of them cataracts; ours are of every eye with the label, so balanced accuracy is "
             "the fairer figure. It counts 594 cataracts, where ODIR has about 300 and a common table lists "
             "each twice, so its test pictures may also have been training pictures. We cannot confirm that.",
-            [Table(["Model", "Its accuracy", "Ours, on these cases", "Our balanced accuracy"], cataract)],
+            [Table(["Model", "Paper's accuracy", "Our accuracy", "Our balanced accuracy"], cataract)],
         ),
     ]

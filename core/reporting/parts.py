@@ -1,9 +1,16 @@
-"""What a page of evidence is made of. None of it holds users' text."""
+"""Define the sections and tables that the Evidence page and the HTML report both draw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import plotly.graph_objects as go
+
+SPLIT_NAMES = {
+    "train": "Training set",
+    "val": "Validation set",
+    "test": "Test set",
+    "external": "External set",
+}
 
 
 @dataclass(frozen=True)
@@ -14,11 +21,19 @@ class Table:
 
 @dataclass(frozen=True)
 class Section:
+    """Its contents are drawn as Markdown, so they must not hold users' text."""
+
     title: str
-    words: str
+    text: str
     tables: Sequence[Table] = ()
     figures: Sequence[go.Figure] = ()
 
 
-def figure_of(value: float | None, style: str = ".3f") -> str:
+def format_number(value: float | None, style: str = ".3f") -> str:
     return "-" if value is None else f"{value:{style}}"
+
+
+def group_label(group: str) -> str:
+    """Turn a group's key, such as "val: aptos", into "Validation set: aptos"."""
+    split, colon, source = group.partition(":")
+    return SPLIT_NAMES.get(split, split.capitalize()) + colon + source

@@ -1,184 +1,173 @@
-"""The sections that tell how a model did on a group of cases."""
+"""Build the sections on how well a model did on a group of cases."""
 
 from collections.abc import Mapping
 
-from posterior_pole.evaluation.classification import Classification, LabelledPredictions
+from posterior_pole.evaluation.classification import Classification, Retention
 from posterior_pole.evaluation.evaluate import Evaluation
-from posterior_pole.evaluation.metrics import auc, unweighted
+from posterior_pole.evaluation.metrics import METRIC_NAMES, auc, grade_scores
 from posterior_pole.evaluation.predictions import Predictions
+from posterior_pole.inference.summaries import P_GRADES
 from posterior_pole.options import Method
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import MEASURES
 from posterior_pole.reporting import plots
-from posterior_pole.reporting.parts import Section, Table, figure_of
+from posterior_pole.reporting.parts import Section, Table, format_number, group_label
 from posterior_pole.terms import FINDINGS
 
-SCORES = {
-    "accuracy": "Accuracy",
-    "kappa": "Quadratic kappa",
-    "auc": "AUC",
-    "calibration_error": "Calibration error",
-    "brier": "Brier score",
-    "log_loss": "Log loss",
-}
 UNCERTAINTIES = {str(name): label for name, label in MEASURES.items()} | {"aleatoric": "Aleatoric entropy"}
-NO_LABELS = "None of these photographs has that label."
+NO_LABELS = "None of these photographs has a label for this."
+POSITIVE_WHEN = {"not_cleared": "referred or needs grading", "referred": "referred"}
 
 
-def overview(measured: Mapping[Method, Evaluation], method: Method) -> list[Section]:
-    """The methods side by side, and then the decisions of one."""
-    header = ["", *(one.label for one in measured)]
+def overview(evaluations: Mapping[Method, Evaluation], method: Method) -> list[Section]:
+    """Show the screening result first, then one method's decisions, then each head as a classifier."""
+    header, results = ["", *(each.label for each in evaluations)], evaluations.values()
     rates = [
         [
-            f"{rate.capitalize()}, {name}",
-            *(getattr(getattr(one, kind), rate).as_text(".1%") for one in measured.values()),
+            f"{rate.capitalize()} ({positive})",
+            *(getattr(getattr(result, kind), rate).as_text(".1%") for result in results),
         ]
-        for kind, name in (("not_cleared", "not cleared"), ("referred", "referred outright"))
+        for kind, positive in POSITIVE_WHEN.items()
         for rate in ("sensitivity", "specificity")
-    ]
-    findings = [
-        [name, *(figure_of(one.findings_auc[finding]) for one in measured.values())]
-        for finding, name in FINDINGS.items()
-        if measured[method].findings_auc[finding] is not None
     ]
     made = [decision for decision in Decision if decision is not Decision.ERROR]
     decisions = [
         [kind, f"{sum(counts.values()):,}", *(f"{counts.get(decision, 0):,}" for decision in made)]
-        for kind, counts in measured[method].decisions.items()
+        for kind, counts in evaluations[method].decisions.items()
+    ]
+    findings = [
+        [name, *(format_number(result.findings_auc[finding]) for result in results)]
+        for finding, name in FINDINGS.items()
+        if evaluations[method].findings_auc.get(finding) is not None
     ]
     return [
-        _scores(
-            "Five grades",
-            "The AUC is for referable retinopathy.",
-            {m: one.grades for m, one in measured.items()},
-        ),
         Section(
-            "Referable retinopathy",
-            "Of photographs, at the model's default thresholds. Not cleared is referred or sent to a person.",
+            "Screening for referable retinopathy",
+            "Referable means moderate NPDR or worse. Each photograph is counted at the model's default "
+            "thresholds. The first two rows take every photograph that is not cleared as positive, and the "
+            "last two take only referrals. Brackets hold 95% confidence intervals.",
             [Table(header, rates)],
         ),
-        _scores(
+        Section(
+            "Decisions",
+            f"The table counts the decisions that {method.label} made, for each true label.",
+            [Table(["True label", "Photographs", *(decision.label for decision in made)], decisions)],
+        ),
+        _metrics(
+            "Retinopathy grade",
+            "The predicted grade is the most probable of the five. The AUC is for referable retinopathy.",
+            {each: result.grades for each, result in evaluations.items()},
+        ),
+        _metrics(
             "Cataract",
-            "The answer is cataract from a probability of a half.",
-            {m: one.cataract for m, one in measured.items()},
+            "Cataract is predicted when its probability is over 50%.",
+            {each: result.cataract for each, result in evaluations.items()},
         ),
-        Section(
-            "Findings",
-            "The AUC of each." if findings else "No finding is both present and absent here.",
-            [Table(header, findings)] * bool(findings),
-        ),
-        Section(
-            f"Decisions by {method.label}",
-            "",
-            [Table(["True label", "Photographs", *(one.label for one in made)], decisions)],
-        ),
+        Section("Findings", "The table gives the AUC for each finding.", [Table(header, findings)])
+        if findings
+        else Section("Findings", "No finding has an AUC, which needs photographs with it and without it."),
     ]
 
 
-def _scores(title: str, words: str, found: Mapping[Method, Classification | None]) -> Section:
-    results = {method: one for method, one in found.items() if one}
+def _metrics(title: str, text: str, found: Mapping[Method, Classification | None]) -> Section:
+    results = {method: result for method, result in found.items() if result}
     if not results:
         return Section(title, NO_LABELS)
     first = next(iter(results.values()))
-    rows = [[name, *(one.scores[key].as_text() for one in results.values())] for key, name in SCORES.items()]
-    single = " They are all of one class, so kappa and AUC cannot be given." * (
-        sum(one.cases > 0 for one in first.classes) < 2
-    )
-    return Section(
-        title,
-        f"{first.cases:,} photographs of {first.patients:,} patients, whatever their decision.{single} "
-        f"{words} In brackets, 95% intervals from resampling patients.",
-        [Table(["", *(method.label for method in results)], rows)],
-    )
+    text = f"These figures cover {first.cases:,} photographs of {first.patients:,} patients. {text}"
+    if sum(row.cases > 0 for row in first.classes) < 2:
+        text += " The photographs are all of one class, so kappa and AUC cannot be given."
+    rows = [
+        [name, *(result.scores[key].as_text() for result in results.values())]
+        for key, name in METRIC_NAMES.items()
+    ]
+    return Section(title, text, [Table(["", *(method.label for method in results)], rows)])
 
 
 def by_group(scored: Predictions, method: Method) -> Table:
-    """Its first column is users' text."""
+    """Summarise each data split and source in a row. The first column holds users' text."""
     rows = []
     for group, within in scored.groups().items():
         table = scored.tables[method][within]
-        answers = LabelledPredictions.of_grades(table)
-        grades = (unweighted(answers.metrics[name], len(answers.truth)) for name in list(SCORES)[:4])
-        rows.append(
-            [
-                group,
-                f"{len(table):,}",
-                *map(figure_of, [*grades, auc(table["cataract"], table["p_cataract"])]),
-            ]
-        )
-    return Table(
-        ["Cases", "Number", "Accuracy", "Kappa", "Referable AUC", "Calibr. error", "Cataract AUC"],
-        rows,
-    )
+        scores = grade_scores(table["dr_grade"], table[P_GRADES].to_numpy(float))
+        figures = [scores[name] for name in ("accuracy", "kappa", "referable_auc", "calibration_error")]
+        figures.append(auc(table["cataract"], table["p_cataract"]))
+        rows.append([group_label(group), f"{len(table):,}", *map(format_number, figures)])
+    header = [
+        "Data split",
+        "Photos",
+        "Accuracy",
+        "Kappa",
+        "Referable AUC",
+        "Calibration error",
+        "Cataract AUC",
+    ]
+    return Table(header, rows)
 
 
 def in_detail(found: Classification | None) -> list[Section]:
     if found is None:
         return [Section("No labels", NO_LABELS)]
-    names = [one.name for one in found.classes]
-    per_class = [
+    return [_per_class(found), _uncertainty(found), _retention(found.retention)]
+
+
+def _per_class(found: Classification) -> Section:
+    classes, names = found.classes, [row.name for row in found.classes]
+    header = ["True class", "Photographs", "Precision", "Recall", "F1", "AUC", "Entropy", "Deviation"]
+    rows = [
         [
-            one.name,
-            f"{one.cases:,}",
-            *map(figure_of, (one.precision, one.recall, one.f1, one.auc, one.entropy, one.deviation)),
+            row.name,
+            f"{row.cases:,}",
+            *map(format_number, (row.precision, row.recall, row.f1, row.auc, row.entropy, row.deviation)),
         ]
-        for one in found.classes
+        for row in classes
     ]
-    curves = {one.name: one.roc for one in found.classes if one.roc}
-    measures = [
-        [UNCERTAINTIES[name], figure_of(mean), figure_of(found.finds_errors[name])]
+    figures = [
+        plots.matrix_plot("Confusion matrix", names, [row.chosen for row in classes], "Predicted class"),
+        plots.matrix_plot(
+            "Mean probability of each class", names, [row.posterior for row in classes], "Class"
+        ),
+    ]
+    if curves := {row.name: row.roc for row in classes if row.roc}:
+        figures.append(plots.roc_plot("ROC curve of each class against the rest", curves))
+    observed = plots.lines({"Observed": (found.confidence, found.observed)}, "lines+markers")
+    axes = plots.SHARES | {"title": "Predicted probability"}, plots.SHARES | {"title": "Share that was right"}
+    figures.append(plots.plot("Calibration", [plots.diagonal(), *observed], *axes, showlegend=False))
+    return Section(
+        "Each class",
+        "The prediction is the most probable class. Precision is the positive predictive value, and recall "
+        "is the sensitivity. Entropy and deviation are the model's mean uncertainty. A dash means that there "
+        "are no such cases.",
+        [Table(header, rows)],
+        figures,
+    )
+
+
+def _uncertainty(found: Classification) -> Section:
+    rows = [
+        [UNCERTAINTIES[name], format_number(mean), format_number(found.finds_errors[name])]
         for name, mean in found.mean_uncertainty.items()
     ]
-    kept = found.retention
-    listed = [index for index, share in enumerate(kept.retained) if round(share * 100) % 10 == 0]
-    retention = [
-        [name, *(figure_of(values[index]) for index in listed)]
-        for name, values in (("Accuracy", kept.accuracy), ("AUC", kept.auc))
+    return Section(
+        "Uncertainty",
+        "A useful measure of uncertainty is higher when the model is wrong. The 95% credible interval is on "
+        f"average {format_number(found.width_when_right)} wide for right predictions, and "
+        f"{format_number(found.width_when_wrong)} for wrong ones.",
+        [Table(["Measure", "Mean", "AUC for detecting a wrong prediction"], rows)],
+        [plots.histogram_plot(found.entropies, "Entropy")],
+    )
+
+
+def _retention(retention: Retention) -> Section:
+    tenths = [index for index, share in enumerate(retention.retained) if round(share * 100) % 10 == 0]
+    rows = [
+        [name, *(format_number(values[index]) for index in tenths)]
+        for name, values in (("Accuracy", retention.accuracy), ("AUC", retention.auc))
     ]
-    reliability = [
-        plots.diagonal(),
-        *plots.lines({"Observed": (found.confidence, found.observed)}, "lines+markers"),
-    ]
-    return [
-        Section(
-            "Per class",
-            "By the most probable class. Entropy and deviation are means over the class's photographs. "
-            "A dash stands where there are no such cases.",
-            [
-                Table(
-                    ["True class", "Photographs", "Precision", "Recall", "F1", "AUC", "Entropy", "Deviation"],
-                    per_class,
-                )
-            ],
-            [
-                plots.matrix_plot(
-                    "Confusion matrix", names, [one.chosen for one in found.classes], "Most probable class"
-                ),
-                plots.matrix_plot(
-                    "Mean posterior", names, [one.posterior for one in found.classes], "Probability of"
-                ),
-                *([plots.roc_plot("ROC, each class against the rest", curves)] if curves else []),
-                plots.plot(
-                    "Reliability",
-                    reliability,
-                    plots.SHARES | {"title": "Confidence"},
-                    plots.SHARES | {"title": "Right"},
-                    showlegend=False,
-                ),
-            ],
-        ),
-        Section(
-            "Uncertainty",
-            f"The 95% credible interval is on average {figure_of(found.width_when_right)} wide for right "
-            f"answers and {figure_of(found.width_when_wrong)} for wrong ones.",
-            [Table(["Measure", "Mean", "AUC for a wrong answer"], measures)],
-            [plots.histogram_plot(found.entropies, "Entropy")],
-        ),
-        Section(
-            "Retention",
-            "The cases of least entropy are kept, and the rest referred. The best possible knows the labels, "
-            "and refers the largest errors first.",
-            [Table(["Retained", *(f"{kept.retained[index]:.0%}" for index in listed)], retention)],
-            plots.retention_plots(kept),
-        ),
-    ]
+    return Section(
+        "Setting uncertain photographs aside",
+        "The model keeps the photographs of lowest entropy, and a clinician grades the rest. The best "
+        "possible curve uses the true labels to set the largest errors aside first.",
+        [Table(["Share kept", *(f"{retention.retained[index]:.0%}" for index in tenths)], rows)],
+        plots.retention_plots(retention),
+    )

@@ -1,4 +1,4 @@
-"""Plotly figures, in colours that hold on a dark or a light ground. Lines also differ in their dashes."""
+"""Draw Plotly figures that read on dark and light backgrounds. Lines differ in dash as well as colour."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -54,21 +54,15 @@ def diagonal() -> Trace:
     return {"type": "scatter", "x": [0, 1], "y": [0, 1], "mode": "lines", "line": GUIDE, "showlegend": False}
 
 
-def upright(x: float | None) -> list[Trace]:
-    """As a layout's shapes."""
-    return (
-        []
-        if x is None
-        else [{"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": GUIDE}]
-    )
+def vertical_line(x: float | None) -> list[Trace]:
+    """Return a layout's shapes: a guide at `x`, or none."""
+    if x is None:
+        return []
+    return [{"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": GUIDE}]
 
 
 def roc_plot(title: str, curves: Mapping[str, Roc], marked: Sequence[Trace] = ()) -> go.Figure:
-    traces = [
-        diagonal(),
-        *lines({name: (one.false_alarms, one.caught) for name, one in curves.items()}),
-        *marked,
-    ]
+    traces = [diagonal(), *lines({name: (roc.fpr, roc.tpr) for name, roc in curves.items()}), *marked]
     return plot(title, traces, SHARES | {"title": "1 - specificity"}, SHARES | {"title": "Sensitivity"})
 
 
@@ -97,26 +91,30 @@ def histogram_plot(counts: Histograms, measure: str, threshold: float | None = N
             ("Right", "Wrong"), (counts.right, counts.wrong), COLOURS, ("", "/"), strict=False
         )
     ]
-    title = f"{measure} of right and wrong answers"
+    title = f"{measure} of right and wrong predictions"
     return plot(
-        title, traces, {"title": measure}, SHARES | {"title": "Share of each"}, shapes=upright(threshold)
+        title,
+        traces,
+        {"title": measure},
+        SHARES | {"title": "Share of photographs"},
+        shapes=vertical_line(threshold),
     )
 
 
 def retention_plots(kept: Retention, now: float | None = None) -> list[go.Figure]:
     return [
         plot(
-            f"{name} on the cases retained",
+            f"{name} on the photographs kept",
             lines(
                 {
-                    "By uncertainty": (kept.retained, ours),
-                    "At random": (kept.retained, ours[-1:] * len(ours)),
+                    "Most certain kept": (kept.retained, ours),
+                    "Kept at random": (kept.retained, ours[-1:] * len(ours)),
                     "Best possible": (kept.retained, best),
                 }
             ),
-            SHARES | {"title": "Share retained"},
+            SHARES | {"title": "Share of photographs kept"},
             {"title": name},
-            shapes=upright(now),
+            shapes=vertical_line(now),
         )
         for name, ours, best in (
             ("Accuracy", kept.accuracy, kept.best_accuracy),

@@ -1,4 +1,4 @@
-"""Draw the evidence's sections, and a background job's progress."""
+"""Draw a report's sections and figures, and a background job's progress."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,10 +13,10 @@ from posterior_pole.reporting.parts import Section
 def show_sections(sections: Sequence[Section]) -> None:
     for section in sections:
         st.subheader(section.title, anchor=False)
-        if section.words:
-            st.markdown(section.words)
-        for one in section.tables:
-            st.markdown(table(one.header, one.rows))
+        if section.text:
+            st.markdown(section.text)
+        for contents in section.tables:
+            st.markdown(table(contents.header, contents.rows))
         show_figures(section.figures, section.title)
 
 
@@ -31,7 +31,7 @@ def show_figures(figures: Sequence[go.Figure], key: str, across: int = 2) -> Non
 
 
 def follow(job: Job, also: Callable[[State], None] = lambda state: None) -> None:
-    """Its progress while it runs, and the whole page again once it ends."""
+    """Show a job's progress while it runs, and redraw the whole page when it ends."""
 
     @st.fragment(run_every=0.5)
     def progress() -> None:
@@ -39,8 +39,8 @@ def follow(job: Job, also: Callable[[State], None] = lambda state: None) -> None
         if state is None or state.ended:
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="center"):
-            counted = f": {state.done:,} of {state.total:,}" * (state.total > 1)
-            st.progress(min(1, state.done / state.total), state.stage + counted)
+            label = f"{state.stage}: {state.done:,} of {state.total:,}" if state.total > 1 else state.stage
+            st.progress(min(1, state.done / state.total), label)
             st.button("Cancel", f"cancel-{job.folder}", on_click=job.cancel, disabled=job.cancelled)
         also(state)
 

@@ -50,9 +50,7 @@ def test_the_per_class_figures_are_scikit_learns(found):
     np.testing.assert_allclose(
         [one.chosen for one in found.classes], sk.confusion_matrix(TRUTH, CHOSEN, normalize="true")
     )
-    assert [sk.auc(one.roc.false_alarms, one.roc.caught) for one in found.classes] == pytest.approx(
-        areas, abs=0.005
-    )
+    assert [sk.auc(one.roc.fpr, one.roc.tpr) for one in found.classes] == pytest.approx(areas, abs=0.005)
     entropy = stats.entropy(PROBABILITIES, base=5, axis=1)
     assert [one.entropy for one in found.classes] == pytest.approx(
         [entropy[n == TRUTH].mean() for n in range(5)]

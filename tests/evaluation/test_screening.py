@@ -10,10 +10,9 @@ from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.operating_points import (
     for_capacity,
     for_sensitivity,
-    highest_safe,
     patients_needed,
+    tolerance_limit,
     with_measure,
-    with_thresholds,
 )
 from posterior_pole.evaluation.screening import CLEARED, REFERRED, Population
 from posterior_pole.models.bundle import Model
@@ -34,7 +33,7 @@ def test_rates_at_the_cases_own_prevalence_are_scikit_learns():
 
 @given(st.floats(0.001, 0.99), st.floats(0, 1), st.floats(0, 1))
 def test_counts_add_up_and_follow_bayes_rule(prevalence, one, other):
-    outcomes = EYES.outcomes(with_thresholds(POLICY, Condition.RETINOPATHY, *sorted([one, other])))
+    outcomes = EYES.outcomes(POLICY.with_thresholds(Condition.RETINOPATHY, *sorted([one, other])))
     counts, rates = EYES.counts(outcomes, prevalence), EYES.accuracy(outcomes != CLEARED, prevalence)
     assert counts.cleared + counts.referred + counts.needs_grading == pytest.approx(1000)
     assert counts.missed == pytest.approx(1000 * prevalence * (1 - rates.sensitivity.value))
@@ -45,7 +44,7 @@ def test_counts_add_up_and_follow_bayes_rule(prevalence, one, other):
         assert clear.low <= clear.value <= clear.high
 
 
-def test_a_patients_worse_eye_gives_both_truth_and_fate():
+def test_a_patients_worse_eye_sets_the_visits_label_and_decision():
     table = scored_table(3).assign(dr_grade=[0, 3, 0, np.nan, 0, 0], ungradable=[0, 0, 0, 1, 0, 0])
     table = table.assign(p_referable=[0.9, 0, 0, 0, 0, 0], p_severe=0.0, entropy=0.0)
     eyes, patients = (Population(table, Condition.RETINOPATHY, by_patient) for by_patient in (False, True))
@@ -57,13 +56,13 @@ def test_a_patients_worse_eye_gives_both_truth_and_fate():
 @pytest.mark.parametrize(("cases", "target"), [(29, 0.9), (59, 0.95), (300, 0.9)])
 def test_the_order_statistic_holds_at_its_stated_rate(cases, target):
     random = np.random.default_rng(0)
-    sensitivities = np.array([1 - highest_safe(random.random(cases), target) for _ in range(3000)])
+    sensitivities = np.array([1 - tolerance_limit(random.random(cases), target) for _ in range(3000)])
     assert 0.94 <= np.mean(sensitivities >= target) <= 0.975
 
 
 def test_the_guarantee_holds_through_the_whole_policy_when_eyes_are_alike():
     everyone = Population(
-        scored_table(30_000, seed=10**6, skill=1.5).query("dr_grade >= 2"), Condition.RETINOPATHY
+        scored_table(5000, seed=10**6, skill=1.5).query("dr_grade >= 2"), Condition.RETINOPATHY
     )
     held = []
     for seed in range(200):
@@ -77,10 +76,10 @@ def test_the_guarantee_holds_through_the_whole_policy_when_eyes_are_alike():
 def test_too_few_patients_are_told_how_many_are_needed():
     assert [patients_needed(target) for target in (0.9, 0.95, 0.99)] == [29, 59, 299]
     few = Population(scored_table(20, eyes=6).assign(dr_grade=2.0), Condition.RETINOPATHY)
-    with pytest.raises(TooFewError, match=r"59 or more patients .* has 20: 39 more"):
+    with pytest.raises(TooFewError, match=r"59 or more patients .* include 20, so 39 more"):
         for_sensitivity(few, POLICY, 0.95)
-    assert "none without" in few.lacking
-    with pytest.raises(TooFewError, match="none with cataract"):
+    assert "no cases without" in few.lacking
+    with pytest.raises(TooFewError, match="no cases with cataract"):
         for_capacity(Population(TABLE, Condition.CATARACT), POLICY, 0.1, 100, 100)
 
 
@@ -92,7 +91,7 @@ def test_no_thresholds_within_the_capacity_miss_fewer():
     assert (found.referred <= 120, found.needs_grading <= 80) == (True, True)
     grid = np.linspace(0, 1, 41)
     others = [
-        counts(with_thresholds(POLICY, Condition.RETINOPATHY, low, high))
+        counts(POLICY.with_thresholds(Condition.RETINOPATHY, low, high))
         for high in grid
         for low in grid[grid <= high]
     ]

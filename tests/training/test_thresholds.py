@@ -19,15 +19,9 @@ def test_the_policy_clears_four_in_five_healthy_eyes_and_catches_nine_in_ten_pro
     sickness = 1.5 * grade + random.normal(size=len(grade))
     others = {name: expit(random.normal(-6, size=len(grade))) for name in FINDINGS if name != "myopia"}
     referable = expit(sickness - 3)
-    inputs = DecisionInputs(
-        referable,
-        expit(sickness - 6),
-        entropy=referable,
-        epistemic=referable,
-        deviation=referable,
-        unfamiliarity=random.random(len(grade)),
-        **others,
-    )
+    numbers = dict.fromkeys(("referable", "entropy", "epistemic", "deviation"), referable)
+    numbers |= {"severe": expit(sickness - 6), "unfamiliarity": random.random(len(grade))}
+    inputs = DecisionInputs.from_flat(numbers | others)
     policy = choose_policy(inputs, table)
     assert np.mean(policy.decide_all(inputs)[grade == 0] == "routine") == pytest.approx(0.8)
     assert 0.9 <= np.mean(inputs.severe[grade == 4] >= policy.urgent) <= 0.92

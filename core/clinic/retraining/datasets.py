@@ -1,44 +1,38 @@
-"""The labelled cases that the dashboard can judge a model on. Run as a module, this adds noise to some."""
+"""List and load the labelled cases on which a clinic can evaluate or retrain a model."""
 
 import json
-import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 
+from posterior_pole.clinic.grading.features import refresh_features
 from posterior_pole.clinic.records.cases import select_cases
-from posterior_pole.clinic.retraining.label_tables import CASES, uploaded_table, uploaded_tables
-from posterior_pole.clinic.review.agreement import Share
+from posterior_pole.clinic.retraining.label_tables import (
+    CASES,
+    UploadedTable,
+    uploaded_table,
+    uploaded_tables,
+)
 from posterior_pole.clinic.review.signoff import all_signoffs, labels_of
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.disk import write_atomically
 from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.predictions import PREDICTIONS, Predictions, score_unseen, stored_predictions
-from posterior_pole.evaluation.robustness import (
-    EXPERIMENTS,
-    EXPERIMENTS_JSON,
-    Experiments,
-    stored_experiments,
-    under_noise,
-)
 from posterior_pole.imaging.perceptual_hash import stack
 from posterior_pole.imaging.quality import Flaws
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.grader import Grader
-from posterior_pole.jobs import Job, JobProcess
 from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import FEATURES
-from posterior_pole.options import NOISY_PICTURES
 from posterior_pole.referral.condition import Condition
 
 SHIPPED, SIGNED = "shipped", "signed"
-LEAST_REVIEWED = 0.9
-_SIGNED = "SELECT count(signoff_id), count(*) FROM cases WHERE"
+_FEATURES = (
+    "SELECT pooled, flaws, likeness FROM features JOIN cases ON id = case_id WHERE id = ? AND extractor = ?"
+)
 
 
 @dataclass(frozen=True)
@@ -46,12 +40,13 @@ class Source:
     key: str
     label: str
     revision: object = None
-    """Changes with its cases."""
+    """A value that changes whenever the cases do, so that caches are renewed."""
 
 
 def sources(store: Store, model: Model) -> list[Source]:
-    kept = model.folder and (model.folder / PREDICTIONS).exists()
-    return [Source(SHIPPED, "Public data sets")] * bool(kept) + own_sources(store)
+    if model.folder and (model.folder / PREDICTIONS).exists():
+        return [Source(SHIPPED, "Public data sets"), *own_sources(store)]
+    return own_sources(store)
 
 
 def own_sources(store: Store) -> list[Source]:
@@ -68,108 +63,67 @@ def own_sources(store: Store) -> list[Source]:
     return [Source(SIGNED, "This clinic's signed cases", revision), *tables]
 
 
-def dataset_of(store: Store, key: str) -> FeatureDataset:
-    if key == SIGNED:
-        return signed_dataset(store)
-    uploaded = uploaded_table(store, key)
-    cases = FeatureDataset.load(uploaded.folder / CASES)
-    return replace(cases, table=cases.table.assign(file=cases.table["file"].map(uploaded.locate)))
+def dataset_of(store: Store, key: str, grader: FeatureGrader | None = None) -> FeatureDataset:
+    """Return a source's cases, with features from this grader's trunk. The default is the shipped model's."""
+    grader = grader or FeatureGrader()
+    return _signed_cases(store, grader) if key == SIGNED else _table_cases(uploaded_table(store, key), grader)
 
 
-def scored_on(store: Store, key: str, feature_grader: FeatureGrader) -> Predictions:
-    kept = stored_predictions(feature_grader.model) if key == SHIPPED else None
-    return kept or score_unseen(dataset_of(store, key), feature_grader)
+def scored_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
+    stored = stored_predictions(grader.model) if key == SHIPPED else None
+    return stored or score_unseen(dataset_of(store, key, grader), grader)
 
 
 def signed_dataset(store: Store) -> FeatureDataset:
-    """Labelled by their latest sign-off. A mixed-up photograph is left out, since its patient is in doubt."""
-    rows, features, flaws, perceptual_hashes = [], [], [], []
+    return dataset_of(store, SIGNED)
+
+
+def _table_cases(uploaded: UploadedTable, grader: FeatureGrader) -> FeatureDataset:
+    cases = FeatureDataset.load(uploaded.folder / CASES)
+    table = cases.table.assign(file=cases.table["file"].map(uploaded.locate))
+    if cases.extractor == grader.model.extractor:
+        return replace(cases, table=table)
+    cases, errors = FeatureDataset.collect(table, Grader(grader.model).embed(table["file"]))
+    if not errors:  # Saving would otherwise lose those rows' labels.
+        cases.save(uploaded.folder / CASES)
+    return replace(cases, unreadable=tuple(map(str, errors)))
+
+
+def _signed_cases(store: Store, grader: FeatureGrader) -> FeatureDataset:
+    """Leave out mix-ups, whose patient is in doubt, and masked cases, whose decision must stay hidden."""
     with store.reading() as database:
-        signed = all_signoffs(database)
-        for case in select_cases(database, "c.signoff_id IS NOT NULL"):
-            kept = database.execute(
-                "SELECT pooled, flaws, likeness FROM features WHERE case_id = ?", [case.id]
-            ).fetchone()
-            if kept and not case.mixed_up:
-                where = {
-                    "patient": case.patient.id,
-                    "date": case.taken,
-                    "case": case.id,
-                    "file": store.originals.path(case.file),
-                }
-                rows.append(where | labels_of(signed[case.id][-1].clinician_grade))
-                features.append(np.frombuffer(kept["pooled"], "<f4"))
-                flaws.append(Flaws(**json.loads(kept["flaws"])))
-                perceptual_hashes.append(kept["likeness"])
+        signoffs = all_signoffs(database)
+        cases = select_cases(database, "c.signoff_id IS NOT NULL AND c.id IN (SELECT case_id FROM features)")
+    cases = [case for case in cases if not case.mixed_up and not case.masked]
+    errors = refresh_features(store, grader, [case.id for case in cases])
+    rows, features, flaws, hashes = [], [], [], []
+    with store.reading() as database:
+        for case in cases:
+            stored = database.execute(_FEATURES, [case.id, grader.model.extractor]).fetchone()
+            if stored:
+                labels = labels_of(signoffs[case.id][-1].clinician_grade)
+                file = store.originals.path(case.file)
+                rows.append(
+                    {"patient": case.patient.id, "date": case.taken, "case": case.id, "file": file} | labels
+                )
+                features.append(np.frombuffer(stored["pooled"], "<f4"))
+                flaws.append(Flaws(**json.loads(stored["flaws"])))
+                hashes.append(stored["likeness"])
     table = pd.DataFrame(rows, columns=["patient", "date", "case", "file", *LABELS]).assign(
         split="", source=""
     )
-    table = table.astype({"patient": int, **dict.fromkeys(LABELS, float)})
     return FeatureDataset(
-        table,
+        table.astype({"patient": int, **dict.fromkeys(LABELS, float)}),
         torch.from_numpy(np.array(features, np.float32).reshape(-1, FEATURES)),
         flaws,
-        stack(perceptual_hashes),
+        stack(hashes),
+        extractor=grader.model.extractor,
+        unreadable=tuple(f"{case.name}: {errors[case.id].cause}" for case in cases if case.id in errors),
     )
-
-
-def verification_bias(store: Store, key: str, condition: Condition = Condition.RETINOPATHY) -> str:
-    """Why figures on these cases flatter the model, or nothing."""
-    if key != SIGNED:
-        return ""
-    # The second holds whatever thresholds have been applied since.
-    queries = {
-        "photographs that the model called routine are signed": (
-            f"{_SIGNED} id IN (SELECT case_id FROM readings WHERE decision = 'routine')"
-        ),
-        "graded photographs are signed": f"{_SIGNED} id IN (SELECT case_id FROM features)",
-    }
-    if condition is Condition.CATARACT:
-        queries["sign-offs say whether there is cataract"] = (
-            "SELECT count(cataract), count(*) FROM cases JOIN signoffs s ON s.id = signoff_id WHERE outcome "
-            "!= 'not_fundus'"
-        )
-    with store.reading() as database:
-        shares = {words: Share(*database.execute(query).fetchone()) for words, query in queries.items()}
-    for words, share in shares.items():
-        if share.count < LEAST_REVIEWED * share.of:
-            return (
-                f"Only {share} of the {words}. The model's misses may be among the rest, so these figures "
-                f"flatter it, and no guarantee is given under {LEAST_REVIEWED:.0%}."
-            )
-    return ""
 
 
 def require_reviewed(store: Store, key: str, condition: Condition = Condition.RETINOPATHY) -> None:
-    if complaint := verification_bias(store, key, condition):
-        raise TooFewError(complaint)
+    from posterior_pole.clinic.retraining.verification import verification_bias
 
-
-def noise_job(store: Store, key: str, model: Model) -> Job:
-    parent = store.folder / "noise" if key == SIGNED else uploaded_table(store, key).folder / "noise"
-    return Job(parent / model.version)
-
-
-def start_noise(store: Store, key: str, model: Model) -> None:
-    noise_job(store, key, model).start(__name__, store.folder.parent, key, model.folder)
-
-
-def experiments_on(store: Store, key: str, model: Model) -> Experiments:
-    """Only the shipped data has lesion masks, so its figure for the maps stands for all."""
-    shipped = stored_experiments(model.folder)
-    return (
-        shipped
-        if key == SHIPPED
-        else Experiments(stored_experiments(noise_job(store, key, model).folder).noise, shipped.pointing)
-    )
-
-
-def _add_noise(work: JobProcess, home: str, key: str, model: str) -> None:
-    grader = Grader(Path(model))
-    noise = under_noise(scored_on(Store(home), key, grader), grader, NOISY_PICTURES, work.track)
-    write_atomically(work.job.folder / EXPERIMENTS, EXPERIMENTS_JSON.dump_json(Experiments(noise)))
-
-
-if __name__ == "__main__":
-    work = JobProcess(sys.argv[1])
-    work.do(lambda: _add_noise(work, *sys.argv[2:]))
+    if bias := verification_bias(store, key, condition):
+        raise TooFewError(str(bias))

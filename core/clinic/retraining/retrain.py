@@ -1,89 +1,101 @@
-"""Learn from signed cases and uploaded tables, and never from a model's own guesses."""
+"""Retrain on a clinic's signed cases and label tables, and never on a model's own decisions."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from posterior_pole.clinic.grading.active_model import active, model_path
+from posterior_pole.clinic.grading.active_model import MODELS, active, model_path
 from posterior_pole.clinic.grading.threshold_versions import as_applied
-from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of, verification_bias
+from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of
+from posterior_pole.clinic.retraining.runs import Run
+from posterior_pole.clinic.retraining.verification import verification_bias
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.evaluation.dataset import FeatureDataset
-from posterior_pole.evaluation.predictions import numbered, score, unseen_patients
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.jobs import JobProcess
 from posterior_pole.labels.splits import VAL_EVERY, patients, with_splits
-from posterior_pole.models.history import Point, TrainingHistory
-from posterior_pole.options import Method, Recipe
-from posterior_pole.training.retrain.comparison import compare
-from posterior_pole.training.retrain.pipeline import retrain
-from posterior_pole.training.retrain.update_heads import Update
+from posterior_pole.models.bundle import CHECKPOINT, Model, pack_heads
+from posterior_pole.models.history import TrainingHistory
+from posterior_pole.options import DEFAULT_MODEL
+from posterior_pole.terms import GATES
+from posterior_pole.training.retrain.pipeline import TrainingData, retrain
+from posterior_pole.training.retrain.splits import Splits
 
 
-def training_dataset(store: Store, keys: Sequence[str]) -> FeatureDataset:
-    """A patient who is held out stays so, which lets each retrained model be compared with the next."""
+def training_dataset(
+    store: Store, keys: Sequence[str], grader: FeatureGrader | None = None
+) -> FeatureDataset:
+    """Join the sources. A patient who is in two of them counts once, and a sign-off wins over a table."""
 
-    def split(key: str) -> FeatureDataset:
-        cases = dataset_of(store, key)
+    def with_split_and_source(key: str) -> FeatureDataset:
+        cases = dataset_of(store, key, grader)
         table = cases.table
-        if key == SIGNED:
+        if key == SIGNED:  # The split depends on the patient alone, so a held-out patient stays held out.
             table = table.assign(
                 split=np.where(table["patient"] % VAL_EVERY == 0, "val", "train"), source="clinic"
             )
         table = with_splits(table.astype({"patient": str}))
-        table = table.assign(
-            source=table["source"].where(table["source"] != "", f"table {keys.index(key) + 1}")
-        )
-        return replace(cases, table=table)
+        return replace(cases, table=table.replace({"source": {"": f"table {keys.index(key) + 1}"}}))
 
-    first, *rest = map(split, sorted(keys, key=lambda key: key != SIGNED))
-    for more in rest:  # A patient who is in two sources counts once, as the first has them.
-        patient = patients(more.table)
-        first += more.where(
-            ~patient.isin(
-                patient[TrainingHistory(first.perceptual_hashes, {}).was_trained_on(more.perceptual_hashes)]
-            )
-        )
-    return first
+    joined, *others = map(with_split_and_source, sorted(keys, key=lambda key: key != SIGNED))
+    for cases in others:
+        patient = patients(cases.table)
+        repeated = TrainingHistory(joined.perceptual_hashes, {}).was_trained_on(cases.perceptual_hashes)
+        joined += cases.where(~patient.isin(patient[repeated]))
+    return joined
 
 
-def learn(
-    store: Store,
-    keys: Sequence[str],
-    recipe: Recipe,
-    settings: dict[str, Any],
-    output: Path,
-    work: JobProcess,
-) -> None:
-    """Always from the shipped model, so that no case counts twice; the one to beat is the active one."""
-    cases, shipped, old = (
-        training_dataset(store, keys),
-        FeatureGrader(),
-        FeatureGrader(model_path(store, active(store))),
+def planned_splits(store: Store, keys: Sequence[str]) -> Splits:
+    """Return the training and validation sets that a run on these sources would use now."""
+    base, old = _base_and_old(store)
+    return Splits.of(training_dataset(store, keys, base), base.model, old.model)
+
+
+def carry_out(work: JobProcess) -> None:
+    """Do the retraining that the job's folder asks for."""
+    run = Run(work.job.folder)
+    store, request = Store(run.folder.parents[2]), run.request
+    for file in run.output.glob("*"):  # An earlier attempt may have been cut short while saving.
+        if file.name != CHECKPOINT:
+            file.unlink()
+    biased = any(verification_bias(store, key) for key in request.sources)
+    base, old = _base_and_old(store)
+    data = TrainingData.of(training_dataset(store, request.sources, base), biased)
+    retrain(
+        data,
+        request.recipe,
+        request.settings,
+        old,
+        run.output,
+        base=base,
+        track=work.track,
+        watch=lambda curve: work.tell(curve=list(curve)),
     )
-    old = shipped if old.network_predictor else old
-    old = as_applied(store, old)
-    caveat = " ".join(filter(None, (verification_bias(store, key) for key in keys)))
 
-    def watch(curve: list[Point]) -> None:
-        work.tell(curve=list(curve))
 
-    if recipe is Recipe.HEADS:
-        update = replace(Update(**settings), method=Method(settings.get("method") or old.method))
-        _, comparison = retrain(cases, shipped, old, update, output, work.track, watch)
-    else:
-        from posterior_pole.training.papers.pipeline import train_paper
-        from posterior_pole.training.papers.trainer import PAPERS
+def _base_and_old(store: Store) -> tuple[FeatureGrader, FeatureGrader]:
+    """Return the model whose heads a run starts from, and the model to beat, which is the active one."""
+    old = FeatureGrader(model_path(store, active(store)))
+    base = _ancestor(store, old)
+    # A paper's network cannot score stored features.
+    return base, as_applied(store, base if old.model.card.needs_pixels else old)
 
-        plan = replace(PAPERS[recipe], **settings)
-        _, val, _ = train_paper("These cases", cases.table, plan, output, track=work.track, watch=watch)
-        new = FeatureGrader(output)
-        val = unseen_patients(unseen_patients(numbered(val), old.model.history), new.model.history)
-        promise = "Its thresholds were set on these same patients, which flatters it. No guarantee holds."
-        comparison = compare(
-            old.name, (score(val, old), old.policy), (score(val, new), new.policy), (recipe.task,), promise
-        )
-    replace(comparison, thresholds=caveat or comparison.thresholds).save(output)
+
+def _ancestor(store: Store, grader: FeatureGrader) -> FeatureGrader:
+    """Find the default model, of this release or an earlier one, that a model was built on.
+
+    Heads start from that one, so that no case counts twice. Retraining changes neither the trunk nor
+    the gates, so they tell which it is.
+    """
+    if grader.model.name == DEFAULT_MODEL:
+        return grader
+    for folder in (DEFAULT_MODEL, *sorted(store.folder.glob(f"{MODELS}/*/{DEFAULT_MODEL}"))):
+        if _unchanged_parts(model := Model.load(folder)) == _unchanged_parts(grader.model):
+            return FeatureGrader(model)
+    return grader
+
+
+def _unchanged_parts(model: Model) -> tuple[str, str]:
+    gates = {method: {gate: heads[gate] for gate in GATES} for method, heads in model.heads.items()}
+    return model.extractor, pack_heads(model.space, gates).sha256

@@ -1,9 +1,8 @@
-"""The dashboard's retraining runs, each a numbered folder. Run as a module, this carries one out."""
+"""Start and list a clinic's retraining runs, each of which has a numbered folder."""
 
 import itertools
 import json
 import shutil
-import sys
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -33,7 +32,7 @@ class Run:
 
     @property
     def model(self) -> str:
-        """As an activation names it."""
+        """The new model's folder within the store, as an activation records it."""
         return f"{RUNS}/{self.folder.name}/{self.name}"
 
     @property
@@ -50,12 +49,12 @@ class Run:
         return replace(asked, recipe=Recipe(asked.recipe))
 
     def start(self) -> None:
-        """A whole network goes on from its last checkpoint."""
-        if not self.job.succeeded:  # As it may have since a tab offered to try again.
-            self.job.start(__name__)
+        """Start the run, or try it again. A paper's network continues from its last checkpoint."""
+        if not self.job.succeeded:  # It may have succeeded since a tab offered to try again.
+            self.job.start(_carry_out)
 
     def resume(self) -> None:
-        self.job.resume(__name__)
+        self.job.resume(_carry_out)
 
     def discard(self) -> None:
         if not self.job.succeeded:
@@ -63,7 +62,7 @@ class Run:
 
 
 def runs(store: Store) -> list[Run]:
-    """The latest first."""
+    """Return the runs, newest first."""
     folders = [file.parent for file in store.folder.glob(f"{RUNS}/*/{REQUEST}")]
     return [Run(folder) for folder in sorted(folders, key=lambda folder: -int(folder.name))]
 
@@ -74,7 +73,7 @@ def start_run(store: Store, request: Request) -> Run:
             run = Run(store.folder / RUNS / str(number))
             try:
                 run.folder.mkdir(parents=True)
-            except FileExistsError:  # Another tab's.
+            except FileExistsError:  # Another tab took this number.
                 continue
             break
         write_atomically(run.folder / REQUEST, json.dumps(asdict(request)).encode())
@@ -82,24 +81,8 @@ def start_run(store: Store, request: Request) -> Run:
     return run
 
 
-if __name__ == "__main__":
-    work = JobProcess(sys.argv[1])
+def _carry_out(work: JobProcess) -> None:
+    # Listing the runs must not import PyTorch.
+    from posterior_pole.clinic.retraining.retrain import carry_out
 
-    def carry_out() -> None:
-        from posterior_pole.clinic.retraining.retrain import learn
-        from posterior_pole.models.bundle import CHECKPOINT
-
-        run = Run(work.job.folder)
-        for file in run.output.glob("*"):  # Of an attempt that was cut short while saving.
-            if file.name != CHECKPOINT:
-                file.unlink()
-        learn(
-            Store(run.folder.parents[2]),
-            run.request.sources,
-            run.request.recipe,
-            run.request.settings,
-            run.output,
-            work,
-        )
-
-    work.do(carry_out)
+    carry_out(work)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Generator, Tensor
 
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.evaluation.cohorts import unremarkable
+from posterior_pole.evaluation.cohorts import without_disease
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.paper_preprocessing import PREPARE
 from posterior_pole.imaging.perceptual_hash import perceptual_hash, stack
@@ -22,7 +22,7 @@ from posterior_pole.progress import Track
 def rows_for(task: str, table: pd.DataFrame) -> pd.DataFrame:
     """The cataract paper sets cataracts against normal eyes, and leaves other diseases out."""
     if task == "cataract":
-        return table[(table[task] == 1) | ((table[task] == 0) & unremarkable(table))]
+        return table[(table[task] == 1) | ((table[task] == 0) & without_disease(table))]
     return table[table[task].notna()]
 
 

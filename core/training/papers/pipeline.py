@@ -1,8 +1,9 @@
-"""The papers' recipes: fit a network on `train`, set its thresholds on `val`, and put gates before it."""
+"""Train a paper's network, set its thresholds on the validation set, and put it behind a model's gates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +13,17 @@ from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.predictions import score
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.summaries import inputs_of_many
-from posterior_pole.models.bundle import CHECKPOINT, NETWORK, Model, require_empty_folder
-from posterior_pole.models.card import HeadCard, MethodCard
-from posterior_pole.models.heads import GRADE
+from posterior_pole.models.bundle import CHECKPOINT, Model
+from posterior_pole.models.card import GRADE, NETWORK, HeadCard, MethodCard
 from posterior_pole.models.history import Point, TrainingHistory
 from posterior_pole.models.weights import WeightsFile
-from posterior_pole.options import Device, Method
-from posterior_pole.progress import Track, untracked
-from posterior_pole.training.heads.build import FEWEST, counted_by_source, require_enough, validation
+from posterior_pole.options import Device, Method, Recipe
+from posterior_pole.progress import Track
+from posterior_pole.training.heads.build import counted_by_source, validation
 from posterior_pole.training.heads.default_thresholds import cataract_thresholds, choose_policy
 from posterior_pole.training.papers.dataset import PictureDataset, rows_for
 from posterior_pole.training.papers.imagenet import starting_weights
-from posterior_pole.training.papers.trainer import TrainingPlan, fit_network, search_dropout
+from posterior_pole.training.papers.trainer import PAPERS, TrainingPlan, fit_network, search_dropout
 
 GRADE_THRESHOLDS = ("urgent", "refer", "uncertain", "possible_retinopathy")
 
@@ -31,86 +31,77 @@ GRADE_THRESHOLDS = ("urgent", "refer", "uncertain", "possible_retinopathy")
 def train_paper(
     labels: Path | str,
     table: pd.DataFrame,
-    plan: TrainingPlan,
+    recipe: Recipe,
+    settings: Mapping[str, Any],
+    base: Model,
     output: Path,
-    *,
-    start: Path | None = None,
-    trials: int = 0,
-    device: Device = "auto",
-    track: Track = untracked,
-    watch: Callable[[list[Point]], None] = lambda curve: None,
+    device: Device,
+    track: Track,
+    watch: Callable[[list[Point]], None],
 ) -> tuple[Model, FeatureDataset, list[UnreadableFileError]]:
-    """Save the model as `output`, where a run that was cut short is resumed. Also returns the `val` cases."""
-    task, base = plan.recipe.task, Grader(device=device)
-    table = rows_for(task, table[table["split"].isin(["train", "val"])])
-    require_both_classes(labels, task, table)
-    require_empty_folder(output)
+    """Save a model in `output`, resuming any checkpoint there. Return it with the validation set."""
+    task, settings = recipe.task, dict(settings)
+    start, trials = settings.pop("start", None), settings.pop("search", 0)
+    plan = replace(PAPERS[recipe], **settings)
     weights = starting_weights(start) if task == GRADE else {}
-    parts = {name: table[table["split"] == name] for name in ("train", "val")}
-    (train, errors), (val, others) = (
-        PictureDataset.read(task, part, base.model.card.framing, track) for part in parts.values()
-    )
+    table = rows_for(task, table[table["split"].isin(["train", "val"])])
+    train_rows, val_rows = (table[table["split"] == split] for split in ("train", "val"))
+    train, train_errors = PictureDataset.read(task, train_rows, base.card.framing, track)
+    val, val_errors = PictureDataset.read(task, val_rows, base.card.framing, track)
+    errors = train_errors + val_errors
     if len(set(train.classes.tolist())) < 2 or not len(val.classes):
-        raise LabelError(f"{labels}: too few of its pictures can be read, such as {(errors or others)[0]}")
+        cause = (
+            f"too few of its pictures can be read, such as {errors[0]}" if errors else "it has only one grade"
+        )
+        raise LabelError(f"{labels}: {cause}")
     if trials:
         plan = replace(plan, dropout=search_dropout(plan, train, val, weights, trials, device, track))
     network, curve = fit_network(plan, train, val, weights, device, output / CHECKPOINT, track, watch)
 
     tensors = {
-        name: (one.half() if one.is_floating_point() and task == GRADE else one).cpu()
-        for name, one in network.state_dict().items()
+        name: (tensor.half() if tensor.is_floating_point() and task == GRADE else tensor).cpu()
+        for name, tensor in network.state_dict().items()
     }
-    file, card = WeightsFile.holding(NETWORK, tensors), replace(plan.card, gates=base.method)
-    network_card = replace(base.model.card, network=card)
-    base = Grader(replace(base.model, card=network_card, network=file), device=device)
-    cases, unread = FeatureDataset.read(labels, parts["val"], base, track)
-    scored = score(cases, base)
-    inputs = inputs_of_many(scored)
-    own = cataract_thresholds(inputs, scored) if task != GRADE else vars(choose_policy(inputs, scored))
-    policy = replace(
-        base.policy, **{name: own[name] for name in (GRADE_THRESHOLDS if task == GRADE else own)}
+    file, gates = WeightsFile.holding(NETWORK, tensors), base.card.default_method
+    card = replace(
+        base.card,
+        description=f"The recipe {recipe}, behind the gates of {base.name}.",
+        pictures=counted_by_source(table),
+        sha256=base.card.sha256 | {NETWORK: file.sha256},
+        network=replace(plan.card, gates=gates),
     )
-
-    method = plan.recipe.method
-    settings = {"epochs": plan.epochs, "rate": plan.rate, "batch": plan.batch, "seed": plan.seed}
-    described: dict[str, float | str] = {
-        **{name: float(value) for name, value in settings.items()},
-        **({"dropout": plan.dropout} if plan.dropout else {}),
-    }
-    described |= {"prior": plan.prior} if method is Method.MFVI else {}
-    heads = base.model.card.methods[base.method].heads | {task: HeadCard(described, validation(scored, task))}
+    grader = Grader(replace(base, card=card, network=file), device=device)
+    cases, _ = FeatureDataset.read(labels, val_rows, grader, track)
+    method_card = _method_card(card.methods[gates], plan, score(cases, grader))
     model = replace(
-        base.model,
+        grader.model,
         name=output.name,
         folder=output,
-        network=file,
+        card=replace(card, default_method=recipe.method, methods={recipe.method: method_card}),
         history=TrainingHistory(
-            np.concatenate([base.model.history.learnt, train.perceptual_hashes]),
-            {method: {task: curve}} if curve[1:] else {},
-        ),
-        card=replace(
-            base.model.card,
-            description=f"The recipe {plan.recipe}, behind the gates of {base.model.name}.",
-            pictures=counted_by_source(table),
-            default_method=method,
-            methods={method: MethodCard(policy, heads)},
-            sha256=base.model.card.sha256 | {NETWORK: file.sha256},
-            network=card,
+            np.concatenate([base.history.learnt, train.perceptual_hashes]),
+            {recipe.method: {task: curve}} if curve[1:] else {},
         ),
     )
     model.save(output)
     (output / CHECKPOINT).unlink(missing_ok=True)
-    return model, cases, errors + unread
+    return model, cases, errors
 
 
-def require_both_classes(labels: Path | str, task: str, table: pd.DataFrame) -> None:
+def _method_card(gates: MethodCard, plan: TrainingPlan, val: pd.DataFrame) -> MethodCard:
+    """Put the network's thresholds and settings in place of those of the head that it replaces."""
+    task, inputs = plan.recipe.task, inputs_of_many(val)
     if task == GRADE:
-        require_enough(labels, table)
-        return
-    for split in ("train", "val"):
-        for label, kind in ((1, "cataracts"), (0, "normal eyes")):
-            if (count := ((table["split"] == split) & (table[task] == label)).sum()) < FEWEST:
-                raise LabelError(
-                    f"{labels}: it has too few {kind} in `{split}` ({count}, and {FEWEST} are needed); add "
-                    "more"
-                )
+        chosen = choose_policy(inputs, val)
+        thresholds = {name: getattr(chosen, name) for name in GRADE_THRESHOLDS}
+    else:
+        thresholds = cataract_thresholds(inputs, val)
+    settings: dict[str, float | str] = {
+        name: float(getattr(plan, name)) for name in ("epochs", "rate", "batch", "seed")
+    }
+    if plan.dropout:
+        settings["dropout"] = plan.dropout
+    if plan.recipe.method is Method.MFVI:
+        settings["prior"] = plan.prior
+    heads = gates.heads | {task: HeadCard(settings, validation(val, task))}
+    return MethodCard(replace(gates.policy, **thresholds).capped(), heads)

@@ -1,35 +1,27 @@
-"""An old model beside a new one, on patients that neither learnt from."""
+"""Compare a retrained model with the old one, on patients that neither was trained on."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from posterior_pole.disk import write_atomically
+from posterior_pole.errors import ModelError
 from posterior_pole.evaluation.classification import LabelledPredictions
-from posterior_pole.evaluation.cohorts import unremarkable
+from posterior_pole.evaluation.cohorts import without_disease
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
-from posterior_pole.evaluation.screening import CLEARED, POSITIVE, SEVERE, Population
-from posterior_pole.inference.summaries import inputs_of_many
-from posterior_pole.models.heads import GRADE
+from posterior_pole.evaluation.misses import Miss, Shortfall, count_misses, shortfalls
+from posterior_pole.evaluation.screening import CLEARED, Accuracy, Population
 from posterior_pole.referral.condition import Condition
-from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
-from posterior_pole.terms import FINDINGS
-from posterior_pole.training.retrain.sample_size import FEWEST_TO_TELL, minority_patients
+from posterior_pole.training.sample_size import can_compare
 
-LEAST_AUC, MOST_AUC_LOST, LEAST_STILL_CLEARED = 0.8, 0.02, 2 / 3
-SCORES = {
-    "log_loss": "Log loss (lower is better)",
-    "kappa": "Quadratic kappa",
-    "accuracy": "Accuracy",
-    "auc": "AUC",
-}
 COMPARISON = "comparison.json"
+METRICS = ("log_loss", "kappa", "accuracy", "auc")
+MIN_AUC, MAX_AUC_LOSS, MIN_STILL_CLEARED = 0.8, 0.02, 2 / 3
 
 
 class Conclusion(StrEnum):
@@ -42,132 +34,187 @@ class Conclusion(StrEnum):
     TOO_FEW = "Too few cases to tell"
 
 
+FAILURES = (Conclusion.MISSES_MORE, Conclusion.WORSE)
+
+
+class Scored(NamedTuple):
+    """A model's scores for some labelled photographs, and the thresholds that it decides by."""
+
+    table: pd.DataFrame
+    policy: Policy
+
+
+@dataclass(frozen=True)
+class MissCount:
+    miss: Miss
+    eyes: int
+    old: int
+    new: int
+    shipped: int | None = None
+    """The shipped model's count, where that is not the old model."""
+
+    @property
+    def rose(self) -> bool:
+        return self.new > self.old or (self.shipped is not None and self.new > self.shipped)
+
+
+@dataclass(frozen=True)
+class Performance:
+    """One model's figures on the held-out patients."""
+
+    metrics: dict[str, Estimate]
+    not_cleared: dict[Condition, Accuracy]
+    healthy_cleared: int
+    healthy_referred: int
+
+
+@dataclass(frozen=True)
+class SensitivityBound:
+    """The sensitivity for referable retinopathy that thresholds hold, and the patients who show it."""
+
+    sensitivity: float
+    patients: int
+
+
+@dataclass(frozen=True)
+class TrainingNotes:
+    """What a reader must know of the training in order to weigh the comparison."""
+
+    guarantee: SensitivityBound | None = None
+    rejected_tasks: tuple[str, ...] = ()
+    """Heads that had enough labels, but that cross-validation did not support."""
+    tuned_on_held_out: bool = False
+    verification_bias: bool = False
+
+
 @dataclass(frozen=True)
 class Comparison:
+    old: str
+    """The name of the model and thresholds that the new model was compared with."""
+    patients: int
+    healthy_eyes: int
+    verdict: Conclusion
+    misses: list[MissCount]
+    before: Performance
+    after: Performance
+    notes: TrainingNotes
+    format: Literal[2] = 2
+
+    @property
+    def recommended(self) -> bool:
+        return self.verdict is Conclusion.BETTER
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict in FAILURES
+
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / COMPARISON, _JSON.dump_json(self, indent=2))
+
+
+@dataclass(frozen=True)
+class LegacyComparison:
+    """A comparison in format 1, which holds finished text and counted only cleared eyes as misses."""
+
     old: str
     patients: int
     rows: list[tuple[str, str, str]]
     verdict: Conclusion
     words: str
     thresholds: str = ""
-    """What holds of the new model's."""
 
-    def save(self, folder: Path) -> None:
-        write_atomically(folder / COMPARISON, _JSON.dump_json(self, indent=2))
+    @property
+    def recommended(self) -> bool:
+        return False
 
-
-_JSON = TypeAdapter(Comparison)
-
-
-def saved_comparison(folder: Path) -> Comparison:
-    return _JSON.validate_json((folder / COMPARISON).read_bytes())
+    @property
+    def failed(self) -> bool:
+        return self.verdict in FAILURES
 
 
-Side = tuple[pd.DataFrame, Policy]
+_JSON: TypeAdapter[Comparison | LegacyComparison] = TypeAdapter(Comparison | LegacyComparison)
+
+
+def saved_comparison(folder: Path) -> Comparison | LegacyComparison:
+    try:
+        return _JSON.validate_json((folder / COMPARISON).read_bytes())
+    except (OSError, ValidationError):
+        raise ModelError(
+            f"{folder / COMPARISON}: it is missing or damaged; restore it from a backup, or retrain"
+        ) from None
 
 
 def compare(
-    name: str, old: Side, new: Side, tasks: tuple[str, ...], thresholds: str, first: Side | None = None
+    old_name: str,
+    old: Scored,
+    new: Scored,
+    task: str,
+    notes: TrainingNotes = TrainingNotes(),
+    shipped: Scored | None = None,
 ) -> Comparison:
-    """Of scored tables of the same rows, mainly by the first of the `tasks` that were retrained."""
-    task, (rows, misses_more) = tasks[0], _misses(old, new, tasks)
-    patients = old[0]["patient"].nunique()
-    answers = [
-        (LabelledPredictions.of_grades if task == GRADE else LabelledPredictions.of_cataract)(table)
-        for table, _ in (old, new)
+    """Compare models' scores of the same rows. Fit is judged on `task`, and misses on every condition.
+
+    Misses are also compared with the shipped model's, so that they cannot creep up over several retrainings.
+    """
+    old_misses, shipped_misses = count_misses(*old), count_misses(*shipped) if shipped else {}
+    misses = [
+        MissCount(miss, int(miss.eyes(new.table).sum()), old_misses[miss], count, shipped_misses.get(miss))
+        for miss, count in count_misses(*new).items()
     ]
-    before, after = (bootstrap(one.metrics, one.patients) for one in answers)
-    rows = [(label, before[key].as_text(), after[key].as_text()) for key, label in SCORES.items()] + rows
-    losses = [one.metrics["log_loss"] for one in answers]
-    change = bootstrap({"": lambda weights: losses[1](weights) - losses[0](weights)}, answers[0].patients)[""]
-    enough = minority_patients(old[0], task) >= FEWEST_TO_TELL
-    verdict, words = _verdict(misses_more, enough, change, before["auc"].value or 0, after["auc"].value or 0)
-    if not misses_more and first and _misses(first, new, tasks)[1]:
-        verdict, words = (
-            Conclusion.MISSES_MORE,
-            "The new model clears more of the diseased eyes than the shipped one does.",
-        )
-    well = unremarkable(old[0])
-    cleared = [int(_cleared(side)[well].sum()) for side in (old, new)]
-    rows.append(("Cleared, of eyes with no disease", *_of(cleared, int(well.sum()))))
-    if verdict is Conclusion.BETTER and cleared[1] < LEAST_STILL_CLEARED * cleared[0]:
-        verdict, words = (
-            Conclusion.CLEARS_FEWER,
-            "It fits better, but would send far more healthy eyes to a person.",
-        )
-    return Comparison(name, patients, rows, verdict, words, thresholds)
+    before, after = _performance(old, task), _performance(new, task)
+    change = _change_in_log_loss(old, new, task) if can_compare(new.table, task) else Estimate()
+    return Comparison(
+        old=old_name,
+        patients=new.table["patient"].nunique(),
+        healthy_eyes=int(without_disease(new.table).sum()),
+        verdict=_verdict(misses, change, before, after),
+        misses=misses,
+        before=before,
+        after=after,
+        notes=notes,
+    )
 
 
-def _cleared(side: Side) -> NDArray[np.bool_]:
-    return np.asarray(side[1].decide_all(inputs_of_many(side[0])) == Decision.ROUTINE)
+def _performance(scored: Scored, task: str) -> Performance:
+    predictions = LabelledPredictions.of_task(scored.table, task)
+    populations = (Population(scored.table, condition) for condition in Condition)
+    healthy = shortfalls(scored.table[without_disease(scored.table)], scored.policy)
+    return Performance(
+        metrics=bootstrap({name: predictions.metrics[name] for name in METRICS}, predictions.patients),
+        not_cleared={
+            population.condition: population.accuracy(population.outcomes(scored.policy) != CLEARED)
+            for population in populations
+            if population.positives
+        },
+        healthy_cleared=int(healthy[Shortfall.CLEARED].sum()),
+        healthy_referred=int((~healthy[Shortfall.NOT_REFERRED]).sum()),
+    )
 
 
-def _of(counts: list[int], total: int) -> tuple[str, str]:
-    return f"{counts[0]} of {total}", f"{counts[1]} of {total}"
-
-
-def _misses(old: Side, new: Side, tasks: tuple[str, ...]) -> tuple[list[tuple[str, str, str]], bool]:
-    rows, misses_more = [], False
-    for condition in Condition:
-        sides = [
-            (eyes := Population(table, condition), eyes.outcomes(policy) != CLEARED)
-            for table, policy in (old, new)
-        ]
-        if not eyes.positives:
-            continue
-        missed, severe = (
-            [int((~flagged)[eyes.truth >= least].sum()) for eyes, flagged in sides]
-            for least in (POSITIVE, SEVERE)
-        )
-        before, after = (eyes.accuracy(flagged) for eyes, flagged in sides)
-        misses_more |= missed[1] > missed[0] or severe[1] > severe[0]
-        rows += [
-            (f"{condition}: missed", *_of(missed, eyes.positives)),
-            *([("Of which severe", str(severe[0]), str(severe[1]))] if any(severe) else []),
-            (
-                f"{condition}: sensitivity",
-                before.sensitivity.as_text(".0%"),
-                after.sensitivity.as_text(".0%"),
-            ),
-            (
-                f"{condition}: specificity",
-                before.specificity.as_text(".0%"),
-                after.specificity.as_text(".0%"),
-            ),
-        ]
-    for task in tasks:
-        if task not in (GRADE, "cataract") and (has_it := (old[0][task] == 1).to_numpy()).any():
-            missed = [int(_cleared(side)[has_it].sum()) for side in (old, new)]
-            misses_more |= missed[1] > missed[0]
-            rows.append((f"{FINDINGS[task]}: missed", *_of(missed, int(has_it.sum()))))
-    return rows, misses_more
+def _change_in_log_loss(old: Scored, new: Scored, task: str) -> Estimate:
+    """Estimate the new model's log loss less the old one's, by a paired bootstrap."""
+    before, after = (LabelledPredictions.of_task(scored.table, task) for scored in (old, new))
+    old_loss, new_loss = before.metrics["log_loss"], after.metrics["log_loss"]
+    return bootstrap({"change": lambda weights: new_loss(weights) - old_loss(weights)}, after.patients)[
+        "change"
+    ]
 
 
 def _verdict(
-    misses_more: bool, enough: bool, change: Estimate, old_auc: float, new_auc: float
-) -> tuple[Conclusion, str]:
-    keep = "Keep the old model."
-    if misses_more:
-        return (
-            Conclusion.MISSES_MORE,
-            f"The new model clears more of the diseased eyes than the old one does. {keep}",
-        )
-    if not enough or change.low is None or change.high is None:
-        return Conclusion.TOO_FEW, (
-            f"A comparison needs {FEWEST_TO_TELL} held-out patients with referable retinopathy or cataract, "
-            f"and {FEWEST_TO_TELL} without. {keep}"
-        )
-    # On labels that are mostly noise, a model that has only learnt to shrug has the lower log loss.
-    if max(old_auc, new_auc) < LEAST_AUC:
-        return (
-            Conclusion.DOUBTFUL_LABELS,
-            f"Neither model fits these labels, which may belong to other pictures. {keep}",
-        )
-    if change.low > 0 or new_auc < old_auc - MOST_AUC_LOST:
-        return Conclusion.WORSE, f"The new model fits the held-out labels worse. {keep}"
-    if change.high < 0:
-        return (
-            Conclusion.BETTER,
-            "The new model fits the held-out labels better, and misses no more disease among them.",
-        )
-    return Conclusion.UNCLEAR, f"The difference could be chance. {keep}"
+    misses: list[MissCount], change: Estimate, before: Performance, after: Performance
+) -> Conclusion:
+    old_auc, new_auc = before.metrics["auc"].value or 0, after.metrics["auc"].value or 0
+    if any(count.rose for count in misses):
+        return Conclusion.MISSES_MORE
+    if change.low is None or change.high is None:
+        return Conclusion.TOO_FEW
+    # On labels that are mostly noise, the model that is less confident has the lower log loss.
+    if max(old_auc, new_auc) < MIN_AUC:
+        return Conclusion.DOUBTFUL_LABELS
+    if change.low > 0 or new_auc < old_auc - MAX_AUC_LOSS:
+        return Conclusion.WORSE
+    if change.high >= 0:
+        return Conclusion.UNCLEAR
+    if after.healthy_cleared < MIN_STILL_CLEARED * before.healthy_cleared:
+        return Conclusion.CLEARS_FEWER
+    return Conclusion.BETTER

@@ -1,7 +1,7 @@
-"""Move a model's heads towards new cases, with its posterior as the prior."""
+"""Fit a head to new cases, with its present posterior as the prior."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,25 +20,25 @@ from posterior_pole.options import Method, PriorName
 from posterior_pole.training.heads.optimise import BATCH, fit
 
 WIDENINGS = (0.5, 1, 2, 4)
-"""Of the prior. The posterior speaks of other cameras, so the cases choose how far to trust it."""
+"""Factors for the prior's scale. The posterior comes from other cameras, so the cases choose among them."""
 BIAS_SCALE = 0.5
-"""Under a flat prior, a grade that a clinic has not yet seen would be unlearnt."""
-FOLDS, MOST_STEPS = 4, 100
+"""The biases have a prior too, or a grade that a clinic has not yet seen would be unlearnt."""
+FOLDS, DEFAULT_STEPS = 4, 100
 
 
 @dataclass(frozen=True)
 class Update:
     method: Method | None = None
-    """The new model's default; by default, the old one's."""
+    """The method that the new model grades with. By default it is the old model's."""
     prior: PriorName = "normal"
     dropout: float | None = None
     epochs: float | None = None
-    """By default, as many as `MOST_STEPS` steps make."""
+    """Without a number of epochs, each head takes `DEFAULT_STEPS` steps."""
     rate: float = 0.04
     seed: int = 0
 
     def steps(self, cases: int) -> int:
-        return MOST_STEPS if self.epochs is None else math.ceil(self.epochs * max(1, cases / BATCH))
+        return DEFAULT_STEPS if self.epochs is None else math.ceil(self.epochs * max(1, cases / BATCH))
 
 
 def update_head(
@@ -75,7 +75,7 @@ def update_head(
 
 
 def choose_widening(model: Model, task: str, cases: FeatureDataset, update: Update) -> float:
-    """By the deterministic head's log loss, cross-validated by patient."""
+    """Choose the prior's scale by the deterministic head's log loss, cross-validated by patient."""
     parts = [
         (cases.where(~out), standardised(model, cases.where(out), task)) for out in folds(cases, update.seed)
     ]
@@ -92,11 +92,11 @@ def choose_widening(model: Model, task: str, cases: FeatureDataset, update: Upda
     return min(WIDENINGS, key=log_loss)
 
 
-def folds(cases: FeatureDataset, seed: int) -> Iterator[NDArray[np.bool_]]:
-    """Each fold's rows, by patient."""
+def folds(cases: FeatureDataset, seed: int) -> list[NDArray[np.bool_]]:
+    """Mark the rows that each fold holds out. A patient's photographs stay together."""
     patient = patients(cases.table).to_numpy()
     fold = np.random.default_rng(seed).permutation(patient.max() + 1)[patient] % FOLDS
-    return (fold == one for one in np.unique(fold))
+    return [fold == number for number in np.unique(fold)]
 
 
 def standardised(model: Model, cases: FeatureDataset, task: str) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""Retraining's advanced settings."""
+"""Ask for a retraining's recipe and its settings."""
 
 from dataclasses import replace
 from typing import Any, get_args
@@ -9,10 +9,10 @@ import streamlit as st
 from posterior_pole.options import Method, PriorName, Recipe
 from posterior_pole.training.papers.dataset import rows_for
 from posterior_pole.training.papers.trainer import PAPERS, seconds_per_step
-from posterior_pole.training.retrain.update_heads import MOST_STEPS, Update
+from posterior_pole.training.retrain.update_heads import DEFAULT_STEPS, Update
 
 RECIPES = {
-    Recipe.HEADS: "Update the heads (seconds)",
+    Recipe.HEADS: "Update the last layers (takes seconds)",
     Recipe.DENSENET_MC_DROPOUT: "Whole DenseNet-121, MC dropout",
     Recipe.DENSENET_MFVI: "Whole DenseNet-121, MFVI",
     Recipe.DENSENET_DETERMINISTIC: "Whole DenseNet-121, deterministic",
@@ -21,17 +21,19 @@ RECIPES = {
 }
 
 
-def advanced(table: pd.DataFrame) -> tuple[Recipe, dict[str, Any]]:
+def advanced_settings(table: pd.DataFrame) -> tuple[Recipe, dict[str, Any]]:
     recipe = st.selectbox("Recipe", RECIPES, format_func=RECIPES.__getitem__)
     chosen: dict[str, Any] = {}
     plan = PAPERS.get(recipe)
     with st.container(horizontal=True):
         if plan is None:
             chosen["method"] = st.selectbox(
-                "Method", [None, *Method], format_func=lambda one: one.label if one else "As now"
+                "Uncertainty method",
+                [None, *Method],
+                format_func=lambda method: method.label if method else "Unchanged",
             )
         if recipe in (Recipe.HEADS, Recipe.CATARACT_BCNN):
-            chosen["prior"] = st.selectbox("Prior, for MFVI", get_args(PriorName))
+            chosen["prior"] = st.selectbox("Prior (MFVI only)", get_args(PriorName))
         if recipe in (Recipe.HEADS, Recipe.DENSENET_MC_DROPOUT):
             chosen["dropout"] = st.number_input(
                 "Dropout rate",
@@ -39,7 +41,7 @@ def advanced(table: pd.DataFrame) -> tuple[Recipe, dict[str, Any]]:
                 0.9,
                 plan.dropout if plan else None,
                 0.05,
-                placeholder="As now",
+                placeholder="Unchanged",
                 key=f"dropout-{recipe}",
             )
         epochs = st.number_input(
@@ -47,7 +49,7 @@ def advanced(table: pd.DataFrame) -> tuple[Recipe, dict[str, Any]]:
             1,
             1000,
             int(plan.epochs) if plan else None,
-            placeholder=f"{MOST_STEPS} steps",
+            placeholder=f"{DEFAULT_STEPS} steps",
             key=f"epochs-{recipe}",
         )
         rate = st.number_input(
@@ -62,14 +64,14 @@ def advanced(table: pd.DataFrame) -> tuple[Recipe, dict[str, Any]]:
         rows = rows_for(recipe.task, table)
         steps = replace(plan, **chosen).steps(max(1, int((rows["split"] == "train").sum())))
         seconds = steps * _step_seconds(recipe)
-        st.info(
-            f"{steps:,} steps take about **{_duration(seconds)}** on this computer, going by a few that were "
-            "just timed; reading the pictures and checking the curves come on top. These are the papers' "
-            "networks, to compare with, and a clinic's cases are far too few for them to beat the shipped "
-            "model."
-            + " The first run downloads ImageNet weights, 32 MB, from Hugging Face."
-            * (recipe.task != "cataract")
+        note = (
+            f"Training takes about **{_duration(seconds)}** on this computer ({steps:,} steps), plus the "
+            "time to read the pictures. This is a paper's network, offered for comparison. A clinic has far "
+            "too few cases for it to beat the shipped model."
         )
+        if recipe.task != "cataract":
+            note += " The first run downloads 32 MB of ImageNet weights from Hugging Face."
+        st.info(note)
     return recipe, chosen
 
 

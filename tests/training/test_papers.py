@@ -11,7 +11,7 @@ import torch
 from posterior_pole import Grader
 from posterior_pole.cli.main import main
 from posterior_pole.errors import ModelError
-from posterior_pole.models.bundle import SHIPPED
+from posterior_pole.models.shipped import SHIPPED
 from posterior_pole.options import Recipe
 from posterior_pole.progress import untracked
 from posterior_pole.training.heads.backbone import Backbone
