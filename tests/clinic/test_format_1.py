@@ -1,0 +1,134 @@
+"""Everything that the first release stored opens whole, and reads as it did then."""
+
+import csv
+import hashlib
+import io
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pypdfium2
+import pytest
+
+from posterior_pole import Grader
+from posterior_pole.clinic.exports.backup import back_up
+from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.grading.active_model import activations, active, model_path
+from posterior_pole.clinic.grading.results import StoredResult, load_result
+from posterior_pole.clinic.grading.threshold_versions import as_applied, versions
+from posterior_pole.clinic.intake.upload_log import logged_uploads
+from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.corrections import amendments
+from posterior_pole.clinic.retraining.datasets import dataset_of
+from posterior_pole.clinic.retraining.label_tables import uploaded_tables
+from posterior_pole.clinic.retraining.runs import runs
+from posterior_pole.clinic.review.signoff import signoffs
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.settings import Settings, settings
+from posterior_pole.training.retrain.comparison import saved_comparison
+from released.format_1 import RETRAINED, SHOWN, TABLE, unpack
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return Store(unpack(tmp_path_factory.mktemp("released")))
+
+
+@pytest.fixture(scope="module")
+def pairs(store):
+    """Pair each case with what the first release showed of it."""
+    with store.reading() as database:
+        return list(zip(select_cases(database), SHOWN["cases"], strict=True))
+
+
+def as_json(value):
+    return json.loads(json.dumps(value, default=str))
+
+
+def assert_keeps(now, then):
+    """Check that every value of the first release is still there. Later releases may add others."""
+    assert {name: as_json(now[name]) for name in then} == then
+
+
+def test_every_case_keeps_its_patient_original_and_standing(store, pairs):
+    for case, then in pairs:
+        same = ("id", "name", "eye", "taken", "mixed_up", "shown", "model_says", "priority", "recall")
+        assert as_json([getattr(case, name) for name in same]) == [then[name] for name in same]
+        assert (case.status, case.risk_score, case.dated) == (then["standing"], then["need"], then["dated"])
+        patient, was = case.patient, then["patient"]
+        assert (patient.id, patient.code, patient.name) == (was["id"], was["code"], was["name"])
+        assert patient.birthday.replace("-", "") == was["born"]
+        assert bool(patient.possible_duplicate_id) == bool(was["namesake_id"])
+        assert hashlib.sha256(store.originals.path(case.file).read_bytes()).hexdigest() == then["digest"]
+
+
+def test_every_sign_off_and_amendment_is_kept(store, pairs):
+    for case, then in pairs:
+        assert as_json([list(asdict(signoff).values()) for signoff in signoffs(store, case.id)]) == [
+            list(signoff.values()) for signoff in then["signoffs"]
+        ]
+        for amendment, was in zip(amendments(store, case.id), then["amendments"], strict=True):
+            assert_keeps({name: getattr(amendment, name) for name in was}, was)
+
+
+def test_settings_and_the_upload_log_are_kept(store):
+    assert settings(store) == Settings(SHOWN["settings"]["blind_share"], tuple(SHOWN["settings"]["recall"]))
+    for batch, files in SHOWN["uploads"].items():
+        assert [list(vars(upload).values())[:2] for upload in logged_uploads(store, batch)] == files
+
+
+def test_every_result_and_map_is_as_it_was(store, pairs):
+    for case, then in pairs:
+        stored, was = load_result(store, case), then["result"]
+        assert (stored is None) == (was is None)
+        if stored is None:
+            continue
+        result = stored.result if isinstance(stored, StoredResult) else stored
+        assert (result.model, list(result.verdict.reasons)) == (was["model"], was["reasons"])
+        if "map" in was:
+            assert_keeps(asdict(stored.policy), was["policy"])
+            assert result.retinopathy.mean.tolist() == pytest.approx(was["grades"])
+            assert {name: one.mean for name, one in result.findings.items()} == pytest.approx(was["findings"])
+            ((target, cells),) = was["map"].items()
+            np.testing.assert_allclose(
+                stored.feature_grader().explain(result, target).cells, cells, atol=0.01
+            )
+
+
+def test_the_retrained_model_still_grades_under_its_thresholds(store):
+    assert active(store) == RETRAINED
+    assert_keeps(asdict(activations(store)[0]), *SHOWN["activations"])
+    folders = {"screening": "models/7ee88b8c/screening", RETRAINED: RETRAINED}
+    for name, then in SHOWN["thresholds"].items():
+        grader = Grader(model_path(store, folders[name]))
+        assert as_applied(store, grader).name == then["in_force"]
+        for version, was in zip(versions(store, grader), then["versions"], strict=True):
+            assert_keeps(asdict(version.policy), was["policy"])
+            assert_keeps(asdict(version) | {"policy": was["policy"]}, was)
+
+
+def test_the_run_and_the_label_table_open(store):
+    (run,), (table,) = runs(store), uploaded_tables(store)
+    assert (run.job.succeeded, run.request.sources) == (True, ["signed", TABLE])
+    assert saved_comparison(run.output) is not None
+    assert table.job.succeeded
+    rows = dataset_of(store, TABLE).table
+    assert rows[["patient", "dr_grade"]].to_numpy().tolist() == SHOWN["table"]
+    assert set(rows["file"].map(str)) < set(map(str, table.files()))
+
+
+def test_every_patient_has_a_report(store, pairs):
+    for patient_id, identifier in {(case.patient.id, then["patient"]["code"]) for case, then in pairs}:
+        (page,) = pypdfium2.PdfDocument(report(store, patient_id))
+        assert identifier in page.get_textpage().get_text_range()
+
+
+def test_the_csv_keeps_every_column_and_value_also_in_a_backup(store, tmp_path):
+    assert back_up(store, tmp_path / "backup").faults == []
+    text = (
+        export_csv(Store(tmp_path / "backup")).decode("utf-8-sig").replace(str(tmp_path / "backup"), "HOME")
+    )
+    now, then = (csv.DictReader(io.StringIO(table)) for table in (text, SHOWN["csv"]))
+    for row, was in zip(now, then, strict=True):
+        assert_keeps(row, was)
