@@ -1,1 +1,1 @@
-"""Label tables, as people save them."""
+"""Read label tables: CSV files, workbooks, and folders named after classes."""

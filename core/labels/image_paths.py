@@ -1,39 +1,85 @@
-"""Find the picture that a table's cell names, with or without its folder and extension."""
+"""Find the picture that a table's cell names, with or without its folders and extension."""
 
 import os
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from posterior_pole.imaging.io.folders import is_junk
 
-MOST_FOLDERS = 20_000
+MAX_FOLDERS = 20_000
+PICTURE_EXTENSIONS = {
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".webp",
+    ".jp2",
+    ".ppm",
+    ".gif",
+    ".dcm",
+}
 
 
 class PictureIndex:
+    """The pictures under one folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def named(self, cell: str) -> list[Path]:
-        """The file at that path, or else each one under the folder whose path ends so."""
-        if os.path.isfile(self.folder / cell):  # noqa: PTH113  Path.is_file raises on a name that is too long.
-            return [self.folder / cell]
-        *folders, name = PurePosixPath(_folded(cell.replace("\\", "/"))).parts or [""]
-        found = self._by_name.get(name, [])
-        return [file for file in found if not folders or _folded(file.parent.name) == folders[-1]]
+    def find(self, cell: str) -> list[Path]:
+        """Return the file at the path in a cell, or else every file whose path ends with the cell's."""
+        path = cell.replace("\\", "/")
+        for spelling in (cell, path):
+            if os.path.isfile(self.folder / spelling):  # noqa: PTH113  Path.is_file raises on a long name.
+                return [self.folder / spelling]
+        *folders, name = PurePosixPath(_fold(path)).parts or [""]
+        is_absolute = bool(PureWindowsPath(cell).anchor)
+        return [
+            file
+            for file, inside, whole in self._files_by_name.get(name, [])
+            # An absolute path may be another computer's, so it need only agree from this folder down.
+            if _ends_with(whole, folders) or (is_absolute and inside and _ends_with(folders, inside))
+        ]
+
+    def unlisted(self, cells: Iterable[str]) -> list[str]:
+        """Return the pictures that no cell names, as paths from the folder."""
+        listed = {Path(os.path.normpath(file.absolute())) for cell in cells for file in self.find(cell)}
+        extensions = PICTURE_EXTENSIONS | {file.suffix.lower() for file in listed}
+        return [
+            file.relative_to(self.folder).as_posix()
+            for file in self._files
+            if file.suffix.lower() in extensions and Path(os.path.normpath(file.absolute())) not in listed
+        ]
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Path]]:
-        index = defaultdict(list)
-        for parent, folders, names in islice(os.walk(self.folder), MOST_FOLDERS):
-            folders[:] = sorted(name for name in folders if not is_junk(name, False))
-            for file in (Path(parent, name) for name in sorted(names) if not is_junk(name, True)):
-                for key in {_folded(file.name), _folded(file.stem)}:
-                    index[key].append(file)
+    def _files(self) -> list[Path]:
+        files = []
+        for parent, folders, names in islice(os.walk(self.folder), MAX_FOLDERS):
+            folders[:] = sorted(name for name in folders if not is_junk(name, is_file=False))
+            files += [Path(parent, name) for name in sorted(names) if not is_junk(name, is_file=True)]
+        return files
+
+    @cached_property
+    def _files_by_name(self) -> dict[str, list[tuple[Path, list[str], list[str]]]]:
+        """Index each file by name and by stem, with its folders below this one and from the root."""
+        index, above = defaultdict(list), [_fold(part) for part in self.folder.resolve().parts]
+        for file in self._files:
+            inside = [_fold(part) for part in file.parts[len(self.folder.parts) : -1]]
+            for name in {_fold(file.name), _fold(file.stem)}:
+                index[name].append((file, inside, above + inside))
         return index
 
 
-def _folded(name: str) -> str:
+def _ends_with(parts: list[str], ending: list[str]) -> bool:
+    return not ending or parts[-len(ending) :] == ending
+
+
+def _fold(name: str) -> str:
+    """Ignore letter case, and how accents are stored."""
     return unicodedata.normalize("NFC", name).lower()

@@ -7,15 +7,15 @@ VAL_EVERY = 3
 
 
 def patients(table: pd.DataFrame) -> "pd.Series[int]":
-    """A number per patient. A picture with no patient is one of its own."""
-    alone = pd.Series(np.arange(len(table)), table.index).where(table["patient"] == "", -1)
+    """Number the patients. A picture with no patient counts as a patient of its own."""
+    unnamed_row = pd.Series(np.arange(len(table)), table.index).where(table["patient"] == "", -1)
     return table.groupby(
-        ["split", "source", table["patient"].astype(str).str.casefold(), alone], sort=False
+        ["split", "source", table["patient"].astype(str).str.casefold(), unnamed_row], sort=False
     ).ngroup()
 
 
 def with_splits(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """If no row has a split, a third of the patients go to `val`, evenly from each worst grade."""
+    """If no row has a split, put a third of the patients in `val`, stratified by their worst grade."""
     if (table["split"] != "").any():
         return table
     patient = patients(table)

@@ -1,8 +1,10 @@
-"""The cells of a CSV or Excel file, from its header row on."""
+"""Read the cells of a CSV file or a workbook, from its header row on."""
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import charset_normalizer
@@ -10,76 +12,121 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from posterior_pole.errors import LabelError
+from posterior_pole.labels.columns import explain_missing_header, is_header
 from posterior_pole.options import WORKBOOKS
 
 MAX_BYTES = 200_000_000
-END = "\uffff"
-"""A last row, which an unclosed quotation swallows. The strict reader would also refuse sound files."""
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251"]
+"""Other code pages are left out, because a few names cannot tell them from Windows-1252."""
+SEPARATORS = ",;\t|"
+SENTINEL = "\uffff"
+"""This is added as a last row, which an unclosed quotation swallows. Strict parsing refuses sound files."""
 
-Rows = list[list[str]]
+
+@dataclass(frozen=True)
+class _Sheet:
+    rows: list[list[str]]
+    name: str = ""
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
+    """The first and last `(row, column)` of each merged range, counted from 0."""
+    encoding: str = ""
 
 
-def read_cells(path: Path, as_header: Callable[[list[str]], list[str] | None]) -> pd.DataFrame | None:
-    """As text, without empty rows, indexed by the rows' numbers as a spreadsheet shows them.
+@dataclass(frozen=True, eq=False)
+class Spreadsheet:
+    cells: pd.DataFrame
+    """The rows that are not empty, as text, indexed by their numbers as a spreadsheet program shows them."""
+    merged_ranges: int = 0
+    ignored_sheets: list[str] = field(default_factory=list)
+    encoding: str = ""
 
-    `as_header` gives the columns' names if a row is the header. None if no row is.
-    """
+
+def read_spreadsheet(path: Path) -> Spreadsheet:
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    tables, ignored, likeliest_header = [], [], list[str]()
     try:
         if path.stat().st_size > MAX_BYTES:
             raise LabelError(f"{path}: it is larger than {MAX_BYTES // 10**6} MB; is it the label table?")
-        is_workbook, found = path.suffix.lower() in WORKBOOKS, []
-        for rows in _sheets(path) if is_workbook else _readings(path):
-            for number, row in enumerate(rows, 1):
-                if header := as_header(row):
-                    found.append(_under(header, dict(enumerate(rows[number:], number + 1)), path))
+        for sheet in _workbook_sheets(path) if is_workbook else _csv_parsings(path):
+            header_row = next((number for number, row in enumerate(sheet.rows) if is_header(row)), None)
+            if header_row is not None:
+                tables.append((sheet, header_row))
+                if not is_workbook:
                     break
-            if found and not is_workbook:
-                break
+            elif any(map(any, sheet.rows)):
+                likeliest_header = max(likeliest_header, *sheet.rows[:20], key=_count_filled)
+                ignored.append(sheet.name)
     except OSError as error:
         raise LabelError(f"{path}: it cannot be opened ({error.strerror or error}); check the path") from None
     except CalamineError as error:
         raise LabelError(f"{path}: it cannot be read as a workbook ({error}); save it again") from None
-    if len(found) > 1:
-        raise LabelError(f"{path}: {len(found)} of its sheets hold labels; put them on one")
-    return found[0] if found else None
+    if not tables:
+        raise LabelError(f"{path}: {explain_missing_header(likeliest_header)}")
+    if len(tables) > 1:
+        raise LabelError(f"{path}: {len(tables)} of its sheets hold labels; put them on one")
+    sheet, header_row = tables[0]
+    merged_ranges = _fill_merged_cells(sheet, header_row)
+    cells = _cells_under_header(sheet, header_row, path)
+    return Spreadsheet(cells, merged_ranges, ignored if is_workbook else [], sheet.encoding)
 
 
-def _sheets(path: Path) -> Iterator[Rows]:
-    def text(cell: object) -> str:
+def _count_filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _workbook_sheets(path: Path) -> Iterator[_Sheet]:
+    def as_text(cell: object) -> str:
         return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
 
     workbook = CalamineWorkbook.from_path(path)
     for name in workbook.sheet_names:
-        yield [
-            list(map(text, row))
-            for row in workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-        ]
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        yield _Sheet(rows, name, sheet.merged_cell_ranges or ())
 
 
-def _readings(path: Path) -> Iterator[Rows]:
-    """With each separator in turn."""
-    text = str(charset_normalizer.from_path(path).best() or "")
-    for separator in ",;\t|":
+def _csv_parsings(path: Path) -> Iterator[_Sheet]:
+    """Parse the file with each separator in turn."""
+    # The whole file is examined, and the high threshold keeps an emoji from counting against UTF-8.
+    decoded = charset_normalizer.from_path(
+        path, steps=1, chunk_size=MAX_BYTES, threshold=10, cp_isolation=ENCODINGS
+    ).best()
+    if decoded is None:
+        raise LabelError(f"{path}: it is not text in a known encoding; save it as CSV UTF-8")
+    text = str(decoded)
+    for separator in SEPARATORS:
         try:
-            rows = [
-                [cell.strip() for cell in row]
-                for row in csv.reader(io.StringIO(f"{text}\n{END}", None), delimiter=separator)
-            ]
-            yield rows[:-1] if rows[-1] == [END] else rows
+            reader = csv.reader(io.StringIO(f"{text}\n{SENTINEL}", None), delimiter=separator)
+            rows = [[cell.strip() for cell in row] for row in reader]
         except csv.Error:
             continue
+        yield _Sheet(rows[:-1] if rows[-1] == [SENTINEL] else rows, encoding=decoded.encoding)
 
 
-def _under(header: list[str], rows: dict[int, list[str]], path: Path) -> pd.DataFrame:
-    named = [name for name in header if name]
-    if twice := next((name for name in named if named.count(name) > 1), None):
-        raise LabelError(f"{path}: the header names the column {twice} twice; keep one")
-    for number, row in rows.items():
-        if row[-1:] and row[-1].endswith(END):
+def _fill_merged_cells(sheet: _Sheet, header_row: int) -> int:
+    """Copy the value of each merged range below the header to all its cells, and count the ranges."""
+    filled = 0
+    for (top, left), (bottom, right) in sheet.merged:
+        is_subheading = right - left + 1 >= _count_filled(sheet.rows[header_row])
+        if header_row < top < len(sheet.rows) and left < len(sheet.rows[top]) and not is_subheading:
+            filled += 1
+            for row in sheet.rows[top : bottom + 1]:
+                row[left : right + 1] = [sheet.rows[top][left] for _ in row[left : right + 1]]
+    return filled
+
+
+def _cells_under_header(sheet: _Sheet, header_row: int, path: Path) -> pd.DataFrame:
+    header, rows = sheet.rows[header_row], {}
+    for name, count in Counter(header).items():
+        if name and count > 1:
+            raise LabelError(f"{path}: the header names the column {name!r} twice; keep one")
+    for number, row in enumerate(sheet.rows[header_row + 1 :], header_row + 2):
+        if row and row[-1].endswith(SENTINEL):
             raise LabelError(f"{path}, row {number}: a quotation mark is never closed; close or remove it")
         if any(row[len(header) :]):
             raise LabelError(f"{path}, row {number}: it has more cells than the header; quote or remove them")
-    filled = {number: (row + [""] * len(header))[: len(header)] for number, row in rows.items() if any(row)}
-    return pd.DataFrame(list(filled.values()), index=list(filled), columns=header, dtype=str)[named]
+        if any(row):
+            rows[number] = (row + [""] * len(header))[: len(header)]
+    names = [name or f"unnamed column {number}" for number, name in enumerate(header, 1)]
+    cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=str)
+    return cells[[name for name in names if name in header or (cells[name] != "").any()]]

@@ -1,5 +1,6 @@
 """Read a label table: a row per picture, in which an empty cell means unknown."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,92 +9,125 @@ import pandas as pd
 from posterior_pole.errors import LabelError
 from posterior_pole.imaging.file_names import from_name
 from posterior_pole.labels.class_folders import read_class_folders
+from posterior_pole.labels.columns import COLUMNS, match_columns
 from posterior_pole.labels.image_paths import PictureIndex
-from posterior_pole.labels.spreadsheets import read_cells
-from posterior_pole.labels.vocabulary import (
-    LABELS,
-    SPLITS,
-    UNGRADABLE,
-    as_header,
-    flag_named,
-    grade_named,
-    split_named,
-)
+from posterior_pole.labels.report import ImportReport
+from posterior_pole.labels.spreadsheets import read_spreadsheet
+from posterior_pole.labels.vocabulary import LABELS, SPLITS, UNGRADABLE, parse_flag, parse_grade, parse_split
 
 
 def read_labels(path: Path, pictures: Path | None = None, source: str | None = None) -> pd.DataFrame:
-    """A CSV file, a workbook or a folder per class, indexed by its rows' numbers as a spreadsheet shows them.
+    """Return the table of `read_label_table` without its report."""
+    return read_label_table(path, pictures, source)[0]
 
-    `file` holds paths, looked for under `pictures` or else beside the table. `split`, `patient` and `source`
-    are text, and every label is a float column, NaN where unknown, whether the file has it or not.
+
+def read_label_table(
+    path: Path, pictures: Path | None = None, source: str | None = None
+) -> tuple[pd.DataFrame, ImportReport]:
+    """Read a CSV file, a workbook or a folder per class, and report how it was read.
+
+    The table is indexed by row number, as a spreadsheet program shows it. `file` holds paths, looked for
+    under `pictures` or else beside the table. `split`, `patient`, `source` and `date` are text. Every
+    label is a float column, NaN where unknown, whether or not the file has it.
     """
-    table = read_class_folders(path) if path.is_dir() else read_cells(path, as_header)
-    if table is None:
-        raise LabelError(
-            f"{path}: no row names the columns; give it a header with the picture, such as `file` or "
-            "`image`, and a label, such as `dr_grade` or `level`"
-        )
-    for column in ("split", "patient", "source", *LABELS):
-        if column not in table:
-            table[column] = ""
-    if source is not None:
-        if not (within := table["source"].str.lower() == source.lower()).any():
-            raise LabelError(f"{path}: no row has the source {source!r}; check its `source` column")
-        table = table[within].copy()
-    table["split"] = table["split"].map(split_named).astype(str)
-    _require(path, table["file"], table["file"] != "", "name a picture")
-    _require(path, table["split"], table["split"].isin([*SPLITS, ""]), f"use {', '.join(SPLITS)}")
-    table = _with_numbers(path, table)
-    table = _located(path, table, PictureIndex(path if path.is_dir() else pictures or path.parent))
-    # As in EyePACS, whose `10_left` and `10_right` would otherwise count as two people.
-    unnamed = table["patient"] == ""
-    table.loc[unnamed, "patient"] = [from_name(file.name).code for file in table.loc[unnamed, "file"]]
-    folder = table["file"].map(lambda file: str(file.parent)).where(unnamed, "")  # Each may number from 1.
-    first = table.groupby(["source", table["patient"].str.casefold(), folder])["split"].transform("first")
-    one_split = (table["split"] == first) | (table["patient"] == "")
-    _require(path, table["patient"], one_split, "keep all of a patient's pictures in one split")
-    return table
+    cells, report = _read_cells(path)
+    index = PictureIndex(path if path.is_dir() else pictures or path.parent)
+    chosen = cells if source is None else cells[cells["source"].str.lower() == source.lower()]
+    if source is not None and chosen.empty:
+        raise LabelError(f"{path}: no row has the source {source!r}; check its `source` column")
+    table = _parse_cells(path, chosen.copy())
+    table = _drop_repeats(path, _locate_pictures(path, table, index))
+    table = _name_patients(path, table)
+    return table, replace(
+        report,
+        grade_counts=[int((table["dr_grade"] == grade).sum()) for grade in range(LABELS["dr_grade"])],
+        unlabelled_rows=table.index.difference(labelled(table).index).tolist(),
+        repeated_rows=chosen.index.difference(table.index).tolist(),
+        rows_of_other_sources=cells.index.difference(chosen.index).tolist(),
+        unlisted_pictures=index.unlisted(cells["file"]),
+    )
 
 
 def labelled(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have any label."""
+    """Return the rows that have any label."""
     return table[table[list(LABELS)].notna().any(axis=1)]
 
 
-def _with_numbers(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+def _read_cells(path: Path) -> tuple[pd.DataFrame, ImportReport]:
+    """Return the table as text, under our names for its columns and with those that it lacks left empty."""
+    if path.is_dir():
+        cells, meanings = read_class_folders(path)
+        report = ImportReport(class_folders=meanings)
+    else:
+        sheet = read_spreadsheet(path)
+        columns = match_columns(sheet.cells, path)
+        report = ImportReport(
+            columns=columns,
+            encoding=sheet.encoding,
+            merged_ranges=sheet.merged_ranges,
+            ignored_columns=[name for name in sheet.cells.columns if name not in columns],
+            ignored_sheets=sheet.ignored_sheets,
+        )
+        cells = sheet.cells.rename(columns=columns)
+    return cells.assign(**{column: "" for column in COLUMNS if column not in cells}), report
+
+
+def _parse_cells(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+    table["split"] = table["split"].map(parse_split).astype(str)
+    _require(path, table["file"], table["file"] != "", "name a picture")
+    _require(path, table["split"], table["split"].isin([*SPLITS, ""]), f"use {', '.join(SPLITS)}")
     for column in LABELS:
-        cells, is_grade = table[column], column == "dr_grade"
-        meanings = {cell: (grade_named if is_grade else flag_named)(cell) for cell in cells.unique() if cell}
-        table[column] = cells.map(meanings).astype(float)
-        fix = "a whole number from 0 to 4 or a word such as mild" if is_grade else "0 or 1, or yes or no"
-        _require(path, cells, table[column].notna() | (cells == ""), f"use {fix}, or leave it empty")
+        cells = table[column]
+        if column == "dr_grade":
+            parse, allowed = parse_grade, "a whole number from 0 to 4 or a word such as mild"
+        else:
+            parse, allowed = parse_flag, "0 or 1, or yes or no"
+        table[column] = cells.map({cell: parse(cell) for cell in cells.unique() if cell}).astype(float)
+        _require(path, cells, table[column].notna() | (cells == ""), f"use {allowed}, or leave it empty")
     table.loc[table["dr_grade"] == UNGRADABLE, ["dr_grade", "ungradable"]] = [np.nan, 1.0]
     return table
 
 
-def _located(path: Path, table: pd.DataFrame, pictures: PictureIndex) -> pd.DataFrame:
-    """A picture that is missing keeps its name, and is reported by whatever opens it."""
-    cells, files = table["file"], []
-    for row, cell in cells.items():
-        found = pictures.named(cell)
+def _locate_pictures(path: Path, table: pd.DataFrame, index: PictureIndex) -> pd.DataFrame:
+    """Replace each name by its file. A missing picture keeps its name, and is reported when it is opened."""
+    files = []
+    for row, cell in table["file"].items():
+        found = index.find(cell)
         if len(found) > 1:
             raise LabelError(
-                f"{path}, row {row}: {cell!r} could be {found[0]} or {found[1]}; give its folder and "
-                "extension"
+                f"{path}, row {row}: {cell!r} could be {found[0]} or {found[1]}; give its whole path"
             )
-        files.append(found[0] if found else pictures.folder / cell)
-    table = table.assign(file=pd.Series(files, table.index, object))
+        files.append(found[0] if found else index.folder / cell.replace("\\", "/"))
+    return table.assign(file=pd.Series(files, table.index, object))
+
+
+def _drop_repeats(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+    """Keep one of each set of identical rows, and refuse a picture whose rows disagree."""
     table = table[~table.duplicated(["file", "split", "patient", *LABELS])]
-    for row, file in table.loc[table["file"].duplicated(), "file"].items():
+    conflicts = table.loc[table["file"].duplicated(), "file"]
+    if not conflicts.empty:
+        row, file = conflicts.index[0], conflicts.iloc[0]
         first = table.index[table["file"] == file][0]
         raise LabelError(f"{path}, row {row}: {file.name!r} is also in row {first}, which differs; keep one")
     return table
 
 
+def _name_patients(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+    """Take a missing patient from a file name such as `10_left`, and refuse a patient in two splits."""
+    unnamed = table["patient"] == ""
+    table.loc[unnamed, "patient"] = [from_name(file.name).code for file in table.loc[unnamed, "file"]]
+    # Each folder may number its patients from 1.
+    folder = table["file"].map(lambda file: str(file.parent)).where(unnamed, "")
+    first = table.groupby(["source", table["patient"].str.casefold(), folder])["split"].transform("first")
+    in_one_split = (table["split"] == first) | (table["patient"] == "")
+    _require(path, table["patient"], in_one_split, "keep all of a patient's pictures in one split")
+    return table
+
+
 def _require(path: Path, cells: "pd.Series[str]", valid: "pd.Series[bool]", fix: str) -> None:
+    """Refuse the table at its first invalid cell, and say how many others there are."""
     wrong = cells[~valid]
-    if len(wrong):
-        others = (
-            f" (and {len(wrong) - 1} more like it, next in row {wrong.index[1]})" if len(wrong) > 1 else ""
-        )
-        raise LabelError(f"{path}, row {wrong.index[0]}: {cells.name} is {wrong.iloc[0]!r}{others}; {fix}")
+    if wrong.empty:
+        return
+    others = f" (and {len(wrong) - 1} more like it, next in row {wrong.index[1]})" if len(wrong) > 1 else ""
+    raise LabelError(f"{path}, row {wrong.index[0]}: {cells.name} is {wrong.iloc[0]!r}{others}; {fix}")

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from posterior_pole.errors import LabelError
-from posterior_pole.labels.tables import read_labels
+from posterior_pole.labels.report import describe
+from posterior_pole.labels.tables import read_label_table, read_labels
 
 CLEAN = "file,split,patient,dr_grade,cataract\neyes/a.jpg,train,007,2,\nb.jpg,val,NA,,1\n"
 
@@ -51,11 +52,19 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text, enco
         (CLEAN + "\nb.jpg,val,NA,0,0\n", "row 5: 'b.jpg' is also in row 3, which differs"),
         (CLEAN.replace("NA", "007"), "row 3: patient is '007'; keep all"),
         (CLEAN.replace("b.jpg", "b,c.jpg"), "row 3: it has more cells"),
-        ("who,level\na.jpg,1\n", "no row names the columns"),
+        (
+            "who,level\na.jpg,1\n",
+            "its columns are 'who', 'level'; its header needs a picture column, [^;]*path$",
+        ),
+        ("March\nfile;score\na.jpg;1\n", "its columns are 'file', 'score'; its header needs a label column"),
+        ("file,level,grade\na.jpg,1,2\n", "both 'level' and 'grade' could be its dr_grade column"),
+        ("file,DR\na,0\nb,1\n", "may mean absent and present"),
+        ("Image name,Ophthalmologic department,Retinopathy grade\na.tif,X,3\n", "Messidor-1"),
+        ("Image name,Retinopathy grade\n20050101_00001_0100_PP.tif,3\n", "Messidor-1"),
         ('image,level,note\na,0,"blurry\nb,4,x\n', "row 2: a quotation mark is never closed"),
         ("image,level,split\n10_left,0,val\n10_right,4,test", "row 3: patient is '10'; keep all"),
         ("image,level,split,PatientID\na,0,val,P1\nb,4,test,p1", "row 3: patient is 'p1'; keep all"),
-        ("", "no row names the columns"),
+        ("", "it is empty"),
     ],
 )
 def test_a_fault_is_named_with_its_row(tmp_path, text, message):
@@ -159,7 +168,7 @@ def test_a_folder_per_class_is_a_table(tmp_path):
     labels = read_labels(tmp_path)[["split", "dr_grade", "cataract"]].fillna(-1).to_numpy().tolist()
     assert labels == [["", 0, 0], ["", -1, 1], ["", 4, -1], ["test", 2, -1]]
     (tmp_path / "e.jpg").touch()
-    with pytest.raises(LabelError, match="its name is no class"):
+    with pytest.raises(LabelError, match="its name is not a class"):
         read_labels(tmp_path)
 
 
@@ -176,3 +185,113 @@ def test_nested_class_folders_are_read_or_refused_but_not_misread(tmp_path):
 def test_a_name_fits_its_picture_however_its_accents_are_stored(tmp_path):
     (tmp_path / "mu\u0308ller.png").touch()
     assert table(tmp_path, "image,level\nm\u00fcller,0", "utf-8-sig")["file"].iloc[0].exists()
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+@pytest.mark.parametrize(
+    ("cell", "found"),
+    [
+        ("P2/OD/macula.jpg", "P2/OD/macula.jpg"),
+        ("P2\\OD\\macula.jpg", "P2/OD/macula.jpg"),
+        (".\\p3\\od\\Macula", "P3/OD/macula.jpg"),
+        ("D:\\old disk\\P3\\OD\\macula.jpg", "P3/OD/macula.jpg"),
+        ("/mnt/old/P3/OD/macula.jpg", "P3/OD/macula.jpg"),
+        ("P1/OS/macula.jpg", None),
+        ("P1\\OS\\macula", None),
+        ("/mnt/old/P1/OS/macula.jpg", None),
+    ],
+)
+def test_a_path_finds_its_own_picture_and_never_another_patients(tmp_path, cell, found):
+    touch(tmp_path, "P2/OD/macula.jpg", "P2/OS/macula.jpg", "P3/OD/macula.jpg")
+    file = table(tmp_path, f"file,dr_grade\n{cell},4\n")["file"].iloc[0]
+    assert file == tmp_path / found if found else not file.exists()
+
+
+@pytest.mark.parametrize(
+    ("root", "folder", "grade", "cataract"),
+    [
+        ("eyes", "cataract/severe", -1, 1),
+        ("eyes", "2_Cataract/Grade 3", -1, 1),
+        ("eyes", "cataract/normal", -1, 0),
+        ("eyes", "cataract/0", -1, 0),
+        ("eyes", "cataract/severe NPDR", 3, 1),
+        ("eyes", "PDR/cataract", 4, 1),
+        ("cataract", "severe", -1, 1),
+        ("cataract", "train/mild", -1, 1),
+        ("cataract and DR", "severe", 3, -1),
+    ],
+)
+def test_a_severity_belongs_to_the_finding_above_it(tmp_path, root, folder, grade, cataract):
+    touch(tmp_path, f"{root}/{folder}/a.jpg")
+    labels = read_labels(tmp_path / root)[["dr_grade", "cataract"]].fillna(-1)
+    assert labels.to_numpy().tolist() == [[grade, cataract]]
+
+
+@pytest.mark.parametrize("folder", ["eyes/severe/cataract", "glaucoma set/mild", "eyes/cataract_grades/2"])
+def test_a_severity_that_may_belong_to_either_is_not_guessed(tmp_path, folder):
+    touch(tmp_path, f"{folder}/a.jpg")
+    with pytest.raises(LabelError, match="may grade retinopathy or another finding"):
+        read_labels(tmp_path / folder.split("/")[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,DR\na.jpg,0\nb.jpg,4\n",
+        "image_id,DR_SDRG,DR_ICDR,diabetic_retinopathy\na,0,0,0\nb,3,4,1\n",
+        "id_code,diagnosis,path\nx,0,a.jpg\ny,4,b.jpg\n",
+    ],
+)
+def test_the_most_specific_column_is_the_one_read(tmp_path, text):
+    touch(tmp_path, "a.jpg", "b.jpg")
+    labels = table(tmp_path, text)[["file", "dr_grade"]].to_numpy().tolist()
+    assert labels == [[tmp_path / "a.jpg", 0], [tmp_path / "b.jpg", 4]]
+
+
+def test_a_merged_cell_applies_to_every_row_that_it_covers(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["March"], ["patient", "split", "file", "level"], ["P1", "val", "a", 2], [None, None, "b"]):
+        book.active.append(row)
+    for cells in ("A1:D1", "A3:A4", "B3:B4", "D3:D4"):
+        book.active.merge_cells(cells)
+    book.create_sheet("April").append(["photo", "score"])
+    book.save(tmp_path / "labels.xlsx")
+    labels, report = read_label_table(tmp_path / "labels.xlsx")
+    assert labels[["patient", "split", "dr_grade"]].to_numpy().tolist() == [["P1", "val", 2]] * 2
+    assert (report.merged_ranges, report.ignored_sheets) == (3, ["April"])
+
+
+def test_everything_that_is_left_out_is_reported(tmp_path):
+    touch(tmp_path, "a.jpg", "b.jpg", "c.jpg", "more/d.png", "notes.pdf")
+    (tmp_path / "labels.csv").write_text(
+        "Image,Level,DR,source,\na,3,1,x,\nb,,0,x,hazy\na,3,1,x,\nc,0,0,y,\n"
+    )
+    _, report = read_label_table(tmp_path / "labels.csv", source="x")
+    assert report.columns == {"Image": "file", "Level": "dr_grade", "source": "source"}
+    assert report.grade_counts == [0, 0, 0, 1, 0]
+    assert report.ignored_columns == ["DR", "unnamed column 5"]
+    assert (report.unlabelled_rows, report.repeated_rows, report.rows_of_other_sources) == ([3], [4], [5])
+    assert report.unlisted_pictures == ["more/d.png"]
+    said = " ".join(describe(report))
+    for words in ("“Level” as the retinopathy grade", "no label: row 3", "more/d.png", "“DR”", "0 to 3"):
+        assert words in said
+
+
+@pytest.mark.parametrize("rows_before", [0, 1000])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp1252") for name in ("Muñoz", "Ibáñez", "João", "Søren Åberg", "Müller", "François")),
+        ("Muñoz", "utf-16-le"),
+        *((name, "utf-8") for name in ("Muñoz", "Zoë 👁️", "ok 👍", "Dvořák", "王小明")),
+    ],
+)
+def test_names_keep_their_letters(tmp_path, name, encoding, rows_before):
+    rows = "".join(f"img{number}.jpg;P{number};1\n" for number in range(rows_before))
+    text = f"file;patient;dr_grade\n{rows}{name}_OD.jpg;{name};0\n"
+    assert table(tmp_path, text, encoding)["patient"].iloc[-1] == name

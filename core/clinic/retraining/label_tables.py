@@ -1,26 +1,38 @@
-"""Label tables that were uploaded with their pictures. Run as a module, this reads one's pictures."""
+"""Store the label tables that are uploaded with their pictures, and read them in the background."""
 
 import errno
+import json
 import re
 import shutil
-import sys
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.disk import make_folder, staged, write_atomically
 from posterior_pole.errors import EntryError, LabelError
 from posterior_pole.jobs import Job, JobProcess
+from posterior_pole.labels.report import ImportReport
 from posterior_pole.options import WORKBOOKS
 
-NAME, FILES, CASES, FAULTS = "name", "files", "cases", "faults.txt"
+if TYPE_CHECKING:
+    from posterior_pole.evaluation.dataset import FeatureDataset
+
+NAME, FILES, CASES, FAULTS, REPORT = "name", "files", "cases", "faults.txt", "report.json"
 SPREADSHEETS = (".csv", ".tsv", *WORKBOOKS)
+CLASS_FOLDERS = "Folders named after classes"
 
 
 @dataclass(frozen=True)
 class UploadedTable:
+    """A folder in the store with the uploaded files and, once they are read, their features and labels."""
+
     folder: Path
+
+    @property
+    def token(self) -> str:
+        return self.folder.name
 
     @property
     def job(self) -> Job:
@@ -28,33 +40,37 @@ class UploadedTable:
 
     @property
     def name(self) -> str:
-        at = datetime.fromtimestamp((self.folder / FILES).stat().st_mtime)
-        chosen = (
-            (self.folder / NAME).read_text("utf-8") if (self.folder / NAME).exists() else "Files not yet read"
-        )
-        return f"{chosen} ({at:%Y-%m-%d %H:%M:%S})"
+        uploaded_at = datetime.fromtimestamp((self.folder / FILES).stat().st_mtime)
+        name_file = self.folder / NAME
+        title = name_file.read_text("utf-8") if name_file.exists() else "New table"
+        return f"{title} ({uploaded_at:%Y-%m-%d %H:%M:%S})"
 
     @property
-    def faults(self) -> list[str]:
+    def unreadable_rows(self) -> list[str]:
+        """Return a message for each row whose picture is missing or cannot be read."""
         return (self.folder / FAULTS).read_text("utf-8").splitlines()
+
+    @property
+    def report(self) -> ImportReport | None:
+        """Return how the table was read, or None if the release that read it kept no report."""
+        file = self.folder / REPORT
+        return ImportReport(**json.loads(file.read_bytes())) if file.exists() else None
 
     def files(self) -> list[Path]:
         return sorted(file for file in (self.folder / FILES).rglob("*") if file.is_file())
 
-    def candidates(self) -> dict[str, Path]:
-        """Its spreadsheets by name, or else the folder that holds its classes' folders."""
+    def label_files(self) -> dict[str, Path]:
+        """Return what could hold the labels, by name: each spreadsheet, or else the class folders' parent."""
         root, files = self.folder / FILES, self.files()
         sheets = [file for file in files if file.suffix.lower() in SPREADSHEETS and file.name[0] not in ".~"]
         if sheets or not files:
             return {file.relative_to(root).as_posix(): file for file in sheets}
-        tops = list(root.iterdir())
-        top = (
-            tops[0] if len(tops) == 1 and any(file.parent not in (root, tops[0]) for file in files) else root
-        )
-        return {"Folders named after classes" if top == root else top.name: top}
+        top, *others = root.iterdir()
+        has_subfolders = any(file.parent not in (root, top) for file in files)
+        return {top.name: top} if has_subfolders and not others else {CLASS_FOLDERS: root}
 
     def add(self, name: str, content: bytes) -> None:
-        """Whatever the name says, the file stays inside the table's folder."""
+        """Store an uploaded file. Whatever its name says, it stays inside the table's folder."""
         parts = [re.sub(r"[:\x00]", "_", part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
         file = self.folder.joinpath(FILES, *parts or ["unnamed"])
         make_folder(self.folder)
@@ -66,17 +82,32 @@ class UploadedTable:
                 raise
             raise EntryError("its name is too long for this disk; shorten it, in the table too") from None
 
-    def read(self, candidate: str) -> None:
-        write_atomically(self.folder / NAME, candidate.encode())
-        self.job.start(__name__)
+    def read(self, label_file: str) -> None:
+        """Start reading one of `label_files`, and its pictures, in the background."""
+        write_atomically(self.folder / NAME, label_file.encode())
+        self.job.start(_read_table)
 
     def resume(self) -> None:
-        self.job.resume(__name__)
+        self.job.resume(_read_table)
+
+    def require_present(self) -> None:
+        if not (self.folder / FILES).exists():
+            raise LabelError(
+                "A label table that this needs has been removed. Upload it again, or choose other cases."
+            )
+
+    def load_dataset(self) -> "FeatureDataset":
+        """Return the labels and features that reading the table gave."""
+        from posterior_pole.evaluation.dataset import FeatureDataset  # PyTorch is slow to import.
+
+        self.require_present()
+        dataset = FeatureDataset.load(self.folder / CASES)
+        return replace(dataset, table=dataset.table.assign(file=dataset.table["file"].map(self.locate)))
 
     def locate(self, file: str) -> str:
-        """Where a picture is now, if the store has been moved or restored since the table was read."""
-        _, within, rest = file.partition(str(Path(self.folder.name, FILES)))
-        return f"{self.folder / FILES}{rest}" if within else file
+        """Return where a picture is now, since the store may have been moved after the table was read."""
+        _, found, rest = file.partition(str(Path(self.token, FILES)))
+        return f"{self.folder / FILES}{rest}" if found else file
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -89,33 +120,28 @@ def uploaded_table(store: Store, token: str) -> UploadedTable:
 
 
 def uploaded_tables(store: Store) -> list[UploadedTable]:
-    """The latest first."""
+    """Return the store's tables, newest first."""
     folders = sorted(store.folder.glob(f"tables/*/{FILES}"), key=lambda folder: -folder.stat().st_mtime)
     return [UploadedTable(folder.parent) for folder in folders]
 
 
-def _read(work: JobProcess) -> None:
+def _read_table(process: JobProcess) -> None:
+    # PyTorch and pandas are slow to import, and only the background process needs them.
     from posterior_pole.evaluation.dataset import FeatureDataset, rows_to_score
     from posterior_pole.inference.grader import Grader
-    from posterior_pole.labels.tables import read_labels
+    from posterior_pole.labels.tables import read_label_table
 
-    folder = work.job.folder
-    path = UploadedTable(folder).candidates()[(folder / NAME).read_text("utf-8")]
-    beside = (
-        path.parent
-        if any(file.suffix.lower() not in SPREADSHEETS for file in path.parent.rglob("*.*"))
-        else None
-    )
-    within = f"{folder / FILES}/"
+    folder = process.job.folder
+    path = UploadedTable(folder).label_files()[(folder / NAME).read_text("utf-8")]
+    has_pictures_beside = any(file.suffix.lower() not in SPREADSHEETS for file in path.parent.rglob("*.*"))
+    store_prefix = f"{folder / FILES}/"  # Messages name files as the user knows them, without this.
     try:
-        table = rows_to_score(path, read_labels(path, beside or folder / FILES), "all")
-        cases, errors = FeatureDataset.read(path, table, Grader(), work.track)
+        table, report = read_label_table(path, path.parent if has_pictures_beside else folder / FILES)
+        dataset, errors = FeatureDataset.read(
+            path, rows_to_score(path, table, "all"), Grader(), process.track
+        )
     except LabelError as error:
-        raise LabelError(str(error).replace(within, "")) from None
-    cases.save(folder / CASES)
-    write_atomically(folder / FAULTS, "\n".join(map(str, errors)).replace(within, "").encode())
-
-
-if __name__ == "__main__":
-    work = JobProcess(sys.argv[1])
-    work.do(lambda: _read(work))
+        raise LabelError(str(error).replace(store_prefix, "")) from None
+    dataset.save(folder / CASES)
+    write_atomically(folder / REPORT, json.dumps(asdict(report)).encode())
+    write_atomically(folder / FAULTS, "\n".join(map(str, errors)).replace(store_prefix, "").encode())

@@ -1,0 +1,1 @@
+"""The Label tables page."""
