@@ -1,109 +1,172 @@
-"""Whose photograph it is: corrections, the doubts that call for them, and its history."""
+"""Show and correct whose photograph a case is. Several pages share these parts."""
 
 from datetime import date
+from functools import partial
 
 import streamlit as st
 
-from posterior_pole.clinic.intake.upload_log import other_names
-from posterior_pole.clinic.records.cases import Case, Patient
-from posterior_pole.clinic.records.corrections import amend_case, amendments, resolve_possible_duplicate
+from posterior_pole.clinic.intake.upload_log import conflicting_file_names
+from posterior_pole.clinic.records.amendments import amendments, former_patients
+from posterior_pole.clinic.records.cases import Case
+from posterior_pole.clinic.records.corrections import amend_case
 from posterior_pole.clinic.records.deletion import delete_case
+from posterior_pole.clinic.records.duplicates import mark_different_people, possible_duplicates
+from posterior_pole.clinic.records.merges import ConfirmationNeededError
+from posterior_pole.clinic.records.patients import Patient
 from posterior_pole.clinic.records.reviewers import LONGEST_NAME
-from posterior_pole.clinic.records.visits import visits_of
 from posterior_pole.clinic.review.signoff import SignOff
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.state.session import session
+from posterior_pole.dashboard.state.session import open_patient, session
 from posterior_pole.dashboard.ui.badges import badge
-from posterior_pole.dashboard.ui.errors import attempt, show_error
+from posterior_pole.dashboard.ui.confirmation import Confirmation, ask, ask_next, show_pending
+from posterior_pole.dashboard.ui.errors import attempt
+from posterior_pole.dashboard.ui.merging import merge_confirmation, move_confirmation, visit_dates
+from posterior_pole.dashboard.ui.reviewer import ask_reviewer
 from posterior_pole.dashboard.ui.text import literal
-from posterior_pole.errors import EntryError
+from posterior_pole.dashboard.web.previews import forget_previews
 from posterior_pole.imaging.identity import EARLIEST, Eye
 
 EYES = {"Right": Eye.RIGHT, "Left": Eye.LEFT, "Not known": None}
 
 
 def title(patient: Patient, otherwise: str = "Patient not identified") -> str:
-    return " ".join(map(literal, filter(None, [patient.code or otherwise, patient.name])))
+    """Return the patient's ID and name as Markdown."""
+    return " ".join(map(literal, filter(None, [patient.identifier or otherwise, patient.name])))
 
 
-def _in_full(patient: Patient) -> str:
-    return title(patient) + (f" (born {literal(patient.birthday)})" if patient.born else "")
+def save_details(
+    key: str, case: Case, identifier: str, eye: Eye | None, taken: date, settle_mix_up: bool = False
+) -> None:
+    """Amend a case. If the ID is another patient's, queue a confirmation under `key` instead."""
+    amend = partial(
+        amend_case, store(), case.id, identifier, eye, taken, settle_mix_up=settle_mix_up, seen=case
+    )
+    try:
+        amend(session().reviewer)
+    except ConfirmationNeededError as needed:
+        move = partial(amend, confirmed_patient_id=needed.proposal.target.patient.id)
+        ask_next(key, move_confirmation(case, needed.proposal, move))
 
 
 def details_form(case: Case) -> None:
-    with st.form(f"details-{case.id}-{case.patient}-{case.eye}-{case.taken}", border=False):
+    key = f"details-{case.id}"
+    with st.form(f"{key}-{case.patient}-{case.eye}-{case.taken}", border=False):
         st.caption(f"Uploaded as {literal(case.name)}")
-        code = st.text_input(
+        identifier = st.text_input(
             "Patient ID",
-            case.patient.code,
+            case.patient.identifier,
             LONGEST_NAME,
-            help="An ID that is already on record gives this photograph to that patient.",
+            help="Another ID moves only this photograph. Change a whole record on the patient's page.",
             autocomplete="off",
         )
         with st.container(horizontal=True):
-            side = next(words for words, eye in EYES.items() if eye is case.eye)
-            side = st.segmented_control("Eye", EYES, default=side, required=True)
-            taken = st.date_input(
-                "Date", case.taken, EARLIEST, max(date.today(), case.taken), format="YYYY-MM-DD"
-            )
-        in_doubt = bool(case.mixed_up or case.patient.name or case.patient.born)
-        sure = in_doubt and st.checkbox("I have checked whose eye this is, and when it was taken")
+            current_eye = next(label for label, eye in EYES.items() if eye is case.eye)
+            eye_label = st.segmented_control("Eye", EYES, default=current_eye, required=True)
+            latest = max(date.today(), case.taken)
+            taken = st.date_input("Date taken", case.taken, EARLIEST, latest, format="YYYY-MM-DD")
+        checked = case.mixed_up and st.checkbox("I have checked whose eye this is, and when it was taken")
+        ask_reviewer(key)
         if st.form_submit_button("Save details", type="primary"):
-            attempt(
-                lambda: amend_case(store(), case.id, code, EYES[side], taken, session().reviewer, sure=sure)
-            )
-    if not case.signed:
-        with st.popover("Remove this photograph", type="tertiary", key=f"remove-{case.id}"):
-            if st.button("Remove it for good", key=f"remove-now-{case.id}"):
-                attempt(lambda: delete_case(store(), case.id))
+            attempt(lambda: save_details(key, case, identifier, EYES[eye_label], taken, checked))
+    if not case.signed and st.button("Remove this photograph", f"remove-{case.id}", type="tertiary"):
+        ask(key, _removal(case))
+    show_pending(key)
+
+
+def _removal(case: Case) -> Confirmation:
+    def remove(reviewer: str) -> None:
+        delete_case(store(), case.id)
+        forget_previews()
+
+    warning = f"{literal(case.name)} and its results will be deleted. This cannot be undone."
+    return Confirmation("Remove this photograph?", lambda: st.markdown(warning), "Remove permanently", remove)
 
 
 def mix_up(case: Case) -> None:
+    """Warn if the photograph may be somebody else's."""
     if case.mixed_up:
-        names = ", ".join(map(literal, other_names(store(), case)))
+        names = ", ".join(map(literal, conflicting_file_names(store(), case)))
         st.error(
-            f"**Possible mix-up:** the same photograph came as {literal(case.name)} and as {names}. "
+            f"**Possible mix-up:** the same photograph was uploaded as {literal(case.name)} and as {names}. "
             "Find out whose it is, and confirm that under Details.",
             icon=":material/swap_horiz:",
         )
+    placeholder_warning(case.patient)
 
 
-def possible_duplicate(patient: Patient) -> int | None:
-    """Ask whether this is the patient whose ID they share. Once answered, returns the id that they have."""
-    visits = visits_of(store(), patient.possible_duplicate_id) if patient.possible_duplicate_id else []
-    if not visits:
-        return None
-    with st.container(horizontal=True, vertical_alignment="center", key=f"namesake-{patient.id}"):
-        st.markdown(
-            f":material/group: Is {_in_full(patient)} the same person as "
-            f"{_in_full(visits[0].patient)}, seen on {visits[0].taken}? They are kept apart until you say.",
-            width="stretch",
+def placeholder_warning(patient: Patient) -> None:
+    if patient.has_placeholder_id:
+        st.warning(
+            f"**{literal(patient.identifier)} is a placeholder, not a patient ID,** so this record may hold "
+            "several people and cannot clear anyone. Give each photograph its ID under Details.",
+            icon=":material/warning:",
         )
-        answers = st.container(horizontal=True, width="content", wrap=False)
-        for words, same in (("Same person", True), ("Different people", False)):
-            if answers.button(words, f"namesake-{patient.id}-{same}", size="small"):
-                try:
-                    return resolve_possible_duplicate(store(), patient.id, same, session().reviewer)
-                except EntryError as error:
-                    show_error(error)
-    return None
+
+
+def possible_duplicate(patient: Patient) -> None:
+    """Ask whether this is the same person as any of the other patients who have the same ID."""
+    proposals = possible_duplicates(store(), patient) if patient.may_be_duplicate else []
+    if not proposals:
+        return
+    key = f"duplicate-{patient.id}"
+    with st.container(border=True, gap="xsmall", key=key):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            others = "another patient" if len(proposals) == 1 else f"{len(proposals)} other patients"
+            st.markdown(
+                f":orange[:material/group:] **{_described(patient)} came with the same ID as {others}.** "
+                "They are kept apart until you decide.",
+                width="stretch",
+            )
+            label = "Different people" if len(proposals) == 1 else "None of them"
+            if st.button(label, f"{key}-different", size="small"):
+                _keep_apart(key, patient)
+        for proposal in proposals:
+            other = proposal.target.patient
+            differing = (
+                f" :red[Differs in {', '.join(proposal.differences)}.]" if proposal.differences else ""
+            )
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(
+                    f"{_described(other)}, seen on {visit_dates(proposal.target)}.{differing}",
+                    width="stretch",
+                )
+                if st.button("Same person", f"{key}-same-{other.id}", size="small"):
+                    ask(key, merge_confirmation(proposal))
+    show_pending(key)
+
+
+def _keep_apart(key: str, patient: Patient) -> None:
+    keep_apart = partial(mark_different_people, store(), patient.id)
+    if session().reviewer:
+        attempt(lambda: keep_apart(session().reviewer))
+    else:
+        explain = partial(st.markdown, f"{title(patient)} will keep a record of their own.")
+        ask(key, Confirmation("Are they different people?", explain, "Keep them apart", keep_apart))
+
+
+def _described(patient: Patient) -> str:
+    return title(patient) + (f" (born {literal(patient.birth_date)})" if patient.birth_date else "")
 
 
 def history(case: Case, signed: list[SignOff], model: str | None) -> None:
-    events = [
-        (
-            one.at,
-            f"{'Corrected' if index else 'Signed'} {'blind' if one.masked else 'sighted'} by "
-            f"{literal(one.reviewer)}: {badge(one.clinician_grade.outcome)} {one.clinician_grade}. "
-            f"{literal(one.note) if one.note else ''}",
-        )
-        for index, one in enumerate(signed)
-    ]
-    events += [
-        (one.at, literal(f"The {one.change}{f' by {one.reviewer}' if one.reviewer else ''}."))
-        for one in amendments(store(), case.id)
-    ]
+    """List a case's sign-offs and amendments in order of time."""
+    events = [(signoff.at, _signoff_line(signoff, first=index == 0)) for index, signoff in enumerate(signed)]
+    for amendment in amendments(store(), case.id):
+        by = f" by {amendment.reviewer}" if amendment.reviewer else ""
+        events.append((amendment.at, literal(f"The {amendment.change}{by}.")))
     events.sort(key=lambda event: event[0])
     st.markdown("\n".join(f"- {at:%Y-%m-%d %H:%M} {words}" for at, words in events) or "Not signed yet.")
+    for former in former_patients(store(), case.id):
+        if st.button(f"Open the record of {title(former)}", f"former-{former.id}", type="tertiary"):
+            open_patient(former.id)
     if model:
         st.caption(f"Graded by {literal(model)}.")
+
+
+def _signoff_line(signoff: SignOff, first: bool) -> str:
+    grade = signoff.clinician_grade
+    return (
+        f"{'Signed' if first else 'Amended'} {'masked' if signoff.masked else 'unmasked'} by "
+        f"{literal(signoff.reviewer)}: {badge(grade.outcome)} {grade}. "
+        f"{literal(signoff.note) if signoff.note else ''}"
+    )

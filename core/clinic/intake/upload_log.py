@@ -1,6 +1,8 @@
-"""What became of each file that was sent."""
+"""Read the log of uploads, which says what became of each file."""
 
 import json
+import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -9,6 +11,7 @@ from posterior_pole.clinic.records.cases import Case, select_cases
 from posterior_pole.clinic.store.database import Store
 
 STALLED = timedelta(seconds=15)
+"""An incomplete upload counts as interrupted once no file has arrived for this long."""
 
 
 class UploadStatus(StrEnum):
@@ -23,13 +26,15 @@ class UploadStatus(StrEnum):
 class LoggedUpload:
     name: str
     upload_status: UploadStatus
-    """`REFUSED` also for a file that was stored and then could not be read."""
+    """A stored file that could not be decoded counts as `REFUSED`, and a settled mix-up as `REPEAT`."""
     remark: str
     case: Case | None
 
 
 @dataclass(frozen=True)
 class Batch:
+    """The files that were sent together, between the times `at` and `latest`."""
+
     key: str
     at: datetime
     latest: datetime
@@ -47,14 +52,14 @@ class Batch:
 
 @dataclass(frozen=True)
 class Progress:
-    """Of the uploads in which a photograph still waits to be graded."""
+    """The count of graded photographs in the uploads that are still being graded."""
 
     done: int
     total: int
 
 
 def batches(store: Store, limit: int = 30) -> list[Batch]:
-    """The latest first."""
+    """Return the most recent uploads, latest first."""
     with store.reading() as database:
         rows = database.execute(
             "SELECT key, at, latest, expected, received FROM batches WHERE received < expected"
@@ -73,22 +78,29 @@ def logged_uploads(store: Store, batch: str) -> list[LoggedUpload]:
         cases = {case.id: case for case in select_cases(database, among, [batch])}
         rows = database.execute(
             "SELECT a.*, r.verdict FROM arrivals a LEFT JOIN cases c ON c.id = a.case_id"
-            " LEFT JOIN readings r ON r.id = c.reading_id AND r.decision = 'error' WHERE batch = ? ORDER BY "
-            "a.id",
+            " LEFT JOIN readings r ON r.id = c.reading_id AND r.decision = 'error'"
+            " WHERE batch = ? ORDER BY a.id",
             [batch],
         ).fetchall()
-    return [
-        LoggedUpload(
-            row["name"], UploadStatus.REFUSED, json.loads(row["verdict"])["reasons"][0], cases[row["case_id"]]
-        )
-        if row["verdict"]
-        else LoggedUpload(row["name"], UploadStatus(row["fate"]), row["remark"], cases.get(row["case_id"]))
-        for row in rows
-    ]
+    return [_logged_upload(row, cases.get(row["case_id"])) for row in rows]
 
 
-def other_names(store: Store, case: Case) -> list[str]:
-    """The files that gave this photograph to another patient or eye, while that is unsettled."""
+def _logged_upload(row: sqlite3.Row, case: Case | None) -> LoggedUpload:
+    status, remark = UploadStatus(row["fate"]), row["remark"]
+    if row["verdict"]:
+        status, remark = UploadStatus.REFUSED, json.loads(row["verdict"])["reasons"][0]
+    elif status is UploadStatus.MIX_UP and row["settled"]:
+        status = UploadStatus.REPEAT
+    return LoggedUpload(row["name"], status, remark, case)
+
+
+def uploaded_cases(uploads: Iterable[LoggedUpload]) -> list[Case]:
+    """Return the new cases that these files made."""
+    return [upload.case for upload in uploads if upload.case and upload.upload_status is UploadStatus.STORED]
+
+
+def conflicting_file_names(store: Store, case: Case) -> list[str]:
+    """Return the files that gave this photograph another patient, eye or date, until that is settled."""
     with store.reading() as database:
         query = "SELECT name FROM arrivals WHERE case_id = ? AND fate = 'mix-up' AND NOT settled"
         return [row["name"] for row in database.execute(query, [case.id])]
@@ -106,7 +118,7 @@ def progress(store: Store) -> Progress:
 
 
 def latest_change(store: Store) -> tuple[int, ...]:
-    """Differs once a file has arrived or been graded."""
+    """Return a value that changes whenever a file arrives or is graded."""
     with store.reading() as database:
         return tuple(
             database.execute(

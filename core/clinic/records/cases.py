@@ -1,13 +1,13 @@
-"""A case is one photograph. Here it is read as a list needs it, without its posteriors."""
+"""Read cases, without their posteriors. A case is one photograph with its decision and sign-off."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from posterior_pole.clinic.records.patients import PATIENT_COLUMNS, Patient, patient_from_row
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.clinic.store.settings import settings_in
 from posterior_pole.errors import EntryError
@@ -17,7 +17,7 @@ from posterior_pole.referral.recall import recall_grade
 
 
 class Pending(StrEnum):
-    """Why there is no decision to show."""
+    """The reason why a case or visit has no decision to show."""
 
     MASKED = "blind"
     WAITING = "waiting"
@@ -25,7 +25,7 @@ class Pending(StrEnum):
 
     @property
     def label(self) -> str:
-        return {"blind": "Answer hidden", "waiting": "Being graded", "incomplete": "Not cleared"}[self]
+        return {"blind": "Masked", "waiting": "Being graded", "incomplete": "Not cleared"}[self]
 
 
 CaseStatus = Decision | Pending
@@ -35,35 +35,27 @@ def label_of(status: CaseStatus, priority: bool) -> str:
     return Verdict(status, (), priority=priority).label if isinstance(status, Decision) else status.label
 
 
-class Patient(NamedTuple):
-    id: int
-    code: str
-    name: str
-    born: str
-    possible_duplicate_id: int | None
-
-    @property
-    def birthday(self) -> str:
-        return re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", self.born)
-
-
-class Case(NamedTuple):  # A worklist makes tens of thousands, which frozen dataclasses are too slow for.
-    """While a case is blind, nothing here tells the model's answer."""
+class Case(NamedTuple):  # A worklist makes tens of thousands, and frozen dataclasses are too slow for that.
+    """One photograph on record. While it is masked, no field reveals the model's answer."""
 
     id: int
     patient: Patient
     name: str
+    """The file name as it was uploaded, with its folders."""
     digest: str
     file: str
     eye: Eye | None
     taken: date
-    dated: bool
+    date_known: bool
+    """It is false when `taken` is only the day of upload."""
     mixed_up: bool
+    """The same photograph also came under another patient, eye or date, and nobody has settled that."""
     shown: bool
+    """The model's answer has been on a screen or in an export."""
     signoff_id: int | None
     model_says: CaseStatus
     status: CaseStatus
-    """The signed outcome, and until then what the model says."""
+    """It is the signed outcome, or the model's decision while the case is unsigned."""
     priority: bool
     risk_score: float
     recall_grade: int | None
@@ -90,23 +82,29 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, which frozen data
         return label_of(self.status, self.priority)
 
     @property
-    def who(self) -> str:
-        """The patient's code, or else the file's name."""
-        return self.patient.code or self.name
+    def display_name(self) -> str:
+        """The patient ID, or the file name if the patient is not identified."""
+        return self.patient.identifier or self.name
 
     @property
-    def side(self) -> str:
+    def eye_label(self) -> str:
         return f"{self.eye.capitalize()} eye" if self.eye else "Eye not known"
+
+    who, side = display_name, eye_label  # OLD NAME
+
+    @property
+    def dated(self) -> bool:  # OLD NAME
+        return self.date_known
 
 
 MIXED_UP = "SELECT case_id FROM arrivals WHERE fate = 'mix-up' AND NOT settled"
-# A signed case stays blind until its whole visit is signed, since one answer hints at the next.
+# A signed case stays masked until its whole visit is signed, because one eye's answer hints at the other's.
 _MASKED = """p.lot < ? AND EXISTS (SELECT 1 FROM cases o LEFT JOIN readings e ON e.id = o.reading_id
     WHERE o.patient_id = p.id AND o.taken = c.taken AND o.signoff_id IS NULL AND e.decision IS NOT 'error')"""
 _CASES = f"""
-    SELECT p.id, p.code, p.name, p.born, p.namesake_id, c.id, c.name, c.digest, c.file, c.eye, c.taken,
+    SELECT c.id, c.name, c.digest, c.file, c.eye, c.taken,
            c.dated, c.id IN ({MIXED_UP}), c.shown, c.signoff_id, iif({_MASKED}, 1, 0),
-           r.decision, r.priority, r.need, r.grade, s.outcome, s.grade, s.recall
+           r.decision, r.priority, r.need, r.grade, s.outcome, s.grade, s.recall, {PATIENT_COLUMNS}
     FROM cases c JOIN patients p ON p.id = c.patient_id
     LEFT JOIN readings r ON r.id = c.reading_id LEFT JOIN signoffs s ON s.id = c.signoff_id
 """
@@ -115,31 +113,35 @@ _EYES = {eye.value: eye for eye in Eye}
 
 
 def select_cases(database: Database, condition: str = "1", values: Sequence[object] = ()) -> list[Case]:
-    """In order of arrival. The condition may name the case `c` and the patient `p`."""
-    chosen, cases = settings_in(database), []
-    for row in database.execute(f"{_CASES} WHERE {condition} ORDER BY c.id", [chosen.masked_share, *values]):
-        id, name, digest, file, eye, taken, dated, mixed_up, shown, signoff_id, masked = row[5:16]
-        decision, priority, risk_score, grade, outcome, signed_grade, recall = row[16:]
+    """Return cases in order of arrival. The SQL condition may refer to the case `c` and the patient `p`."""
+    settings, cases = settings_in(database), []
+    patients: dict[int, Patient] = {}
+    query = f"{_CASES} WHERE {condition} ORDER BY c.id"
+    for row in database.execute(query, [settings.masked_share, *values]):
+        id, name, digest, file, eye, taken, date_known, mixed_up, shown, signoff_id, masked = row[:11]
+        decision, priority, risk_score, grade, outcome, signed_grade, recall, patient_id = row[11:19]
+        if patient_id not in patients:
+            patients[patient_id] = patient_from_row(row[18:])
         model_says: CaseStatus = _DECISIONS.get(decision, Pending.WAITING)
         if masked and model_says not in (Pending.WAITING, Decision.ERROR):
             model_says, priority, risk_score = Pending.MASKED, 0, 0
-        status, step = model_says, None
+        status, grade_for_recall = model_says, None
         if outcome:
             status = _DECISIONS[outcome]
-            priority, step = status is Decision.URGENT, recall_grade(status, signed_grade)
+            priority, grade_for_recall = status is Decision.URGENT, recall_grade(status, signed_grade)
         elif isinstance(model_says, Decision):
-            step = recall_grade(model_says, grade)
-            recall = None if step is None else chosen.recall[step]
+            grade_for_recall = recall_grade(model_says, grade)
+            recall = None if grade_for_recall is None else settings.recall[grade_for_recall]
         cases.append(
             Case(
                 id,
-                Patient(*row[:5]),
+                patients[patient_id],
                 name,
                 digest,
                 file,
                 _EYES.get(eye),
                 date.fromisoformat(taken),
-                bool(dated),
+                bool(date_known),
                 bool(mixed_up),
                 bool(shown),
                 signoff_id,
@@ -147,7 +149,7 @@ def select_cases(database: Database, condition: str = "1", values: Sequence[obje
                 status,
                 bool(priority),
                 risk_score or 0.0,
-                step,
+                grade_for_recall,
                 recall,
             )
         )
@@ -166,7 +168,7 @@ def find_case(store: Store, case_id: int) -> Case | None:
 
 
 def find_picture(store: Store, digest: str) -> Path | None:
-    """The original, once the grader has shown that it can be decoded."""
+    """Return the path of an original, but only once the grader has shown that it can be decoded."""
     with store.reading() as database:
         cases = select_cases(database, "c.digest = ?", [digest])
     return next((store.originals.path(case.file) for case in cases if case.has_picture), None)

@@ -1,131 +1,112 @@
-"""Correct whose eye a photograph shows, and when. Each change is recorded with its case."""
+"""Correct a photograph's patient, eye or date, or a patient's ID or name, under a reviewer's name."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 
-from posterior_pole.clinic.records.cases import Case, Patient, require_case, select_cases
-from posterior_pole.clinic.records.patient_matching import add_patient, may_be, same_name, with_code
-from posterior_pole.clinic.records.reviewers import LONGEST_NAME
-from posterior_pole.clinic.store.database import Database, Store, now
+from posterior_pole.clinic.records.amendments import Field, case_ids_of, reassign_case, record_amendment
+from posterior_pole.clinic.records.cases import Case, require_case
+from posterior_pole.clinic.records.merges import ConfirmationNeededError, merge_one_case, propose_merge
+from posterior_pole.clinic.records.patients import (
+    add_patient,
+    claim_identifier,
+    patient_with_identifier,
+    require_patient,
+    select_patients,
+)
+from posterior_pole.clinic.records.reviewers import LONGEST_NAME, require_reviewer
+from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.errors import EntryError
-from posterior_pole.imaging.identity import EARLIEST, Eye, Identity, key, plausible
-
-
-@dataclass(frozen=True)
-class Amendment:
-    at: datetime
-    reviewer: str
-    change: str
+from posterior_pole.imaging.identity import (
+    EARLIEST,
+    Eye,
+    Identity,
+    is_placeholder,
+    is_plausible_date,
+    normalise_id,
+)
 
 
 def amend_case(
     store: Store,
     case_id: int,
-    code: str,
+    identifier: str,
     eye: Eye | None,
     taken: date,
-    reviewer: str = "",
+    reviewer: str,
     *,
-    sure: bool = False,
+    settle_mix_up: bool = False,
+    confirmed_patient_id: int | None = None,
+    seen: Case | None = None,
 ) -> None:
-    """Give the photograph to the patient with this code, who is added if new.
+    """Set a photograph's patient ID, eye and date. An ID that is not on record makes a new patient.
 
-    Only a reviewer who is `sure` settles a mix-up, or moves it to a patient of another name or birthday.
+    An ID that is on record raises `ConfirmationNeededError`, unless `confirmed_patient_id` is that patient's.
+    If `seen` gives the case as the reviewer saw it, a change that somebody has made since is not overwritten.
     """
-    code = _tidy(code)
-    if not plausible(taken):
-        raise EntryError(f"The date is {taken}; give one after {EARLIEST} that is not in the future.")
+    reviewer = require_reviewer(reviewer)
+    if not is_plausible_date(taken):
+        raise EntryError(f"The date is {taken}. Give one after {EARLIEST} that is not in the future.")
     with store.writing() as database:
         case = require_case(database, case_id)
-        patient = case.patient.id
-        if key(code) != key(case.patient.code):
-            known = with_code(database, code)
-            if known and not (sure or may_be(known, case.patient.name, case.patient.born)):
-                raise EntryError(
-                    f"Patient {code} has another name or birthday. If it is theirs, confirm that in Details."
-                )
-            patient = known["id"] if known else add_patient(database, Identity(code))
-            _record(database, case, reviewer, "name", case.patient.name, known["name"] if known else "")
-            _record(database, case, reviewer, "patient", case.patient.code, code)
-        _record(database, case, reviewer, "eye", case.eye, eye)
-        _record(database, case, reviewer, "date", case.taken, taken)
-        if sure and case.mixed_up:
-            _record(database, case, reviewer, "mix-up", "open", "settled")
+        if seen and (seen.patient.id, seen.eye, seen.taken) != (case.patient.id, case.eye, case.taken):
+            raise EntryError("Somebody has changed this photograph's details meanwhile. Check them again.")
+        if normalise_id(identifier) != normalise_id(case.patient.identifier):
+            _move(database, case, _require_identifier(identifier), reviewer, confirmed_patient_id)
+        record_amendment(database, case_id, reviewer, Field.EYE, case.eye, eye)
+        record_amendment(database, case_id, reviewer, Field.DATE, case.taken, taken)
+        if settle_mix_up and case.mixed_up:
+            record_amendment(database, case_id, reviewer, Field.MIX_UP, "open", "settled")
         database.execute(
-            "UPDATE cases SET patient_id = ?, eye = ?, taken = ?, dated = ? WHERE id = ?",
-            [patient, eye, taken.isoformat(), case.dated or taken != case.taken, case_id],
+            "UPDATE cases SET eye = ?, taken = ?, dated = ? WHERE id = ?",
+            [eye, taken.isoformat(), case.date_known or taken != case.taken, case_id],
         )
         database.execute(
-            "UPDATE arrivals SET settled = settled OR ?, remark = '' WHERE case_id = ?", [sure, case_id]
+            "UPDATE arrivals SET settled = settled OR ?, remark = '' WHERE case_id = ?",
+            [settle_mix_up, case_id],
         )
 
 
-def amend_patient(store: Store, patient_id: int, code: str, name: str, reviewer: str = "") -> int:
-    """Rename a patient. If another has this code, the two become that one, whose id is returned."""
-    code, name = _tidy(code), _tidy(name)
+def amend_patient(store: Store, patient_id: int, identifier: str, name: str, reviewer: str) -> None:
+    """Set a patient's ID and name. Another patient's ID raises `ConfirmationNeededError` instead.
+
+    That error holds the proposal to pass to `merge_patients`, once the reviewer has compared the two.
+    """
+    reviewer = require_reviewer(reviewer)
     with store.writing() as database:
-        cases = select_cases(database, "p.id = ?", [patient_id])
-        if not cases:
-            raise EntryError("This patient has been deleted.")
-        old, other = cases[0].patient, with_code(database, code)
-        if other and other["id"] != patient_id:
-            if not same_name(other["name"], name):
-                raise EntryError(
-                    f"Patient {code} is {other['name']}. To join the two, first give them one name."
-                )
-            name, code = other["name"] or name, other["code"]
+        old = require_patient(database, patient_id)
+        if normalise_id(identifier) != normalise_id(old.identifier):
+            other = patient_with_identifier(database, _require_identifier(identifier))
+            if other and case_ids_of(database, other.id):
+                raise ConfirmationNeededError(propose_merge(database, old, other))
+            key = normalise_id(claim_identifier(database, identifier))
+            database.execute("UPDATE patients SET key = ?1, stem = ?1 WHERE id = ?2", [key, patient_id])
             database.execute(
-                "UPDATE patients SET namesake_id = ? WHERE namesake_id = ?", [other["id"], patient_id]
+                "DELETE FROM possible_duplicates WHERE ? IN (patient_id, other_id)", [patient_id]
             )
-            database.execute(
-                "UPDATE cases SET patient_id = ? WHERE patient_id = ?", [other["id"], patient_id]
-            )
-            patient_id = other["id"]
-        elif key(code) != key(old.code):
-            query = "UPDATE patients SET key = ?1, stem = ?1, namesake_id = NULL WHERE id = ?2"
-            database.execute(query, [key(code), patient_id])
-        database.execute(
-            "UPDATE patients SET code = ?, name = ?, namesake_id = nullif(namesake_id, id) WHERE id = ?",
-            [code, name, patient_id],
+        new = old._replace(identifier=_tidy(identifier), name=_tidy(name))
+        query = "UPDATE patients SET code = ?, name = ? WHERE id = ?"
+        database.execute(query, [new.identifier, new.name, patient_id])
+        for case_id in case_ids_of(database, patient_id):
+            reassign_case(database, case_id, reviewer, old, new)
+
+
+def _move(database: Database, case: Case, identifier: str, reviewer: str, confirmed_id: int | None) -> None:
+    target = patient_with_identifier(database, identifier)
+    if target and (target.name or target.birth_date or case_ids_of(database, target.id)):
+        if target.id != confirmed_id:
+            raise ConfirmationNeededError(propose_merge(database, case.patient, target))
+        merge_one_case(database, case.id, case.patient, target, reviewer)
+    else:
+        (added,) = select_patients(database, "p.id = ?", [add_patient(database, Identity(identifier))])
+        reassign_case(database, case.id, reviewer, case.patient, added)
+
+
+def _require_identifier(text: str) -> str:
+    identifier = _tidy(text)
+    if identifier and is_placeholder(identifier):
+        raise EntryError(
+            f"“{identifier}” could stand for anybody. Give the patient's own ID, or leave the ID empty."
         )
-        for case in cases:
-            _record(database, case, reviewer, "patient", old.code, code)
-            _record(database, case, reviewer, "name", old.name, name)
-    return patient_id
-
-
-def resolve_possible_duplicate(store: Store, patient_id: int, same: bool, reviewer: str = "") -> int:
-    """Answer whether a patient is the one whose code they share. Returns the id that they have now."""
-    with store.writing() as database:
-        pair = database.execute(
-            "SELECT p.name, q.code FROM patients p JOIN patients q ON q.id = p.namesake_id WHERE p.id = ?",
-            [patient_id],
-        ).fetchone()
-        if not same:
-            database.execute("UPDATE patients SET namesake_id = NULL WHERE id = ?", [patient_id])
-    return (
-        amend_patient(store, patient_id, pair["code"], pair["name"], reviewer)
-        if same and pair
-        else patient_id
-    )
-
-
-def join_returning(store: Store, patients: Iterable[Patient], reviewer: str = "") -> None:
-    """Join each with its namesake, but for those whose name or birthday differs."""
-    for patient in patients:
-        with store.reading() as database:
-            other = database.execute(
-                "SELECT * FROM patients WHERE id = ?", [patient.possible_duplicate_id]
-            ).fetchone()
-        if other and may_be(other, patient.name, patient.born):
-            resolve_possible_duplicate(store, patient.id, True, reviewer)
-
-
-def amendments(store: Store, case_id: int) -> list[Amendment]:
-    with store.reading() as database:
-        rows = database.execute("SELECT * FROM amendments WHERE case_id = ? ORDER BY id", [case_id])
-        return [Amendment(datetime.fromisoformat(row["at"]), row["reviewer"], row["change"]) for row in rows]
+    return identifier
 
 
 def _tidy(text: str) -> str:
@@ -133,11 +114,3 @@ def _tidy(text: str) -> str:
     if len(text) > LONGEST_NAME:
         raise EntryError(f"Keep a patient's ID and name to {LONGEST_NAME} characters each.")
     return text
-
-
-def _record(database: Database, case: Case, reviewer: str, what: str, old: object, new: object) -> None:
-    if old != new:
-        database.execute(
-            "INSERT INTO amendments (case_id, at, reviewer, change) VALUES (?, ?, ?, ?)",
-            [case.id, now(), reviewer, f"{what} changed from {old or 'none'} to {new or 'none'}"],
-        )

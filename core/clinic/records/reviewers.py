@@ -8,6 +8,8 @@ LONGEST_NAME = 80
 def require_reviewer(name: str) -> str:
     """Return the name with its spacing tidied, or refuse one that is empty or too long."""
     name = " ".join(name.split())
-    if not 0 < len(name) <= LONGEST_NAME:
+    if not name:
+        raise EntryError("Give your name first. It is recorded with the change.")
+    if len(name) > LONGEST_NAME:
         raise EntryError(f"Give your name, in at most {LONGEST_NAME} characters.")
     return name

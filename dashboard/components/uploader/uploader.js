@@ -1,7 +1,7 @@
 // Sends one file at a time, and the server stores each before it answers. Streamlit's own uploader
 // would hold them all in memory until the last arrives, and lose them when the page changes.
 
-// On the window, so that sending goes on while the clinician is on another page.
+// The state is kept on the window, so that sending goes on while the clinician is on another page.
 const sending = (window.posteriorPoleSending ??= {
   queue: Promise.resolve(),
   done: 0,
@@ -26,7 +26,7 @@ async function post(batch, total, name, file, data) {
     if (response?.ok) return;
     if (response?.status === 403) throw new Error("the dashboard needs its secret again; reload the page");
     if (response) throw new Error(await response.text());
-    while (!(await serverIsUp())) await pause(2); // So that a restart loses nothing.
+    while (!(await serverIsUp())) await pause(2); // Waiting here means that a restart loses nothing.
   }
   throw new Error("the browser cannot read it");
 }
@@ -39,7 +39,7 @@ function send(files, data) {
   }
   sending.total += files.length;
   const batch = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
-  files.sort(([one], [other]) => one.localeCompare(other, undefined, { numeric: true }));
+  files.sort(([first], [second]) => first.localeCompare(second, undefined, { numeric: true }));
   for (const [name, open] of files) {
     sending.queue = sending.queue.then(async () => {
       try {
@@ -55,28 +55,29 @@ function send(files, data) {
   sending.draw();
 }
 
-// Pairs of a name and a way to open the file. What cannot be listed comes out as a failure.
+// Returns a name and an opening function for each file. A folder that cannot be listed becomes a failure.
 async function walk(entry) {
   const name = entry.fullPath.slice(1);
   if (entry.isFile) return [[name, () => new Promise((...settle) => entry.file(...settle))]];
   const [reader, found] = [entry.createReader(), []];
   try {
     for (;;) {
-      const some = await new Promise((...settle) => reader.readEntries(...settle)); // At most 100 a call.
-      if (!some.length) return found;
-      found.push(...(await Promise.all(some.map(walk))).flat());
+      // The browser gives at most 100 entries in one call.
+      const entries = await new Promise((...settle) => reader.readEntries(...settle));
+      if (!entries.length) return found;
+      found.push(...(await Promise.all(entries.map(walk))).flat());
     }
   } catch (error) {
     return [...found, [name, () => Promise.reject(error)]];
   }
 }
 
-const pair = (file) => [file.webkitRelativePath || file.name, () => file];
+const nameAndOpener = (file) => [file.webkitRelativePath || file.name, () => file];
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const $ = (selector) => parentElement.querySelector(selector);
   const zone = $("#zone");
-  zone.classList.toggle("roomy", data.roomy);
+  zone.classList.toggle("tall", data.tall);
   $("#zone strong").textContent = data.title;
   $(".hint").textContent = data.hint;
   sending.sent = () => zone.isConnected && setTriggerValue("sent", true);
@@ -85,12 +86,12 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const input = $(`#${kind}`);
     $(`#choose-${kind}`).onclick = () => input.click();
     input.onchange = () => {
-      send([...input.files].map(pair), data);
+      send([...input.files].map(nameAndOpener), data);
       input.value = "";
     };
   }
 
-  // The whole window takes a drop: a near miss would otherwise leave the page for the picture.
+  // The whole window accepts a drop, because after a near miss the browser would open the picture instead.
   window.ondragover = (event) => {
     event.preventDefault();
     zone.classList.add("over");
@@ -103,7 +104,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
     const lists = items.map((item) => {
       const entry = item.webkitGetAsEntry();
-      return entry ? walk(entry) : [pair(item.getAsFile())];
+      return entry ? walk(entry) : [nameAndOpener(item.getAsFile())];
     });
     send((await Promise.all(lists)).flat(), data);
   };

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
+from pydicom import Dataset
 
 from posterior_pole import Upload
-from posterior_pole.clinic.intake.metadata import identify
 from posterior_pole.imaging.file_names import from_name
+from posterior_pole.imaging.metadata import identify
 from support import dicom_bytes, encoded, retina
 
 
@@ -39,6 +40,9 @@ from support import dicom_bytes, encoded, retina
         ("2025-03-04/left.jpg", "", "left"),
         ("morning/left_1.jpg", "", "left"),
         ("123.jpg", "", None),
+        # A placeholder is no patient, but 0 may be the first patient's number.
+        *((name, "", "left") for name in ("unknown_left.jpg", "ANON_OS.jpg", "Removed/left.jpg")),
+        ("0_left.jpg", "0", "left"),
         *((f"{counter}_L.jpg", "", "left") for counter in ("IM0001", "CIMG0001", "P1010001", "_MG_0001")),
         ("Topcon_OD_1001.jpg", "", "right"),
         ("Smith_left_2.jpg", "", "left"),
@@ -56,7 +60,7 @@ from support import dicom_bytes, encoded, retina
     ],
 )
 def test_a_name_gives_only_what_is_certain(name, code, eye):
-    assert (from_name(name).code, from_name(name).eye) == (code, eye)
+    assert (from_name(name).identifier, from_name(name).eye) == (code, eye)
 
 
 @given(
@@ -71,19 +75,19 @@ def test_a_name_gives_only_what_is_certain(name, code, eye):
 )
 def test_every_spelling_gives_one_identity(code, side, gap, day, spelling, order):
     found = from_name(order.format(code=code, gap=gap, eye=side[0], day=day.strftime(spelling)) + ".jpg")
-    assert (found.code, found.eye, found.taken) == (code, side[1], day)
+    assert (found.identifier, found.eye, found.taken) == (code, side[1], day)
 
 
 @given(st.text(max_size=60))
 def test_no_name_raises_or_gives_a_patient_without_an_eye(name):
     found = from_name(name)
-    assert found.eye or not found.code
+    assert found.eye or not found.identifier
 
 
 def test_a_date_that_reads_two_ways_is_left_to_a_person():
     assert from_name("1_L_13.02.2025.jpg").taken == date(2025, 2, 13)
     found = from_name("1_L_01-02-2025.jpg")
-    assert (found.code, found.taken) == ("1", None)
+    assert (found.identifier, found.taken) == ("1", None)
     assert "2025-01-02 or 2025-02-01" in found.remark
 
 
@@ -97,7 +101,12 @@ def test_exif_dates_a_photograph_unless_the_clock_was_never_set(stamp, day):
 def test_dicom_tags_come_before_the_name():
     tags = {"PatientID": "77", "PatientName": "Müller^Zoë", "ImageLaterality": "L", "StudyDate": "20240506"}
     found = identify(Upload("1_left_2025-01-01.dcm", dicom_bytes(retina(64), **tags)))
-    assert (found.code, found.name, found.eye, found.taken) == ("77", "Müller Zoë", "left", date(2024, 5, 6))
+    assert (found.identifier, found.name, found.eye, found.taken) == (
+        "77",
+        "Müller Zoë",
+        "left",
+        date(2024, 5, 6),
+    )
 
 
 @pytest.mark.parametrize(("name", "side"), [("1_right.dcm", "L"), ("1_right.dcm", "B"), ("IM0001", "")])
@@ -105,6 +114,57 @@ def test_an_eye_on_which_tags_and_name_differ_is_unknown(name, side):
     assert identify(Upload(name, dicom_bytes(retina(64), ImageLaterality=side))).eye is None
 
 
-@pytest.mark.parametrize("code", ["", "ANON", "Anonymous", "0000", "unknown", "-"])
-def test_a_placeholder_is_no_patient(code):
-    assert identify(Upload("IM0001", dicom_bytes(retina(64), PatientID=code))).code == ""
+def tagged(**tags):
+    return identify(Upload("IM0001", dicom_bytes(retina(64), **tags)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "-", "0000", "99999999", "XXXX", "ANON", "Anonymous", "Anonymized^Patient", "unknown", "UNK"),
+        *("REMOVED", "[removed]", "DEIDENTIFIED", "De-identified", "REDACTED", "N/A", "No Name", "NO_ID"),
+        *("Not available", "Doe^John", "Test^Patient", "Lastname^Firstname", "PatientID", "Unbekannt"),
+    ],
+)
+def test_a_placeholder_is_no_id_name_or_issuer(text):
+    found = tagged(PatientID=text, PatientName=text)
+    assert (found.identifier, found.name) == ("", "")
+    assert tagged(PatientID="7", IssuerOfPatientID=text).issuer == ""
+
+
+@pytest.mark.parametrize("text", ["ANON0042", "999", "X1", "Li Na", "Nana", "Testa", "Null Anna", "张伟"])
+def test_a_pseudonym_or_a_real_name_is_no_placeholder(text):
+    found = tagged(PatientID=text, PatientName=text)
+    assert (found.identifier, found.name) == (text, text)
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value")
+@pytest.mark.parametrize(
+    ("stamp", "day"),
+    [
+        *(
+            (partial, None)
+            for partial in ("2025", "202512", "202511", "20251200", "202512+0100", "202512-0500")
+        ),
+        *((whole, date(2025, 12, 3)) for whole in ("20251203", "20251203101500.5+0100", "2025.12.03")),
+    ],
+)
+def test_a_partial_date_is_never_completed_by_a_guess(stamp, day):
+    found = tagged(AcquisitionDateTime=stamp)
+    assert (found.taken, "set the date" in found.remark) == (day, day is None)
+    assert tagged(AcquisitionDateTime=stamp, StudyDate="20251203").taken == date(2025, 12, 3)
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value")
+@pytest.mark.parametrize(
+    ("tag", "born"),
+    [("19600203", "1960-02-03"), ("1960", "1960"), ("19600000", "1960"), ("00000000", ""), ("19000101", "")],
+)
+def test_a_date_of_birth_is_kept_as_far_as_it_is_known(tag, born):
+    assert tagged(PatientBirthDate=tag).birth_date == born
+
+
+def test_an_issuer_may_be_given_as_a_universal_id():
+    qualifier = Dataset()
+    qualifier.UniversalEntityID = "1.2.3"
+    assert tagged(PatientID="7", IssuerOfPatientIDQualifiersSequence=[qualifier]).issuer == "1.2.3"

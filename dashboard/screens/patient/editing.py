@@ -1,0 +1,84 @@
+"""Change a patient's ID or name, undo a merge, or delete the patient."""
+
+from functools import partial
+
+import streamlit as st
+
+from posterior_pole.clinic.records.corrections import amend_patient
+from posterior_pole.clinic.records.deletion import delete_patient
+from posterior_pole.clinic.records.merges import ConfirmationNeededError, merges_into, undo_merge
+from posterior_pole.clinic.records.patients import Patient
+from posterior_pole.clinic.records.reviewers import LONGEST_NAME
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import session
+from posterior_pole.dashboard.ui.confirmation import Confirmation, ask, ask_next, show_pending
+from posterior_pole.dashboard.ui.merging import merge_confirmation
+from posterior_pole.dashboard.ui.patient_details import title
+from posterior_pole.dashboard.ui.text import counted, literal
+from posterior_pole.dashboard.web.previews import forget_previews
+
+
+def id_and_name(patient: Patient) -> None:
+    entered = {"identifier": patient.identifier, "name": patient.name}
+
+    def fields() -> None:
+        for field, label in (("identifier", "Patient ID"), ("name", "Patient's name")):
+            entered[field] = st.text_input(label, getattr(patient, field), LONGEST_NAME, autocomplete="off")
+        st.caption("If another patient has that ID, you will be shown both and asked whether to merge them.")
+
+    def save(reviewer: str) -> None:
+        try:
+            amend_patient(store(), patient.id, entered["identifier"], entered["name"], reviewer)
+        except ConfirmationNeededError as needed:
+            ask_next(_key(patient), merge_confirmation(needed.proposal))
+
+    if st.button("ID and name", icon=":material/edit:"):
+        ask(_key(patient), Confirmation("Change the ID or name", fields, "Save", save))
+
+
+def delete_button(patient: Patient, photographs: int) -> None:
+    def delete(reviewer: str) -> None:
+        delete_patient(store(), patient.id)
+        forget_previews()
+        session().last_signed = ""
+        st.switch_page("views/worklist.py")
+
+    if st.button("Delete", icon=":material/delete:"):
+        warning = (
+            f"{title(patient)} will be deleted, with {counted(photographs, 'photograph')} and every result "
+            "and sign-off. This cannot be undone."
+        )
+        explain = partial(st.markdown, warning)
+        ask(_key(patient), Confirmation("Delete this patient?", explain, "Delete permanently", delete))
+
+
+def undoable_merges(patient: Patient) -> None:
+    merges = merges_into(store(), patient.id)
+    if not merges:
+        return
+    with st.expander("Photographs that came from another record", len(merges) <= 3, icon=":material/merge:"):
+        for merge in merges:
+            photographs = counted(merge.photographs, "photograph")
+            source = title(merge.source) if merge.source.identifier else "an unidentified patient"
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(
+                    f"{literal(merge.reviewer)} moved {photographs} here from {source} "
+                    f"on {merge.at:%Y-%m-%d at %H:%M}.",
+                    width="stretch",
+                )
+                if st.button("Undo", f"undo-{merge.id}", icon=":material/undo:", size="small"):
+                    explain = partial(
+                        st.markdown,
+                        f"{photographs} will go back to {source}, with any sign-offs. "
+                        f"The other photographs stay with {title(patient)}.",
+                    )
+                    undo = partial(undo_merge, store(), merge.id)
+                    ask(_key(patient), Confirmation("Undo this?", explain, "Move back", undo))
+
+
+def show_confirmation(patient: Patient) -> None:
+    show_pending(_key(patient))
+
+
+def _key(patient: Patient) -> str:
+    return f"patient-{patient.id}"

@@ -1,0 +1,88 @@
+"""Show one patient's details and visits."""
+
+import re
+from functools import partial
+
+import streamlit as st
+
+from posterior_pole.clinic.records.cases import mark_shown
+from posterior_pole.clinic.records.merges import current_patient_id
+from posterior_pole.clinic.records.patients import Patient, find_patient
+from posterior_pole.clinic.records.visits import Visit, visits_of
+from posterior_pole.dashboard.screens.patient import editing
+from posterior_pole.dashboard.state.preload import join_imports
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import asked_for, open_case, open_patient
+from posterior_pole.dashboard.ui import patient_details
+from posterior_pole.dashboard.ui.badges import case_label, visit_line
+from posterior_pole.dashboard.ui.empty_state import WORKLIST, empty_state
+from posterior_pole.dashboard.ui.text import literal
+from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
+from posterior_pole.imaging.identity import Eye
+
+
+def show() -> None:
+    patient = find_patient(store(), asked_for("patient") or 0)
+    if patient is None:
+        empty_state("This patient is not on record", "They were deleted, or the address is wrong.", WORKLIST)
+    if (merged_into := current_patient_id(store(), patient.id)) != patient.id:
+        open_patient(merged_into)
+    visits = visits_of(store(), patient.id)
+    mark_shown(store(), (case for visit in visits for case in visit.cases))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(patient_details.title(patient), anchor=False)
+        if visits:
+            editing.id_and_name(patient)
+        editing.delete_button(patient, sum(len(visit.cases) for visit in visits))
+    _demographics(patient)
+    patient_details.placeholder_warning(patient)
+    patient_details.possible_duplicate(patient)
+    editing.undoable_merges(patient)
+    editing.show_confirmation(patient)
+
+    for visit in visits:
+        with st.container(border=True):
+            _visit(visit)
+    if not visits:
+        st.info(
+            "This patient has no photographs. Those that were moved to another patient still name this one "
+            "in their history, until you delete this record."
+        )
+
+
+def _demographics(patient: Patient) -> None:
+    details = {"Date of birth": patient.birth_date, "Sex": patient.sex, "ID issued by": patient.issuer}
+    if known := [f"{label}: {literal(value)}" for label, value in details.items() if value]:
+        st.markdown(" · ".join(known))
+
+
+def _visit(visit: Visit) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(str(visit.taken), anchor=False, width="content")
+        st.markdown(visit_line(visit) + ("" if visit.signed else " · not fully signed"), width="stretch")
+        st.download_button(
+            "PDF report",
+            partial(_pdf, visit),
+            re.sub(r"[^\w-]+", "_", f"report-{visit.patient.identifier or 'unnamed'}-{visit.taken}") + ".pdf",
+            "application/pdf",
+            key=f"pdf-{visit.taken}",
+            on_click="ignore",
+            icon=":material/picture_as_pdf:",
+        )
+    with st.container(horizontal=True):
+        for case in (case for eye in (*Eye, None) for case in visit.of_eye(eye)):
+            with st.container(width=340, gap="xsmall"):
+                if case.has_picture:
+                    source = f"{PHOTOGRAPHS}/{case.digest}/colour"
+                    st.html(f'<img class="thumbnail" loading="lazy" src="{source}" alt="{case.eye_label}">')
+                if st.button(case_label(case), f"case-{case.id}", width="stretch"):
+                    open_case(case.id)
+                st.caption(literal(case.name))
+
+
+def _pdf(visit: Visit) -> bytes:
+    join_imports()  # The report needs PyTorch, which the page itself does not wait for.
+    from posterior_pole.clinic.exports.pdf import report
+
+    return report(store(), visit.patient.id, visit.taken)

@@ -1,0 +1,72 @@
+"""Take photographs in, and show what became of the files of one upload."""
+
+import streamlit as st
+
+from posterior_pole.clinic.intake.upload_log import (
+    Batch,
+    batches,
+    latest_change,
+    logged_uploads,
+    uploaded_cases,
+)
+from posterior_pole.clinic.records.cases import Pending
+from posterior_pole.clinic.review.worklist import Filter
+from posterior_pole.dashboard.components.uploader.uploader import uploader
+from posterior_pole.dashboard.screens.upload.details_table import details_table
+from posterior_pole.dashboard.screens.upload.file_lists import file_lists
+from posterior_pole.dashboard.screens.upload.shared_ids import shared_ids
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import open_case, rerun_when_changed, session
+from posterior_pole.dashboard.ui.sidebar import sending
+from posterior_pole.dashboard.ui.text import counted
+
+INTRODUCTION = """\
+Posterior Pole screens fundus photographs for diabetic retinopathy and cataract, and says how sure it is.
+1. **Drop a clinic's photographs above.** The patient, eye and date are read from DICOM tags, or from file
+   names such as “123_left.jpg” or “123_OD.jpg”. You can correct them.
+2. **Start reviewing** while the rest are being graded. The most urgent cases come first.
+3. **Sign each case.** Where you agree with the model, that takes one key.
+"""
+
+
+def show() -> None:
+    rerun_when_changed(latest_change(store()), every=0.5)
+    uploads = {batch.key: batch for batch in batches(store())}
+    st.title("Upload", anchor=False)
+    uploader("Drop photographs or folders here", "JPEG, PNG, TIFF or DICOM.", tall=not uploads)
+    if uploads:
+        _one_upload(uploads)
+    else:
+        st.markdown(INTRODUCTION)
+        st.page_link(
+            "views/demo.py", label="No photographs at hand? Try the demo", icon=":material/co_present:"
+        )
+    # The browser takes a second to load Plotly, so a hidden chart loads it now instead of at the first case.
+    st.container(key="unseen-chart").plotly_chart({"data": [{"type": "bar"}, {"type": "scatter"}]})
+
+
+def _one_upload(uploads: dict[str, Batch]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = st.selectbox(
+            "Uploaded at",
+            uploads,
+            format_func=lambda key: f"{uploads[key].at:%Y-%m-%d %H:%M:%S}",
+            key=f"upload-{next(iter(uploads))}",
+            width=220,
+        )
+        files = logged_uploads(store(), key)
+        cases = uploaded_cases(files)
+        waiting = sum(case.status is Pending.WAITING for case in cases)
+        summary = f"{counted(len(cases), 'new case')} from {counted(len(files), 'file')}"
+        st.subheader(f"{summary}, {waiting} still being graded" if waiting else summary, anchor=False)
+        unsigned = any(not file.case.signed for file in files if file.case)
+        if st.button("Start reviewing", type="primary", icon=":material/play_arrow:", disabled=not unsigned):
+            session().wanted = Filter()
+            open_case()
+    with st.container():
+        if not uploads[key].arriving:
+            sending(uploads[key])
+        file_lists(files)
+        shared_ids(list(dict.fromkeys(case.patient for case in cases)))
+    if cases and not waiting:  # A table that is still growing would lose what is typed into it.
+        details_table(cases)
