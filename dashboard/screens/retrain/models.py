@@ -1,36 +1,56 @@
-"""The models that can grade: each retrained one with its comparison, and the shipped ones."""
+"""List the models that can grade, each retrained one with its comparison, and change the active one."""
+
+from collections.abc import Callable, Iterable, Iterator
 
 import streamlit as st
 
-from posterior_pole.clinic.grading.active_model import (
-    activate,
-    activations,
-    active,
-    model_path,
-    name_of,
-    roll_back,
+from posterior_pole.clinic.grading.activation import (
+    LONGEST_REASON,
+    ModelChange,
+    change_model,
+    is_recommended,
+    preview_activation,
+    preview_roll_back,
+    previous_model,
 )
+from posterior_pole.clinic.grading.active_model import active, name_of, new_model_is_waiting
 from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.retraining.runs import Run
+from posterior_pole.dashboard.screens.retrain.comparison import show_comparison
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.state.session import session
+from posterior_pole.dashboard.ui.change_preview import show_preview
 from posterior_pole.dashboard.ui.datasets import feature_grader
-from posterior_pole.dashboard.ui.errors import attempt
+from posterior_pole.dashboard.ui.errors import attempt, show_error
+from posterior_pole.dashboard.ui.reviewer import ask_reviewer
 from posterior_pole.dashboard.ui.sections import follow, show_figures
-from posterior_pole.dashboard.ui.text import counted, literal, table
+from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.jobs import State
-from posterior_pole.models.bundle import CARD, Model, shipped_models
+from posterior_pole.models.card import CARD
+from posterior_pole.models.shipped import shipped_models
 from posterior_pole.options import DEFAULT_MODEL
+from posterior_pole.progress import Item
 from posterior_pole.reporting.model_info import learning_curves
-from posterior_pole.training.retrain.comparison import Conclusion, saved_comparison
+from posterior_pole.training.retrain.comparison import saved_comparison
 
 
 def in_use() -> None:
-    history = activations(store())
-    names = [name_of(one.model) for one in history] + [DEFAULT_MODEL]
-    st.markdown(f"Grading with **{names[0]}**", width="stretch")
-    if history and st.button(f"Roll back to {names[1]}", icon=":material/undo:"):
-        attempt(lambda: roll_back(store(), history[0].number, session().reviewer))
+    st.markdown(f"Grading with **{name_of(active(store()))}**", width="stretch")
+    previous = previous_model(store())
+    if previous and st.button(f"Roll back to {name_of(previous)}", icon=":material/undo:"):
+        _open_dialog(lambda: preview_roll_back(store(), _progress))
+
+
+def new_model_notice() -> None:
+    if not new_model_is_waiting(store()):
+        return
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            "**This release brings a new model.** You have applied thresholds or activated a retrained model, "
+            "so nothing has changed for you. They belong to the earlier model, and do not carry over.",
+            width="stretch",
+        )
+        if st.button("Preview the new model", type="primary"):
+            _open_dialog(lambda: preview_activation(store(), DEFAULT_MODEL, _progress))
 
 
 def show_run(run: Run) -> None:
@@ -40,66 +60,75 @@ def show_run(run: Run) -> None:
 
     follow(run.job, curves)
     if run.job.succeeded:
-        _compared(run)
+        _comparison(run)
         with st.expander("Learning curves"):
             curves(run.job.state() or State())
     elif not run.job.running:
         with st.container(horizontal=True):
-            for words, act in (("Try again", run.start), ("Discard", run.discard)):
-                st.button(words, f"{words}-{run.name}", on_click=act)
+            st.button("Try again", f"Try again-{run.name}", on_click=run.start)
+            st.button("Discard", f"Discard-{run.name}", on_click=run.discard)
 
 
 def shipped() -> None:
-    st.markdown("The papers' networks are there to compare with. They are less accurate than the default.")
+    st.markdown(
+        "The papers' networks are there to compare with, and miss far more disease than the default model. "
+        "The Evidence page has their figures."
+    )
     for name in sorted(shipped_models(), key=lambda name: name != DEFAULT_MODEL):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{name}**", width=300)
-            _activation(name, recommended=name == DEFAULT_MODEL)
+            _activation_button(name)
 
 
-def _compared(run: Run) -> None:
-    found = saved_comparison(run.output)
-    current = found.old == as_applied(store(), feature_grader()).name
-    recommended = current and found.verdict is Conclusion.BETTER
-    show = (
-        st.success
-        if recommended
-        else st.error
-        if found.verdict in (Conclusion.MISSES_MORE, Conclusion.WORSE)
-        else st.warning
-    )
-    stale = " **Another model or other thresholds are in force now: retrain to compare with those.**"
-    show(f"**{found.verdict}.** {found.words}" + stale * (not current and run.model != active(store())))
-    left, right = st.columns((3, 2), gap="medium")
-    left.markdown(table(["With 95% intervals", "Old", "New"], found.rows))
-    with right:
-        st.markdown(
-            f"On {counted(found.patients, 'patient')} that neither learnt from. The old one is "
-            f"{literal(found.old)}."
-        )
-        st.markdown(found.thresholds)
-        with st.container(horizontal=True):
-            _activation(run.model, recommended)
-            card = (run.output / CARD).read_bytes()
-            st.download_button(
-                "Its card", card, f"{run.name}.json", key=f"card-{run.name}", on_click="ignore"
-            )
+def _comparison(run: Run) -> None:
+    comparison = saved_comparison(run.output)
+    current = run.model == active(store()) or comparison.old == as_applied(store(), feature_grader()).name
+    with show_comparison(comparison, current), st.container(horizontal=True):
+        _activation_button(run.model)
+        card = (run.output / CARD).read_bytes()
+        st.download_button("Model card", card, f"{run.name}.json", key=f"card-{run.name}", on_click="ignore")
 
 
-def _activation(model: str, recommended: bool) -> None:
+def _activation_button(model: str) -> None:
     if model == active(store()):
         st.badge("Active", icon=":material/check:", color="green")
         return
-    with (
-        st.container(width="content") if recommended else st.popover("Activate anyway", key=f"anyway-{model}")
-    ):
-        if not recommended:
-            st.markdown(
-                "Nothing shows that this model is as safe. It will grade every open and new case, with its "
-                "own thresholds."
+    recommended = is_recommended(store(), model)
+    label = "Preview and activate" if recommended else "Preview (not recommended)"
+    if st.button(label, f"activate-{model}", type="primary" if recommended else "secondary"):
+        _open_dialog(lambda: preview_activation(store(), model, _progress))
+
+
+def _open_dialog(preview: Callable[[], ModelChange]) -> None:
+    try:
+        _change_dialog(preview())
+    except PosteriorPoleError as error:
+        show_error(error)
+
+
+@st.dialog("Change the model that grades", width="medium")
+def _change_dialog(change: ModelChange) -> None:
+    name = name_of(change.model)
+    st.markdown(f"**{name}** will grade every open and new case, with its own thresholds.")
+    if change.needs_reason:
+        st.error("**Nothing shows that this model is as safe as the active one.** It may miss more disease.")
+    show_preview(change.preview)
+    with st.form("change-model", border=False):
+        reason = ""
+        if change.needs_reason:
+            reason = st.text_input(
+                "Why should it grade patients?", max_chars=LONGEST_REASON, autocomplete="off"
             )
-        if st.button(f"Activate {name_of(model)}", f"activate-{model}", type="primary"):
-            Model.load(
-                model_path(store(), model)
-            )  # A damaged one is named now, and not left to stop the grading.
-            attempt(lambda: activate(store(), model, session().reviewer))
+        reviewer = ask_reviewer("change-model")
+        action = "Activate" if change.rolls_back is None else "Roll back to"
+        if st.form_submit_button(f"{action} {name} now", type="primary"):
+            attempt(lambda: change_model(store(), change, reviewer, reason))
+
+
+def _progress(items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
+    bar = st.empty()
+    for done, item in enumerate(items):
+        if done % max(1, total // 100) == 0:
+            bar.progress(done / total, f"{description}: {done:,} of {total:,}")
+        yield item
+    bar.empty()

@@ -1,56 +1,50 @@
 """Put the thresholds that are being tried in force, and undo that."""
 
+import pandas as pd
 import streamlit as st
 
+from posterior_pole.clinic.grading.preview import Preview
 from posterior_pole.clinic.grading.threshold_versions import (
-    Changes,
     ThresholdVersion,
     apply_thresholds,
-    changes,
     not_undone,
     undo_thresholds,
 )
 from posterior_pole.clinic.records.reviewers import LONGEST_NAME
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.state.session import session
+from posterior_pole.dashboard.ui.change_preview import describe_thresholds, show_preview
 from posterior_pole.dashboard.ui.errors import attempt
-from posterior_pole.dashboard.ui.text import counted, literal, table
-from posterior_pole.evaluation.operating_points import thresholds_of
-from posterior_pole.evaluation.screening import Population
+from posterior_pole.dashboard.ui.reviewer import ask_reviewer
+from posterior_pole.dashboard.ui.text import literal, table
+from posterior_pole.evaluation.misses import count_misses
 from posterior_pole.inference.feature_grader import FeatureGrader
-from posterior_pole.referral.condition import Condition
-from posterior_pole.referral.policy import MEASURES, Policy
+from posterior_pole.referral.policy import Policy
 
 
 def version_name(version: ThresholdVersion | None) -> str:
-    return f"version {version.number}, {literal(version.name)}" if version else "the model's own"
+    return f"version {version.number}, {literal(version.name)}" if version else "the model's own thresholds"
 
 
 @st.dialog("Apply these thresholds", width="medium")
-def apply_dialog(grader: FeatureGrader, now: Policy, policy: Policy, cases: Population) -> None:
-    _compare(grader, now, policy)
-    if cases.positives:
-        before, after = (cases.misses(one) for one in (now, policy))
-        (st.warning if after > before else st.markdown)(
-            f"Of the {cases.positives:,} cases on the page with {cases.condition.lower()}, {after} would be "
-            f"missed, against {before} now."
-        )
+def apply_dialog(grader: FeatureGrader, preview: Preview, labelled: pd.DataFrame) -> None:
+    show_preview(preview)
+    if preview.before:
+        _show_misses(labelled, preview.before, preview.after)
     with st.form("apply", border=False):
-        name = st.text_input("A name for them", max_chars=LONGEST_NAME, autocomplete="off")
-        reviewer = _reviewer()
+        name = st.text_input("A name for these thresholds", max_chars=LONGEST_NAME, autocomplete="off")
+        reviewer = ask_reviewer("apply")
         if st.form_submit_button("Apply now", type="primary"):
-            attempt(lambda: apply_thresholds(store(), grader, policy, name, reviewer))
+            attempt(lambda: apply_thresholds(store(), grader, preview, name, reviewer))
 
 
 @st.dialog("Undo the thresholds in force", width="medium")
-def undo_dialog(grader: FeatureGrader, history: list[ThresholdVersion]) -> None:
-    current, *earlier = not_undone(history)
-    st.markdown(f"This returns to {version_name(earlier[0] if earlier else None)}.")
-    _compare(grader, current.policy, earlier[0].policy if earlier else grader.policy)
+def undo_dialog(grader: FeatureGrader, preview: Preview, history: list[ThresholdVersion]) -> None:
+    st.markdown(f"This returns to {version_name(next(iter(not_undone(history)[1:]), None))}.")
+    show_preview(preview)
     with st.form("undo", border=False):
-        reviewer = _reviewer()
+        reviewer = ask_reviewer("undo")
         if st.form_submit_button("Undo now", type="primary"):
-            attempt(lambda: undo_thresholds(store(), grader, current.number, reviewer))
+            attempt(lambda: undo_thresholds(store(), grader, preview, reviewer))
 
 
 def show_versions(history: list[ThresholdVersion]) -> None:
@@ -61,45 +55,21 @@ def show_versions(history: list[ThresholdVersion]) -> None:
         st.markdown(
             f"**{version.number}. {literal(version.name)}**, by {literal(version.reviewer)} on "
             f"{version.at:%Y-%m-%d %H:%M}. {state}  \n"
-            + "; ".join(f"{name}: {words}" for name, words in _settings(version.policy).items())
+            + "; ".join(f"{name}: {words}" for name, words in describe_thresholds(version.policy).items())
         )
 
 
-def _reviewer() -> str:
-    return st.text_input("Your name", session().reviewer, LONGEST_NAME)
-
-
-def _settings(policy: Policy) -> dict[str, str]:
-    words = {
-        str(condition): "a person from {:.1%}, refer from {:.1%}".format(*thresholds_of(policy, condition))
-        for condition in Condition
-    }
-    return words | {"Uncertainty": f"a person from {MEASURES[policy.measure].lower()} {policy.uncertain:.3g}"}
-
-
-def _compare(grader: FeatureGrader, now: Policy, policy: Policy) -> None:
-    before, after = _settings(now), _settings(policy)
-    st.markdown(
-        table(
-            ["", "Now", "After"],
-            ([name, before[name], after[name]] for name in before if before[name] != after[name]),
-        )
-    )
-    _tell(changes(store(), grader, policy))
-
-
-def _tell(found: Changes) -> None:
-    st.markdown(
-        f"**{found.changed:,} of {counted(found.open, 'open case')} will change.** Signed cases never do."
-    )
-    if found.moves:
-        st.caption(
-            "; ".join(
-                f"{count:,} from {old.label.lower()} to {new.label.lower()}"
-                for (old, new), count in found.moves.most_common()
-            )
-        )
-    if found.newly_cleared:
-        st.warning(
-            f"{counted(found.newly_cleared, 'case')} that a person would have seen will be called routine."
-        )
+def _show_misses(labelled: pd.DataFrame, policy_now: Policy, policy_after: Policy) -> None:
+    """Show every kind of miss that changes, whichever condition the page is set to."""
+    before, after = count_misses(labelled, policy_now), count_misses(labelled, policy_after)
+    if any(after[miss] > before[miss] for miss in before):
+        st.warning("**More disease would be missed** among the labelled cases on this page.")
+    rows = [
+        [miss.label, f"{miss.eyes(labelled).sum():,}", before[miss], after[miss]]
+        for miss in before
+        if before[miss] != after[miss]
+    ]
+    if rows:
+        st.markdown(table(["Misses among the labelled cases", "Out of", "Now", "After"], rows))
+    elif before:
+        st.markdown("The misses among the labelled cases on this page stay the same.")

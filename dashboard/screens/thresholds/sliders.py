@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import streamlit as st
 
-from posterior_pole.evaluation.operating_points import thresholds_of, with_thresholds
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import MEASURES, Measure, Policy
 
-# Finer towards 0, where a screening threshold lies.
+# The steps are finer towards 0, where a screening threshold lies.
 STEPS = (
     np.concatenate(
         [np.arange(1, 10), np.arange(10, 100, 5), np.arange(100, 300, 10), np.arange(300, 1001, 25)]
@@ -20,47 +19,49 @@ STEPS = (
 
 
 @dataclass(frozen=True)
-class Found:
-    """How thresholds were chosen, which holds only for what they were chosen `about`."""
+class Search:
+    """This records how the page found the thresholds. It holds only for the cases that were searched."""
 
-    about: object
-    words: str
-    sensitivity: float = 0.0
+    cases: object
+    explanation: str
+    target_sensitivity: float = 0.0
 
 
 class Trial:
-    """It starts as the policy in force, and again whenever that changes."""
+    """These are the thresholds being tried. They start as those in force, and again when those change."""
 
     def __init__(self, in_force: Policy) -> None:
         self.in_force, self.policy, self._round = in_force, in_force, 0
-        self._found: Found | None = None
+        self._search: Search | None = None
         self._starts = in_force
 
-    def take(self, policy: Policy, found: Found | None = None) -> None:
+    def move_to(self, policy: Policy, search: Search | None = None) -> None:
         self.policy = self._starts = policy
-        self._found, self._round = found, self._round + 1
+        self._search, self._round = search, self._round + 1
 
     def sliders(self, switch_measure: Callable[[Policy, Measure], Policy]) -> None:
         def switch() -> None:
             # A browser that lags reports an earlier round's control, and Streamlit calls that a change.
             measure = st.session_state.get(self._key("measure"), self.policy.measure)
             if measure != self.policy.measure:
-                self.take(switch_measure(self.policy, measure))
+                self.move_to(switch_measure(self.policy, measure))
 
         policy = self._starts
         for condition in Condition:
-            start = thresholds_of(self._starts, condition)
+            start = self._starts.thresholds_for(condition)
             low, high = st.select_slider(
-                f"**{condition}:** to a person from, and refer from",
+                f"**{condition}:** review and referral thresholds",
                 sorted({*STEPS.tolist(), *start}),
                 start,
                 format_func=lambda value: f"{value * 100:.3g}%",
                 key=self._key(condition.name),
+                help="Under the left handle an eye can be cleared. From the right one it is referred. "
+                "Between them it needs grading by a person.",
                 persist_state="session",
             )
-            policy = policy if (low, high) == start else with_thresholds(policy, condition, low, high)
+            policy = policy if (low, high) == start else policy.with_thresholds(condition, low, high)
         uncertain = st.select_slider(
-            "**Uncertainty:** to a person from",
+            "**Uncertainty of the grade:** review threshold",
             sorted({*STEPS.tolist(), self._starts.uncertain}),
             self._starts.uncertain,
             format_func=lambda value: f"{value:.3g}",
@@ -80,19 +81,16 @@ class Trial:
         )
         self.policy = replace(policy, uncertain=uncertain)
 
-    def found(self, about: object) -> Found | None:
-        """Until a slider moves."""
-        return (
-            self._found
-            if self._found and self._found.about == about and self.policy == self._starts
-            else None
-        )
+    def search_on(self, cases: object) -> Search | None:
+        """Return the search that found these thresholds on these cases, unless a slider has moved since."""
+        holds = self._search and self._search.cases == cases and self.policy == self._starts
+        return self._search if holds else None
 
     def _key(self, name: str) -> str:
         return f"{name}-{id(self)}-{self._round}"
 
 
-def trial(in_force: Policy) -> Trial:
+def current_trial(in_force: Policy) -> Trial:
     current: Trial | None = st.session_state.get("trial")
     if current is None or current.in_force != in_force:
         current = st.session_state["trial"] = Trial(in_force)

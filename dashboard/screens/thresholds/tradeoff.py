@@ -1,4 +1,4 @@
-"""What the thresholds being tried would cost."""
+"""Show what the thresholds being tried would clear, refer and miss."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ MOST_MISSES = 30
 TILES = {
     "cleared": "Cleared",
     "referred": "Referred",
-    "needs_grading": "To a person",
+    "needs_grading": "Needs grading",
     "missed": "Missed",
     "missed_severe": "Missed, severe",
 }
@@ -39,35 +39,41 @@ def per_thousand(tried: Counts, in_force: Counts, condition: Condition) -> None:
         )
 
 
-def rates(not_cleared: Accuracy, referred: Accuracy) -> None:
+def accuracy_table(not_cleared: Accuracy, referred: Accuracy, counts: Counts | None, left_out: str) -> None:
     rows = [
-        [
-            name.replace("_", " ").capitalize(),
-            *(getattr(one, name).as_text(".1%") for one in (not_cleared, referred)),
-        ]
-        for name in vars(referred)
+        [name.replace("_", " ").capitalize(), estimate.as_text(".1%"), getattr(referred, name).as_text(".1%")]
+        for name, estimate in vars(not_cleared).items()
     ]
-    st.markdown(table(["With 95% intervals", "Not cleared", "Referred outright"], rows))
+    st.markdown(
+        table(["With 95% confidence intervals", "Positive if not cleared", "Positive if referred"], rows)
+    )
+    ungradable = ""
+    if counts and counts.cleared_ungradable is not None:
+        ungradable = f"{counts.cleared_ungradable:.1f} per 1,000 are cleared although they are ungradable."
+    st.caption(
+        "A missed case is a diseased one that is cleared; a person is assumed to catch the rest. Severe means "
+        f"severe NPDR or PDR. The arrows compare with the thresholds in force. {ungradable} {left_out}"
+    )
 
 
-def misses(rows: pd.DataFrame, condition: Condition) -> None:
+def missed_cases(rows: pd.DataFrame, condition: Condition) -> None:
     if rows.empty:
         st.markdown("None of these cases is missed.")
         return
-    held = "file" in rows
+    can_open = "file" in rows
     st.markdown(
         f"{counted(len(rows), 'photograph')} with {condition.lower()} would be cleared, the worst first. "
         + (
-            "They are from every part; click one to see it."
-            if held
+            "They are from every data split; click one to see it."
+            if can_open
             else "The public photographs do not come with Posterior Pole."
         )
     )
     with st.container(horizontal=True, gap="xsmall"):
         for index, row in rows.head(MOST_MISSES).iterrows():
             truth = "Cataract" if condition is Condition.CATARACT else GRADES[int(row["dr_grade"])]
-            label = f"{truth}, model {percent(row[condition.score])}"
-            if st.button(label, f"miss-{index}", disabled=not held, size="small"):
+            label = f"{truth}, probability {percent(row[condition.score])}"
+            if st.button(label, f"miss-{index}", disabled=not can_open, size="small"):
                 if "case" in row:
                     open_case(int(row["case"]))
                 _photograph(Path(row["file"]), label)

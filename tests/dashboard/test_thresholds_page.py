@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+from choices import activate, apply
+from posterior_pole import Decision
+from posterior_pole.clinic.grading.active_model import activations, active
+from posterior_pole.clinic.grading.threshold_versions import versions
+from posterior_pole.clinic.records.cases import find_case
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.referral.clinician_grade import ClinicianGrade
+from support import retina
+
+
+def named(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def shown(tab):
+    return " ".join(
+        element.value for kind in (tab.markdown, tab.info, tab.warning, tab.error) for element in kind
+    )
+
+
+def missed(tab):
+    return float(named(tab.metric, "Missed").value)
+
+
+def test_thresholds_are_found_for_a_sensitivity_and_promise_nothing_on_other_cameras(open_page):
+    tab = open_page("thresholds")
+    before = missed(tab)
+    named(tab.number_input, "Sensitivity").set_value(99.5)
+    named(tab.button, "Find thresholds").click().run()
+    assert "598 or more patients" in shown(tab)
+    named(tab.number_input, "Sensitivity").set_value(95.0)
+    named(tab.button, "Find thresholds").click().run()
+    assert "95% confidence" in tab.info[0].value
+    assert missed(tab) < before
+    named(tab.selectbox, "Data split").set_value("external: rahim").run()
+    assert "nothing is guaranteed" in shown(tab)
+
+
+def test_the_preview_reports_misses_of_a_condition_that_is_not_on_show(open_page):
+    tab = open_page("thresholds")
+    named(tab.select_slider, "**Cataract").set_range(0.5, 1.0).run()
+    named(tab.button, "Apply").click().run()
+    assert "More disease would be missed" in shown(tab)
+    assert "Cataract: not referred" in shown(tab)
+
+
+def test_undo_warns_of_the_cases_that_it_would_clear(open_page, store, graded, grader):
+    (case,) = graded({"1_L.png": retina()})
+    apply(store, grader, replace(grader.policy, possible_retinopathy=0.0), "*Winter*")
+    tab = open_page("thresholds")
+    assert "` *Winter* `" in shown(tab)
+    named(tab.button, "Undo").click().run()
+    assert "1 from uncertain to routine" in tab.warning[0].value
+    assert (find_case(store, case.id).model_says, versions(store, grader)[0].undone) == ("uncertain", None)
+
+
+def test_too_few_signed_cases_are_said_to_flatter_the_model(open_page, store, graded):
+    first, _ = graded({"1_L.png": retina(), "2_L.png": retina(690)})
+    sign(store, first.id, ClinicianGrade(Decision.REFER, 2), "Me")
+    tab = open_page("thresholds")
+    named(tab.selectbox, "Cases").set_value("signed").run()
+    assert "1 of 2" in shown(tab)
+    assert "cannot be judged" in shown(tab)
+
+
+def test_no_click_activates_a_papers_network_or_rolls_back(open_page, store):
+    tab = open_page("retrain", reviewer="Tester")
+    tab.button("activate-cataract-cnn").click().run()
+    assert "Nothing shows that this model is as safe" in shown(tab)
+    assert active(store) == "screening"
+    activate(store, "cataract-cnn")
+    named(open_page("retrain", reviewer="Tester").button, "Roll back").click().run()
+    assert len(activations(store)) == 1
