@@ -45,8 +45,8 @@ def new_model_notice() -> None:
         return
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
-            "**This release brings a new model.** You have applied thresholds or activated a retrained model, "
-            "so nothing has changed for you. They belong to the earlier model, and do not carry over.",
+            "**This release brings a new model.** You have applied thresholds or activated a retrained "
+            "model, so nothing has changed for you. They belong to the earlier model, and do not carry over.",
             width="stretch",
         )
         if st.button("Preview the new model", type="primary"):

@@ -40,9 +40,7 @@ def show_how_found(trial: Trial, selection: Selection, sensitivity: Estimate) ->
     if search is None:
         return
     if sensitivity.is_surely_under(search.target_sensitivity):
-        st.error(
-            f"**The target is not met on these cases,** where the sensitivity is {sensitivity.as_text('.0%')}."
-        )
+        st.error(f"**The target is not met here:** the sensitivity is {sensitivity.as_text('.0%')}.")
     elif selection.split.startswith("external"):
         st.warning("The thresholds were chosen on other cameras, so nothing is guaranteed for these cases.")
     else:
@@ -66,7 +64,7 @@ def _find_for_capacity(
 ) -> None:
     policy = for_capacity(selection.for_choosing, trial.policy, prevalence, referrals, gradings)
     explanation = (
-        f"These were chosen for {referrals} referrals and {gradings} cases to grade per 1,000, at a prevalence "
+        f"These allow {referrals} referrals and {gradings} cases to grade per 1,000, at a prevalence "
         f"of {prevalence:.1%}. The figures here are of other patients, so they can differ."
     )
     trial.move_to(policy, Search(_searched(selection), explanation))

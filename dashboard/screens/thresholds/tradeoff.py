@@ -51,7 +51,7 @@ def accuracy_table(not_cleared: Accuracy, referred: Accuracy, counts: Counts | N
     if counts and counts.cleared_ungradable is not None:
         ungradable = f"{counts.cleared_ungradable:.1f} per 1,000 are cleared although they are ungradable."
     st.caption(
-        "A missed case is a diseased one that is cleared; a person is assumed to catch the rest. Severe means "
+        "A miss is a diseased case that is cleared; a person is assumed to catch the rest. Severe means "
         f"severe NPDR or PDR. The arrows compare with the thresholds in force. {ungradable} {left_out}"
     )
 
