@@ -14,11 +14,12 @@ from posterior_pole.clinic.grading.threshold_versions import (
     undo_thresholds,
     versions,
 )
-from posterior_pole.clinic.retraining.datasets import SIGNED, require_reviewed, scored_on
+from posterior_pole.clinic.retraining.datasets import SIGNED, scored_on
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
+from posterior_pole.clinic.retraining.verification import verification_bias
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.settings import Settings, save_settings
-from posterior_pole.errors import EntryError, TooFewError
+from posterior_pole.errors import EntryError
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, encoded, retina
 
@@ -74,13 +75,11 @@ def test_only_signed_cases_are_scored_and_unreviewed_routine_ones_void_the_guara
     (row,) = scored_on(store, SIGNED, grader).tables[grader.method].itertuples()
     assert (row.case, row.dr_grade) == (sick.id, 4)
     assert row.p_referable == pytest.approx(load_result(store, sick).result.referable.mean, abs=1e-5)
-    with pytest.raises(TooFewError, match="Only 0 of 1"):
-        require_reviewed(store, SIGNED)
+    assert "0 of 1" in str(verification_bias(store, SIGNED))
     apply(store, grader, replace(grader.policy, refer=0.0), "Refer all")
-    with pytest.raises(TooFewError, match="Only 0 of 1"):
-        require_reviewed(store, SIGNED)
+    assert "0 of 1" in str(verification_bias(store, SIGNED))
     sign(store, well.id, NEGATIVE, "Me")
-    require_reviewed(store, SIGNED)
+    assert verification_bias(store, SIGNED) is None
 
 
 @pytest.mark.parametrize("name", ["../../x.png", "/x.png", "C:\\..\\x.png", "a/../../x.png"])

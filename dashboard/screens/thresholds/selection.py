@@ -12,6 +12,7 @@ from posterior_pole.evaluation.predictions import Predictions
 from posterior_pole.evaluation.screening import Population
 from posterior_pole.referral.condition import Condition
 from posterior_pole.reporting.curves import Curves
+from posterior_pole.reporting.parts import group_label
 
 UNITS = {False: "Photographs", True: "Patients"}
 
@@ -68,7 +69,7 @@ def choose_cases(model: str) -> tuple[Selection, float]:
         split = st.selectbox(
             "Data split",
             _splits(source, model),
-            format_func=datasets.split_label,
+            format_func=group_label,
             key=f"part-{source.key}",
             width=190,
             persist_state="session",
