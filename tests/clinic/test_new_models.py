@@ -147,7 +147,7 @@ from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.pdf import report
 from posterior_pole.clinic.records.cases import find_case
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.evaluation.evaluate import measure
+from posterior_pole.evaluation.evaluate import evaluate_group
 from posterior_pole.evaluation.predictions import stored_predictions
 from posterior_pole.models.bundle import Model
 
@@ -155,7 +155,7 @@ store, model = Store(sys.argv[1]), Model.load()
 case = find_case(store, 1)
 assert report(store, case.patient.id).startswith(b"%PDF")
 assert b"model_p_drusen" in export_csv(store)
-assert measure(stored_predictions(model), "test: deepdrid", model.card)
+assert evaluate_group(stored_predictions(model), "test: deepdrid", model.card)
 sys.exit(main(["grade", str(store.originals.path(case.file)), "--output", sys.argv[1] + "/grades.csv"]))
 """
 

@@ -62,7 +62,7 @@ def test_too_few_signed_cases_are_said_to_flatter_the_model(open_page, store, gr
     tab = open_page("thresholds")
     named(tab.selectbox, "Cases").set_value("signed").run()
     assert "1 of 2" in shown(tab)
-    assert "cannot be judged" in shown(tab)
+    assert "no cases with" in shown(tab)
 
 
 def test_no_click_activates_a_papers_network_or_rolls_back(open_page, store):

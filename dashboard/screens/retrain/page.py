@@ -21,6 +21,7 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Retrain", anchor=False, width="content")
         models.in_use()
+    models.new_model_notice()
     history = runs(store())
     with st.expander("Train a new model", expanded=not history, key=f"new-{len(history)}"):
         _new_run(busy=any(run.job.running for run in history))
