@@ -1,4 +1,4 @@
-"""One photograph, as cameras and clinics export it."""
+"""Save one photograph in each of the ways that cameras and clinics export it."""
 
 import tempfile
 from functools import partial
@@ -46,7 +46,7 @@ def deep(pixels, suffix, bits):
 
 
 def transcoded(dataset, syntax):
-    """By GDCM, which names the syntax its own way."""
+    """Compress a dataset with GDCM, given GDCM's own name for the transfer syntax."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "plain").write_bytes(dicom_upload(dataset).content)
         reader, change, writer = gdcm.ImageReader(), gdcm.ImageChangeTransferSyntax(), gdcm.ImageWriter()

@@ -1,4 +1,4 @@
-"""Pictures that must never be cleared, each made from one that is."""
+"""Turn a healthy photograph into pictures that must never be cleared."""
 
 import cv2
 import numpy as np
@@ -29,7 +29,7 @@ def in_blocks(pixels, side):
 
 
 def on_a_screen(pixels, desktop, window, side):
-    """In a viewer, between its title bar and a list of patients."""
+    """Draw a screenshot of a viewer, with a title bar and a list of patients."""
     screen, eye = np.full((1080, 1920, 3), desktop, np.uint8), shrunk(pixels, side)
     screen[:60], screen[60:, :330] = (40, 90, 160), window
     for line in range(1, 20):

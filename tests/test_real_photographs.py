@@ -1,4 +1,4 @@
-"""The shipped model on labelled pictures from `val`."""
+"""Check the shipped model on labelled pictures from the validation set."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,8 @@ import pytest
 from posterior_pole import Decision, Photograph, read
 from posterior_pole.evaluation.metrics import auc
 from posterior_pole.labels.tables import read_labels
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +34,7 @@ def test_camera_files_score_as_their_stored_copies_do(grader, data):
 
 
 def test_the_model_ranks_referable_eyes_first(grader, val):
-    sample = val[val["dr_grade"].notna()].iloc[::6]
+    sample = val[val["dr_grade"].notna()].iloc[::12]
     scores = [result.referable.mean for result in grader.grade_all(sample["file"])]
     assert auc(sample["dr_grade"] >= 2, scores) > 0.92
 

@@ -44,22 +44,15 @@ class Spreadsheet:
 def read_spreadsheet(path: Path) -> Spreadsheet:
     is_workbook = path.suffix.lower() in WORKBOOKS
     tables, ignored, likeliest_header = [], [], list[str]()
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise LabelError(f"{path}: it is larger than {MAX_BYTES // 10**6} MB; is it the label table?")
-        for sheet in _workbook_sheets(path) if is_workbook else _csv_parsings(path):
-            header_row = next((number for number, row in enumerate(sheet.rows) if is_header(row)), None)
-            if header_row is not None:
-                tables.append((sheet, header_row))
-                if not is_workbook:
-                    break
-            elif any(map(any, sheet.rows)):
-                likeliest_header = max(likeliest_header, *sheet.rows[:20], key=_count_filled)
-                ignored.append(sheet.name)
-    except OSError as error:
-        raise LabelError(f"{path}: it cannot be opened ({error.strerror or error}); check the path") from None
-    except CalamineError as error:
-        raise LabelError(f"{path}: it cannot be read as a workbook ({error}); save it again") from None
+    for sheet in _sheets(path):
+        header_row = next((number for number, row in enumerate(sheet.rows) if is_header(row)), None)
+        if header_row is not None:
+            tables.append((sheet, header_row))
+            if not is_workbook:
+                break
+        elif any(map(any, sheet.rows)):
+            likeliest_header = max(likeliest_header, *sheet.rows[:20], key=_count_filled)
+            ignored.append(sheet.name)
     if not tables:
         raise LabelError(f"{path}: {explain_missing_header(likeliest_header)}")
     if len(tables) > 1:
@@ -68,6 +61,23 @@ def read_spreadsheet(path: Path) -> Spreadsheet:
     merged_ranges = _fill_merged_cells(sheet, header_row)
     cells = _cells_under_header(sheet, header_row, path)
     return Spreadsheet(cells, merged_ranges, ignored if is_workbook else [], sheet.encoding)
+
+
+def all_rows(path: Path) -> Iterator[list[str]]:
+    """Yield every row of every sheet, header or not. A CSV file's rows come once per possible separator."""
+    for sheet in _sheets(path):
+        yield from sheet.rows
+
+
+def _sheets(path: Path) -> Iterator[_Sheet]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise LabelError(f"{path}: it is larger than {MAX_BYTES // 10**6} MB; is it the label table?")
+        yield from _workbook_sheets(path) if path.suffix.lower() in WORKBOOKS else _csv_parsings(path)
+    except OSError as error:
+        raise LabelError(f"{path}: it cannot be opened ({error.strerror or error}); check the path") from None
+    except CalamineError as error:
+        raise LabelError(f"{path}: it cannot be read as a workbook ({error}); save it again") from None
 
 
 def _count_filled(row: list[str]) -> int:
@@ -93,7 +103,7 @@ def _csv_parsings(path: Path) -> Iterator[_Sheet]:
     ).best()
     if decoded is None:
         raise LabelError(f"{path}: it is not text in a known encoding; save it as CSV UTF-8")
-    text = str(decoded)
+    text = str(decoded).replace("\0", "")  # Fixed-width exports pad their cells with it.
     for separator in SEPARATORS:
         try:
             reader = csv.reader(io.StringIO(f"{text}\n{SENTINEL}", None), delimiter=separator)

@@ -49,4 +49,5 @@ def parse_flag(text: str) -> int | None:
 
 
 def _parse_integer(text: str) -> int | None:
-    return int(match[1]) if (match := re.fullmatch(r"([0-9]{1,9})([.,]0*)?", text)) else None
+    match = re.fullmatch(r"(\d{1,9})([.,]0*)?([eE]\+?0+)?", text)
+    return int(match[1]) if match else None

@@ -1,7 +1,7 @@
 from posterior_pole import find_photographs
 
 
-def test_a_folder_gives_all_but_its_litter_once_each(tmp_path):
+def test_a_folder_gives_each_file_once_and_skips_junk(tmp_path):
     kept = ["IM0001", "a.JPG", "b.heic", "export.xml/c.jpg", "visit.2/é Ω.png"]
     for name in [*kept, "Thumbs.db", ".DS_Store", "._a.JPG", "labels.CSV", "DICOMDIR", "__MACOSX/a.JPG"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -29,6 +29,7 @@ def test_files_lie_beside_the_table_and_an_empty_cell_is_unknown(tmp_path):
     [
         (CLEAN.replace(",", ";").replace(";2;", ";2,0;"), "utf-8-sig"),
         (CLEAN.replace(",", "\t").replace("\n", "\r\n"), "utf-16"),
+        (CLEAN.replace(",2,", ",2.00E+00,").replace("007", "007\0"), "utf-8"),
         (f"Clinic export, March\n\n{CLEAN},,,,\n\n", "utf-8"),
         (
             CLEAN.replace("file,split", " File , SPLIT")

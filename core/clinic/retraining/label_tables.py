@@ -52,7 +52,7 @@ class UploadedTable:
 
     @property
     def report(self) -> ImportReport | None:
-        """Return how the table was read, or None if the release that read it kept no report."""
+        """Return how the table was read, or None if no report was kept."""
         file = self.folder / REPORT
         return ImportReport(**json.loads(file.read_bytes())) if file.exists() else None
 

@@ -25,7 +25,7 @@ def show_import_report(table: UploadedTable) -> None:
         st.markdown("**What was read**")
         st.text("\n".join(describe_reading(report)))
     else:
-        st.caption("An earlier release read this table. Upload it again to see all that was left out.")
+        st.caption("There is no record of how this table was read. Upload it again to get one.")
     if omissions:
         with st.expander(":red[**What was left out**]", expanded=True):
             st.text("\n".join(omissions))
