@@ -59,7 +59,7 @@ def describe_reading(report: ImportReport) -> list[str]:
         sentences.append(f"Applied {_count(report.merged_ranges, 'merged cell')} to every row covered.")
     if any(report.grade_counts):
         counts = (f"{GRADES[grade]} ({grade}): {n:,}" for grade, n in enumerate(report.grade_counts))
-        sentences.append(f"Rows per grade. {'; '.join(counts)}.")
+        sentences.append(f"Rows per grade, including any whose picture is missing. {'; '.join(counts)}.")
     return sentences
 
 

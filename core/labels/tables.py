@@ -115,7 +115,7 @@ def _drop_repeats(path: Path, table: pd.DataFrame) -> pd.DataFrame:
 def _name_patients(path: Path, table: pd.DataFrame) -> pd.DataFrame:
     """Take a missing patient from a file name such as `10_left`, and refuse a patient in two splits."""
     unnamed = table["patient"] == ""
-    table.loc[unnamed, "patient"] = [from_name(file.name).code for file in table.loc[unnamed, "file"]]
+    table.loc[unnamed, "patient"] = [from_name(file.name).identifier for file in table.loc[unnamed, "file"]]
     # Each folder may number its patients from 1.
     folder = table["file"].map(lambda file: str(file.parent)).where(unnamed, "")
     first = table.groupby(["source", table["patient"].str.casefold(), folder])["split"].transform("first")

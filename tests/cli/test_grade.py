@@ -160,7 +160,7 @@ def test_too_few_draws_is_a_wrong_call():
 def test_the_first_page_does_not_wait_for_the_model():
     modules = ", ".join(
         f"posterior_pole.dashboard.{name}"
-        for name in ("web.routes", "ui.sidebar", "screens.upload.receipt", "components.uploader.uploader")
+        for name in ("web.routes", "ui.sidebar", "screens.upload.page", "components.uploader.uploader")
     )
     script = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
