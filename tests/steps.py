@@ -1,4 +1,4 @@
-"""What a clinician does in the browser."""
+"""The steps that a clinician takes in the browser."""
 
 import base64
 import io
@@ -11,7 +11,7 @@ from support import encoded
 
 
 def drop(page, files):
-    """Returns once all are stored and graded."""
+    """Upload the files, and wait until all are stored and graded."""
     payload = [
         {"name": name, "mimeType": "image/png", "buffer": one if isinstance(one, bytes) else encoded(one)}
         for name, one in files.items()
@@ -33,7 +33,7 @@ def button(page, name):
 def give_name(page, name="Tester"):
     page.get_by_label("type your name").fill(name)
     page.keyboard.press("Enter")
-    button(page, "Proliferative").wait_for()
+    button(page, "Severe NPDR").wait_for()
 
 
 def at_case(page, title):
@@ -46,7 +46,7 @@ def at_case(page, title):
 
 
 def layer_peak(page, selector="#map"):
-    """Where a map is strongest, as shares (x, y)."""
+    """Return the point (x, y) at which a map is strongest, from 0 to 1."""
     source = page.locator(selector).get_attribute("src")
     strength = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))))[..., 3]
     return np.argwhere(strength == strength.max()).mean(axis=0)[::-1] / len(strength)

@@ -1,4 +1,4 @@
-"""What a clinician says of a photograph."""
+"""A clinician's grade of one photograph, and the outcome that its findings call for."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,13 @@ from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import GRADES, REFERABLE_FROM, SEVERE_FROM
 
 REFERRALS = (Decision.URGENT, Decision.REFER)
-GRADELESS = (Decision.UNGRADABLE, Decision.NOT_FUNDUS)
-OUTCOMES = (Decision.ROUTINE, Decision.REFER, Decision.URGENT, *GRADELESS)
+OUTCOMES_WITHOUT_GRADE = (Decision.UNGRADABLE, Decision.NOT_FUNDUS)
+OUTCOMES = (Decision.ROUTINE, Decision.REFER, Decision.URGENT, *OUTCOMES_WITHOUT_GRADE)
 
 
 @dataclass(frozen=True)
 class ClinicianGrade:
-    """`grade` is None for a photograph that is not gradable; a finding is None when it was not judged."""
+    """The grade is None for an ungradable photograph, and a finding is None if it was not assessed."""
 
     outcome: Decision
     grade: int | None
@@ -29,35 +29,36 @@ class ClinicianGrade:
             raise EntryError(
                 "An ungradable photograph cannot clear an eye. Give a grade, or another outcome."
             )
-        if self.grade is not None and self.outcome in GRADELESS:
+        if self.grade is not None and self.outcome in OUTCOMES_WITHOUT_GRADE:
             raise EntryError(
                 f"A grade does not fit the outcome “{Decision(self.outcome).label}”. Change one of them."
             )
 
     @property
-    def lenient(self) -> bool:
-        """Whether the outcome is milder than retinopathy or maculopathy calls for."""
-        return self.overlooks(usual_outcome(self.grade, self.maculopathy, cataract=False))
-
-    def overlooks(self, decision: str) -> bool:
-        """Whether that decision is a referral, and this outcome is a milder one."""
-        return decision in REFERRALS and Decision(decision).more_urgent_than(self.outcome)
+    def under_refers(self) -> bool:
+        """Whether the outcome is milder than the retinopathy or maculopathy calls for."""
+        return is_under_referral(self.outcome, usual_outcome(self.grade, self.maculopathy, cataract=False))
 
     def __str__(self) -> str:
-        """Such as "grade 2 (moderate), no maculopathy, cataract"."""
+        """Return the findings in words, such as "Moderate NPDR (grade 2), no maculopathy, cataract"."""
         if self.outcome == Decision.NOT_FUNDUS:
-            return "no grade"
-        grade = "not gradable" if self.grade is None else f"grade {self.grade} ({GRADES[self.grade].lower()})"
-        findings = {"maculopathy": self.maculopathy, "cataract": self.cataract}
-        judged = [
-            name if present else f"no {name}" for name, present in findings.items() if present is not None
-        ]
-        return ", ".join([grade, *judged])
+            return "No grade"
+        words = ["No grade" if self.grade is None else f"{GRADES[self.grade]} (grade {self.grade})"]
+        for finding, present in (("maculopathy", self.maculopathy), ("cataract", self.cataract)):
+            if present is not None:
+                words.append(finding if present else f"no {finding}")
+        return ", ".join(words)
 
 
 def usual_outcome(grade: int | None, maculopathy: bool | None, cataract: bool | None) -> Decision:
+    """Return the outcome that these findings call for."""
     if (grade or 0) >= SEVERE_FROM:
         return Decision.URGENT
     if (grade or 0) >= REFERABLE_FROM or maculopathy or cataract:
         return Decision.REFER
     return Decision.UNGRADABLE if grade is None else Decision.ROUTINE
+
+
+def is_under_referral(outcome: str, called_for: str) -> bool:
+    """Return whether a referral is called for, and the outcome is less urgent than that referral."""
+    return called_for in REFERRALS and Decision(called_for).more_urgent_than(Decision(outcome))

@@ -1,11 +1,12 @@
-"""How a decision looks. Its word and icon always stand beside its colour."""
+"""Give each status a colour and an icon. Its name always stands beside them."""
 
 import streamlit as st
 
 from posterior_pole.clinic.records.cases import Case, CaseStatus, Pending
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.dashboard.ui.text import literal
-from posterior_pole.referral.decision import Decision, Verdict
+from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.recall import follow_up
 
 LOOKS: dict[CaseStatus, tuple[str, str]] = {
     Decision.URGENT: ("red", ":material/emergency:"),
@@ -28,27 +29,21 @@ def badge(status: CaseStatus, label: str | None = None) -> str:
 
 
 def case_label(case: Case) -> str:
+    """Return a case's eye and status as a button's label, such as "Left: Refer · signed"."""
     colour, icon = LOOKS[case.status]
-    return f"{case.side.removesuffix(' eye')}: :{colour}[{icon} {case.label}]" + (
-        " · signed" if case.signed else ""
-    )
+    label = f"{case.eye_label.removesuffix(' eye')}: :{colour}[{icon} {case.label}]"
+    return f"{label} · signed" if case.signed else label
 
 
 def visit_line(visit: Visit) -> str:
-    recall = f"recall in {literal(visit.recall)}" if visit.recall else ""
-    return f"{badge(visit.status, visit.label)} {'; '.join(filter(None, [visit.caveat, recall]))}"
+    """Return a visit's badge, followed by its caveat and its follow-up."""
+    notes = [visit.caveat] if visit.caveat else []
+    if visit.recall:
+        notes.append(follow_up(visit.status, literal(visit.recall)))
+    return f"{badge(visit.status, visit.label)} {'; '.join(notes)}"
 
 
-def alert(decision: Decision, words: str) -> None:
+def alert(decision: Decision, text: str) -> None:
+    """Draw a message box in the decision's colour."""
     colour, icon = LOOKS[decision]
-    _ALERTS.get(colour, st.info)(words, icon=icon)
-
-
-def banner(verdict: Verdict, more: str = "", quiet: bool = False) -> None:
-    """`quiet` once a sign-off has taken its place."""
-    # A decoder's complaint may quote the file.
-    reason = literal(verdict.reason) if verdict.decision is Decision.ERROR else verdict.reason
-    if quiet:
-        st.caption(f"The model said **{verdict.label}:** {reason} {more}")
-    else:
-        alert(verdict.decision, f"**{verdict.label}:** {reason} {more}")
+    _ALERTS.get(colour, st.info)(text, icon=icon)

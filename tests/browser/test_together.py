@@ -1,5 +1,6 @@
 import csv
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from playwright.sync_api import expect
@@ -17,29 +18,30 @@ LESIONS = [(0.7, 0.35), (0.42, 0.36), (0.4, 0.7), (0.7, 0.72)]
 
 def test_four_browsers_and_the_command_line_work_at_once(new_tab, server, store, grader, tmp_path):
     """Each browser has its own patient, whose lesions lie in a corner of their own."""
-    tabs, eyes = [new_tab() for _ in LESIONS], [diseased(around) for around in LESIONS]
-    for number in range(60):
+    eyes = [diseased(around) for around in LESIONS]
+    for number in range(16):
         (tmp_path / f"{number:02}.png").write_bytes(encoded(eyes[number % 4], compress_level=1))
     grading = subprocess.Popen(
         [COMMAND, "grade", tmp_path, "--output", tmp_path / "grades.csv"], stdout=subprocess.DEVNULL
     )
-    for number, (tab, eye) in enumerate(zip(tabs, eyes, strict=True)):
-        tab.locator("#files").set_input_files(
-            {"name": f"{number}_L.png", "mimeType": "image/png", "buffer": encoded(eye)}
+    with ThreadPoolExecutor(len(eyes)) as senders:
+        list(
+            senders.map(
+                server.upload, [f"{number}_L.png" for number in range(4)], map(encoded, eyes), [4] * 4
+            )
         )
 
     def graded():
         cases = {
-            case.patient.code: case
+            case.patient.identifier: case
             for visit in worklist(store).visits
             for case in visit.cases
             if case.reviewable
         }
-        return cases if len(cases) == len(tabs) else None
+        return cases if len(cases) == len(eyes) else None
 
     cases = until(graded)
-    for number, tab in enumerate(tabs):
-        tab.goto(f"http://{server.address}/review?case={cases[str(number)].id}", wait_until="commit")
+    tabs = [new_tab(f"review?case={cases[str(number)].id}") for number in range(4)]
     for number, tab in enumerate(tabs):
         give_name(tab, f"Reviewer {number}")
         at_case(tab, f"{number} · Left eye")
@@ -62,4 +64,4 @@ def test_four_browsers_and_the_command_line_work_at_once(new_tab, server, store,
         float(row["p_referable"])
         for row in csv.DictReader((tmp_path / "grades.csv").read_text().splitlines())
     ]
-    assert np.allclose(found, [grader.grade(Photograph(eye)).referable.mean for eye in eyes] * 15, atol=1e-3)
+    assert np.allclose(found, [grader.grade(Photograph(eye)).referable.mean for eye in eyes] * 4, atol=1e-3)

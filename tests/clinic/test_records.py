@@ -27,32 +27,33 @@ def pdf_text(store, case):
 
 def test_the_report_has_both_eyes_their_maps_and_the_sign_off_on_one_page(store, graded):
     left, *_ = graded({"7_L.png": diseased(), "7_R.png": retina(), "7_R_2024-05-06.png": retina(600)})
-    amend_patient(store, left.patient.id, "7", "Zoë Παππάς-Иванова")
+    amend_patient(store, left.patient.id, "7", "Zoë Παππάς-Иванова", "Me")
     sign(store, left.id, POSITIVE, "Łukasz", "<b>dots</b> & blots " + "word " * 190)
     text = pdf_text(store, left)
     for words in (
         "Zoë Παππάς-Иванова",
-        "Refer: recall in 3-6 months",
+        "Referral: to be seen in 3-6 months",
         "Signed by Łukasz",
         "<b>dots</b> & blots",
     ):
         assert words in text
     for words in ("Provisional", "Not signed", "2024-05-06: not cleared", "screening/mc-dropout@"):
         assert words in text
-    assert text.count("Proliferative") == 2
+    assert text.count("Severe NPDR") == 2
+    assert "Moderate NPDR (grade 2), maculopathy." in text
     (page,) = pypdfium2.PdfDocument(report(store, left.patient.id))
     assert len(list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))) == 4
 
 
 def test_a_letter_that_cannot_be_printed_is_spelt_out(store, graded):
     (case,) = graded({"7_L.png": b"no picture"})
-    amend_patient(store, case.patient.id, "7", "张 ש")
+    amend_patient(store, case.patient.id, "7", "张 ש", "Me")
     text = pdf_text(store, case)
     for words in ("[U+5F20] [U+05E9]", "cannot print", "Left eye only", "not a picture in a known format"):
         assert words in text
 
 
-def test_no_export_gives_a_blind_case_away(store, graded):
+def test_no_export_gives_a_masked_case_away(store, graded):
     save_settings(store, Settings(masked_share=1))
     (case,) = graded({"7_L.png": diseased()})
     assert "hidden until the visit is signed" in pdf_text(store, case)
@@ -86,7 +87,7 @@ def test_deleting_a_patient_leaves_no_trace_and_spares_the_others(store, graded,
         {"X4242_L.png": diseased(), "8_L.png": retina(), "X4242_R.png": b"", "X4242.xml": b"<"}
     )
     receive(store, Upload("X4242_R.png", store.originals.path(kept.file).read_bytes()), "two")
-    amend_patient(store, gone.patient.id, "X4242", "Quirinus")
+    amend_patient(store, gone.patient.id, "X4242", "Quirinus", "Me")
     sign(store, gone.id, POSITIVE, "Me", "xylophone")
     with store.reading() as database:
         features = database.execute("SELECT feature_map FROM features WHERE case_id = 1").fetchone()[0]

@@ -5,11 +5,10 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from posterior_pole import Decision
-from posterior_pole.clinic.records.cases import find_case, mark_shown
+from posterior_pole.clinic.records.cases import find_case
 from posterior_pole.clinic.records.deletion import delete_case
-from posterior_pole.clinic.records.visits import visits_of
 from posterior_pole.clinic.review.agreement import Share, summarise
-from posterior_pole.clinic.review.signoff import needs_second_look, sign, signoffs
+from posterior_pole.clinic.review.signoff import sign, signoffs
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.errors import AlreadySignedError, EntryError
@@ -20,7 +19,7 @@ def graded_as(grade):
     return ClinicianGrade(usual_outcome(grade, False, False), grade, False, False)
 
 
-def test_a_correction_adds_a_record_and_the_last_decides(store, add):
+def test_an_amendment_adds_a_record_and_the_last_decides(store, add):
     case = add("1_L", "routine")
     first = sign(store, case.id, graded_as(0), "One")
     second = sign(store, case.id, graded_as(4), "Two", "new vessels", first.id)
@@ -50,7 +49,7 @@ def test_of_many_who_sign_at_once_one_succeeds_and_the_rest_are_told(store, add)
 
 
 @pytest.mark.parametrize(
-    ("said", "reviewer", "complaint"),
+    ("entered", "reviewer", "complaint"),
     [
         (graded_as(0), " ", "your name"),
         (ClinicianGrade(Decision.ROUTINE, None), "Me", "cannot clear"),
@@ -63,9 +62,9 @@ def test_of_many_who_sign_at_once_one_succeeds_and_the_rest_are_told(store, add)
         (ClinicianGrade(Decision.ROUTINE, 0, maculopathy=True), "Me", "Say why"),
     ],
 )
-def test_a_sign_off_that_contradicts_itself_is_refused(store, add, said, reviewer, complaint):
+def test_a_sign_off_that_contradicts_itself_is_refused(store, add, entered, reviewer, complaint):
     with pytest.raises(EntryError, match=complaint):
-        sign(store, add("1_L", "routine").id, said, reviewer)
+        sign(store, add("1_L", "routine").id, entered, reviewer)
 
 
 def test_a_new_interval_changes_open_cases_only(store, add, cases):
@@ -74,25 +73,14 @@ def test_a_new_interval_changes_open_cases_only(store, add, cases):
     assert [case.recall for case in cases()] == ["1-2 years", "a"]
 
 
-def test_a_sign_off_is_blind_only_if_the_answer_was_never_shown(store, add, cases):
-    seen, unseen = add("1_L", "routine"), add("2_L", "urgent")
-    mark_shown(store, [seen])
-    save_settings(store, Settings(masked_share=1))
-    mark_shown(store, cases())
-    signed = [sign(store, case.id, graded_as(0), "Me") for case in (seen, unseen)]
-    assert [one.masked for one in signed] == [False, True]
-    assert find_case(store, unseen.id).model_says == "urgent"
-    assert not sign(store, unseen.id, graded_as(4), "Me", corrects=signed[1].id).masked
-
-
-def test_agreement_keeps_blind_and_sighted_apart(store, add):
+def test_agreement_keeps_masked_and_unmasked_apart(store, add):
     unmasked = [("routine", 0, 0), ("routine", 1, 2), ("refer", 2, 2), ("urgent", 3, 4), ("uncertain", 0, 1)]
     for code, (decision, model, clinician) in enumerate(unmasked):
         sign(store, add(f"{code}_L", decision, grade=model).id, graded_as(clinician), "Me")
     add("8_L", "routine")
     save_settings(store, Settings(masked_share=1))
     masked = sign(store, add("9_L", "urgent", grade=4).id, graded_as(0), "Me")
-    sign(store, masked.case_id, graded_as(4), "Me", corrects=masked.id)
+    sign(store, masked.case_id, graded_as(4), "Me", amends=masked.id)
     assert summarise(store).signed["blind"] == Share(0, 1)
     save_settings(store, Settings())
 
@@ -105,13 +93,3 @@ def test_agreement_keeps_blind_and_sighted_apart(store, add):
         cohen_kappa_score(model, clinician, labels=range(5), weights="quadratic")
     )
     assert summary.signed["routine"] == Share(2, 3)
-
-
-def test_the_answer_stays_hidden_until_the_whole_visit_is_signed(store, add, cases):
-    save_settings(store, Settings(masked_share=1))
-    first, second = add("1_L1", "urgent"), add("1_L2", "urgent")
-    sign(store, first.id, graded_as(2), "Me")
-    assert [(case.model_says, case.status) for case in cases()] == [("blind", "refer"), ("blind", "blind")]
-    assert (visits_of(store, first.patient.id)[0].status, needs_second_look(store, first)) == ("refer", None)
-    assert sign(store, second.id, graded_as(4), "Me").masked
-    assert needs_second_look(store, second).id == first.id

@@ -6,29 +6,30 @@ import pytest
 from posterior_pole import Decision, Upload
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.corrections import amend_patient
+from posterior_pole.clinic.review.next_case import next_case
 from posterior_pole.clinic.review.signoff import sign
-from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, next_case, worklist
+from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 
 NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
-BY_NEED = ["urgent", "refer", "ungradable", "uncertain", "not_fundus", "error", "routine"]
+BY_URGENCY = ["urgent", "refer", "ungradable", "uncertain", "not_fundus", "error", "routine"]
 
 
 def codes(store, **wanted):
-    return [visit.patient.code for visit in worklist(store, Filter(**wanted)).visits]
+    return [visit.patient.identifier for visit in worklist(store, Filter(**wanted)).visits]
 
 
 def test_the_worse_eye_decides(store, add):
-    pairs = list(itertools.product(BY_NEED, repeat=2))
+    pairs = list(itertools.product(BY_URGENCY, repeat=2))
     for code, (left, right) in enumerate(pairs):
         add(f"{code}_L", left), add(f"{code}_R", right)
     listed = worklist(store)
     for visit in listed.visits:
-        assert visit.status == min(pairs[int(visit.patient.code)], key=BY_NEED.index)
-    assert listed.counts == dict(zip(BY_NEED, [13, 11, 9, 7, 5, 3, 1], strict=True))
+        assert visit.status == min(pairs[int(visit.patient.identifier)], key=BY_URGENCY.index)
+    assert listed.counts == dict(zip(BY_URGENCY, [13, 11, 9, 7, 5, 3, 1], strict=True))
     assert [visit.status for visit in listed.visits] == [
-        one for one in BY_NEED for _ in range(listed.counts[one])
+        one for one in BY_URGENCY for _ in range(listed.counts[one])
     ]
 
 
@@ -48,7 +49,7 @@ def test_nobody_is_cleared_while_an_eye_waits_or_is_mixed_up(store, add):
     ]
 
 
-def test_urgent_comes_first_then_need_and_a_patients_visits_stay_together(store, add):
+def test_urgent_comes_first_then_risk_and_a_patients_visits_stay_together(store, add):
     (
         add("1_L", "refer", risk_score=0.4),
         add("2_L", "refer", risk_score=0.9),
@@ -62,7 +63,7 @@ def test_filters_keep_whole_visits(store, add):
     add("10_L_2024-05-06", "urgent"), add("10_R_2024-05-06", "routine"), add("IMG_77.jpg", "refer")
     case = add("20_L_2025-01-01", "routine")
     sign(store, case.id, NEGATIVE, "Me")
-    amend_patient(store, case.patient.id, "20", "Zoë Иванова")
+    amend_patient(store, case.patient.id, "20", "Zoë Иванова", "Me")
     assert codes(store) == ["10", ""]
     assert codes(store, review_status=ReviewStatus.SIGNED) == ["20"]
     assert codes(store, review_status=ReviewStatus.ALL, since=date(2024, 5, 7), until=date(2025, 1, 1)) == [
@@ -93,14 +94,14 @@ def test_recall_never_contradicts_the_decision(store, add, decision, grade, reca
 def test_the_fellow_eye_is_next_and_skipped_cases_come_round(store, add):
     mild, worst, fellow = add("1_L", "refer"), add("2_L", "urgent"), add("2_R", "routine")
     add("3_L")
-    assert next_case(store) == worst
-    assert next_case(store, worst) == fellow
-    assert next_case(store, fellow, {worst.id}) == mild
-    assert next_case(store, mild, {worst.id, fellow.id}) == worst
-    assert next_case(store, wanted=Filter(search="1_L")) == mild
+    assert next_case(store).id == worst.id
+    assert next_case(store, worst.id).id == fellow.id
+    assert next_case(store, fellow.id, {worst.id}).id == mild.id
+    assert next_case(store, mild.id, {worst.id, fellow.id}).id == worst.id
+    assert next_case(store, wanted=Filter(search="1_L")).id == mild.id
 
 
-def test_a_blind_list_is_the_same_whatever_the_model_said(store, add):
+def test_a_masked_list_is_the_same_whatever_the_model_said(store, add):
     for code, decision in enumerate(["routine", "urgent", "not_fundus", "refer"]):
         add(f"{code}_L", decision, risk_score=code, grade=code)
     save_settings(store, Settings(masked_share=1))
@@ -110,10 +111,12 @@ def test_a_blind_list_is_the_same_whatever_the_model_said(store, add):
     assert codes(store, statuses=[Decision.URGENT]) == []
 
 
-def test_a_blind_share_takes_whole_patients(store, add, monkeypatch):
+def test_a_masked_share_takes_whole_patients(store, add, monkeypatch):
     monkeypatch.setattr("random.random", iter([0.1, 0.9, 0.24, 0.26]).__next__)
     for code, eye in itertools.product(range(4), "LR"):
         add(f"{code}_{eye}", "routine")
     save_settings(store, Settings(masked_share=0.25))
-    masked = {visit.patient.code: [case.masked for case in visit.cases] for visit in worklist(store).visits}
+    masked = {
+        visit.patient.identifier: [case.masked for case in visit.cases] for visit in worklist(store).visits
+    }
     assert masked == {"0": [True] * 2, "1": [False] * 2, "2": [True] * 2, "3": [False] * 2}

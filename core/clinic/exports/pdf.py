@@ -1,213 +1,130 @@
-"""A patient's report: one visit on one page."""
+"""Write a patient's report as a PDF, with one visit on one page."""
 
 import io
 from datetime import date
 from typing import Any
 
 from reportlab.lib.pagesizes import A4
-from reportlab.lib.styles import ParagraphStyle
-from reportlab.platypus import (
-    Flowable,
-    HRFlowable,
-    KeepInFrame,
-    Paragraph,
-    SimpleDocTemplate,
-    Spacer,
-    Table,
-    TableStyle,
-)
+from reportlab.platypus import Flowable, HRFlowable, KeepInFrame, Paragraph, SimpleDocTemplate, Spacer, Table
 
-from posterior_pole.clinic.exports import pdf_drawings
-from posterior_pole.clinic.exports.pdf_text import BOLD, FOOTNOTE, REGULAR, Lettering
-from posterior_pole.clinic.grading.results import StoredResult, load_result
-from posterior_pole.clinic.records.cases import Case, mark_shown
-from posterior_pole.clinic.records.visits import Visit, visits_of
-from posterior_pole.clinic.review.findings import also_look_for, classes, other_findings
-from posterior_pole.clinic.review.signoff import signoffs
+from posterior_pole.clinic.exports.pdf_drawings import FAINT
+from posterior_pole.clinic.exports.pdf_eye import eye_column
+from posterior_pole.clinic.exports.pdf_styles import BODY, HEADING, OUTCOME, SMALL, TITLE, UNPADDED
+from posterior_pole.clinic.exports.pdf_text import FOOTNOTE, TextEscaper
+from posterior_pole.clinic.records.cases import Case
+from posterior_pole.clinic.records.visits import Visit
+from posterior_pole.clinic.review.masking import visits_to_show
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.errors import EntryError, UnreadableFileError
-from posterior_pole.imaging.enhance import viewed
-from posterior_pole.imaging.field import find_field
+from posterior_pole.errors import EntryError
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.recall import follow_up
 from posterior_pole.terms import NOTICE
 
 MARGIN, GUTTER = 36, 18
 WIDTH, HEIGHT = (length - 2 * MARGIN - 12 for length in A4)
-PICTURE_SIDE, MOST_LISTED = 900, 6
+COLUMN_WIDTH = (WIDTH - GUTTER) / 2
+MOST_LISTED = 6
 
-BODY = ParagraphStyle(
-    "body", fontName=REGULAR, fontSize=8.5, leading=11.5, spaceAfter=4, textColor=pdf_drawings.INK
-)
-SMALL = ParagraphStyle("small", BODY, fontSize=7, leading=9, spaceAfter=2)
-HEADING = ParagraphStyle("heading", BODY, fontName=BOLD, fontSize=11, leading=14)
-TITLE = ParagraphStyle("title", HEADING, fontSize=16, leading=20)
-FLUSH = TableStyle([("VALIGN", (0, 0), (-1, -1), "TOP")])
-for edge in ("LEFT", "RIGHT"):
-    FLUSH.add(f"{edge}PADDING", (0, 0), (-1, -1), 0)
+REFERRAL_NAMES: dict[str, str] = {Decision.URGENT: "Urgent referral", Decision.REFER: "Referral"}
 LEGEND = (
-    "Cyan marks where the model found evidence of retinopathy; it does not outline lesions. Each histogram "
-    "holds the model's draws on a log-odds scale, over their mean and 95% credible interval, with the "
-    "threshold in red. The interval is the model's own spread, not a promise about the patient. “Routine” "
-    "means that no referable "
-    f"retinopathy was seen, not that the eye is healthy. {NOTICE}"
+    "NPDR is non-proliferative and PDR is proliferative diabetic retinopathy. “Routine” means that no "
+    "referable retinopathy was seen, not that the eye is healthy. Cyan marks where the model found evidence "
+    "of retinopathy; it does not outline lesions. Each histogram shows the model's repeated estimates of one "
+    "probability on a log-odds scale, with their mean and 95% credible interval in black and the threshold "
+    "in red. The interval shows only how much those estimates vary; the model can still be wrong."
 )
 
 
 def report(store: Store, patient_id: int, taken: date | None = None) -> bytes:
-    """Of the visit on that day, or else the latest."""
-    visits = visits_of(store, patient_id)
+    """Return the PDF of the patient's visit on that day, or of their latest visit."""
+    visits = visits_to_show(store, patient_id)
     visit = next((one for one in visits if taken in (None, one.taken)), None)
     if visit is None:
         raise EntryError("This visit has been moved or deleted.")
-    text, pictured = Lettering(), _pictured(visit)
-    width = (WIDTH - GUTTER) / 2
-    columns = [_column(store, case, side, width, text) for side, case in pictured]
+    escape, pictured = TextEscaper(), _worst_of_each_eye(visit)
+    columns = [
+        eye_column(store, case, COLUMN_WIDTH, escape) if case else _empty_column(visit, eye)
+        for eye, case in pictured.items()
+    ]
     rows = [[left, "", right] for left, right in zip(*columns, strict=True)]
+    other_cases = [case for case in visit.cases if case not in pictured.values()]
     story = [
-        *_head(visit, text),
-        Table(rows, [width, GUTTER, width], style=FLUSH),
-        *_rest(visit, [case for _, case in pictured], [one for one in visits if one is not visit]),
-        HRFlowable(width="100%", color=pdf_drawings.FAINT, spaceBefore=4, spaceAfter=4),
-        Paragraph(f"{LEGEND} {FOOTNOTE if text.spelt_out else ''} Printed on {date.today()}.", SMALL),
+        *_heading(visit, escape),
+        Table(rows, [COLUMN_WIDTH, GUTTER, COLUMN_WIDTH], style=UNPADDED),
+        *_list("Other photographs of this visit", [_summary(case.eye_label, case) for case in other_cases]),
+        *_list("Other visits", [_summary(str(one.taken), one) for one in visits if one is not visit]),
+        HRFlowable(width="100%", color=FAINT, spaceBefore=4, spaceAfter=4),
+        Paragraph(f"{LEGEND} {FOOTNOTE}" if escape.needs_footnote else LEGEND, SMALL),
+        Paragraph(f"{NOTICE} Printed on {date.today()}.", SMALL),
     ]
     stream = io.BytesIO()
-    margins: dict[str, Any] = dict.fromkeys(
-        ("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN
-    )
+    margins: dict[str, Any] = {f"{side}Margin": MARGIN for side in ("left", "right", "top", "bottom")}
     document = SimpleDocTemplate(
         stream, pagesize=A4, title="Retinal screening report", author="Posterior Pole", **margins
     )
     document.build([KeepInFrame(WIDTH, HEIGHT, story, mode="shrink")])
-    mark_shown(store, (case for one in visits for case in one.cases))
     return stream.getvalue()
 
 
-def _pictured(visit: Visit) -> list[tuple[str, Case | None]]:
-    """Each eye's worst photograph. One whose eye is not known takes a free place, or a milder one's."""
+def _worst_of_each_eye(visit: Visit) -> dict[Eye, Case | None]:
+    """Return the photograph for each column.
+
+    One whose eye is not known takes a free column or, if it is the visit's worst, the milder eye's.
+    """
     chosen = {eye: next(iter(visit.of_eye(eye)), None) for eye in Eye}
     for unknown in visit.of_eye(None):
-        place = next((eye for eye, case in chosen.items() if case is None), None)
-        if place is None and unknown is visit.cases[0]:
-            place = max(Eye, key=lambda eye: visit.cases.index(visit.of_eye(eye)[0]))
-        if place:
-            chosen[place] = unknown
-    nothing = "" if visit.of_eye(None) else "{} eye"
-    return [(case.side if case else nothing.format(eye.capitalize()), case) for eye, case in chosen.items()]
+        column = next((eye for eye, case in chosen.items() if case is None), None)
+        if column is None and unknown is visit.cases[0]:
+            column = max(Eye, key=lambda eye: visit.cases.index(visit.of_eye(eye)[0]))
+        if column:
+            chosen[column] = unknown
+    return chosen
 
 
-def _head(visit: Visit, text: Lettering) -> list[Flowable]:
+def _empty_column(visit: Visit, eye: Eye) -> list[list[Flowable]]:
+    if visit.of_eye(None):  # The photograph whose eye is not known may be of this eye.
+        return [[], [], [], []]
+    missing = Paragraph("There is no photograph of this eye.", BODY)
+    return [[Paragraph(f"{eye.capitalize()} eye", HEADING), missing], [], [], []]
+
+
+def _heading(visit: Visit, escape: TextEscaper) -> list[Flowable]:
     patient = visit.patient
-    who = f"Patient <b>{text(patient.code)}</b>" if patient.code else "<b>Patient not identified</b>"
-    when = "photographed" if visit.cases[0].dated else "uploaded"
-    verdict = (
-        "Provisional. " * (not visit.signed)
-        + visit.label
-        + (f": recall in {text(visit.recall)}" if visit.recall else "")
-    )
-    warnings = (
-        [f"<b>{visit.caveat.capitalize()}:</b> this visit cannot clear the patient."] if visit.caveat else []
-    )
+    details = [
+        f"Patient <b>{escape(patient.identifier)}</b>"
+        if patient.identifier
+        else "<b>Patient not identified</b>"
+    ]
+    if patient.name:
+        details.append(escape(patient.name))
+    if patient.birth_date:
+        details.append(f"born {escape(patient.birth_date)}")
+    details.append(f"{'photographed' if visit.cases[0].date_known else 'uploaded'} on {visit.taken}")
+
+    outcome, warnings = REFERRAL_NAMES.get(visit.status, visit.label), []
+    if visit.recall:
+        outcome += f": {follow_up(visit.status, escape(visit.recall))}"
+    if visit.caveat:
+        warnings.append(f"<b>{visit.caveat.capitalize()}:</b> this visit cannot clear the patient.")
     if not visit.signed:
+        outcome = f"Provisional. {outcome}"
         warnings.append("A clinician has not yet signed every photograph.")
     return [
         Paragraph("Retinal screening report", TITLE),
-        Paragraph(
-            " · ".join(
-                filter(
-                    None,
-                    [
-                        who,
-                        text(patient.name),
-                        patient.born and f"born {text(patient.birthday)}",
-                        f"{when} on {visit.taken}",
-                    ],
-                )
-            ),
-            BODY,
-        ),
-        HRFlowable(width="100%", color=pdf_drawings.FAINT, spaceAfter=6),
-        Paragraph(verdict, ParagraphStyle("verdict", HEADING, fontSize=13, leading=16)),
+        Paragraph(" · ".join(details), BODY),
+        HRFlowable(width="100%", color=FAINT, spaceAfter=6),
+        Paragraph(outcome, OUTCOME),
         Paragraph(" ".join(warnings), BODY),
         Spacer(0, 4),
     ]
 
 
-def _column(
-    store: Store, case: Case | None, side: str, width: float, text: Lettering
-) -> list[list[Flowable]]:
-    """Heading and pictures; sign-off; the model's words; its posteriors."""
-    if case is None:
-        return [[Paragraph(side, HEADING), Paragraph("No photograph." if side else "", BODY)], [], [], []]
-    reading = load_result(store, case)
-    top = [
-        Paragraph(side, HEADING),
-        Paragraph(text(case.name), SMALL),
-        *_pictures(store, case, reading, width),
-    ]
-    if reading is None:
-        why = "hidden until the visit is signed" if case.masked else "not ready yet"
-        return [top, _signed(store, case, text), [Paragraph(f"The model's answer is {why}.", BODY)], []]
-    result = reading.result if isinstance(reading, StoredResult) else reading
-    words: list[Flowable] = [Paragraph(f"<b>Model: {result.verdict.label}.</b> {text(result.reason)}", BODY)]
-    numbers: list[Flowable] = []
-    if isinstance(reading, StoredResult) and result.decision is not Decision.NOT_FUNDUS:
-        shown, card = (
-            classes(reading.result, reading.policy),
-            reading.feature_grader().model.card.methods[reading.method],
-        )
-        words.append(Paragraph(also_look_for(other_findings(reading.result, reading.policy, card)), BODY))
-        numbers.append(pdf_drawings.histograms(shown if result.verdict.gradable else shown[-1:], width))
-    return [top, _signed(store, case, text), words, [*numbers, Paragraph(text(result.model), SMALL)]]
+def _summary(name: str, record: Case | Visit) -> str:
+    return f"{name}: {record.label.lower()}, {'signed' if record.signed else 'not signed'}"
 
 
-def _pictures(store: Store, case: Case, reading: object, width: float) -> list[Flowable]:
-    if not case.has_picture:
-        return []
-    try:
-        pixels = viewed(store.originals.path(case.file), side=PICTURE_SIDE)
-    except UnreadableFileError:
-        return [Paragraph("The stored photograph cannot be read; upload it again.", BODY)]
-    views, retina = [pixels], find_field(pixels).box.within(pixels)
-    if isinstance(reading, StoredResult) and reading.result.verdict.gradable:
-        views.append(reading.feature_grader().explain(reading.result).over(pixels))
-    return [
-        part for view in views for part in (pdf_drawings.picture(view[retina].copy(), width), Spacer(0, 3))
-    ]
-
-
-def _signed(store: Store, case: Case, text: Lettering) -> list[Flowable]:
-    history = signoffs(store, case.id)
-    if not history:
-        return [Paragraph("<b>Not signed.</b>", BODY)]
-    last = history[-1]
-    lines = [
-        f"<b>Clinician: {last.clinician_grade.outcome.label}.</b> {str(last.clinician_grade).capitalize()}."
-    ]
-    lines += [f"Note: {text(last.note)}"] if last.note else []
-    lines += [f"Signed by {text(last.signature)}."]
-    lines += [f"This corrects the sign-off by {text(history[-2].signature)}."] if history[1:] else []
-    return [Paragraph("<br/>".join(lines), BODY)]
-
-
-def _rest(visit: Visit, pictured: list[Case | None], others: list[Visit]) -> list[Flowable]:
-    def status(signed: bool) -> str:
-        return "signed" if signed else "not signed"
-
-    lists = {
-        "Other photographs of this visit": [
-            f"{case.side.lower()}: {case.label.lower()}, {status(case.signed)}"
-            for case in visit.cases
-            if case not in pictured
-        ],
-        "Other visits": [f"{one.taken}: {one.label.lower()}, {status(one.signed)}" for one in others],
-    }
-    return [
-        Paragraph(f"<b>{title}.</b> {'; '.join(items[:MOST_LISTED])}{_more(items)}.", BODY)
-        for title, items in lists.items()
-        if items
-    ]
-
-
-def _more(items: list[str]) -> str:
-    return f"; and {len(items) - MOST_LISTED} more" if items[MOST_LISTED:] else ""
+def _list(title: str, items: list[str]) -> list[Flowable]:
+    if len(items) > MOST_LISTED:
+        items = [*items[:MOST_LISTED], f"and {len(items) - MOST_LISTED} more"]
+    return [Paragraph(f"<b>{title}.</b> {'; '.join(items)}.", BODY)] if items else []

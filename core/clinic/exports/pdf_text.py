@@ -1,4 +1,4 @@
-"""Text for the PDF: in a font that has Latin, Greek and Cyrillic, and never blank where it has no letter."""
+"""Prepare text for the PDF, whose font has Latin, Greek and Cyrillic. No other letter is left blank."""
 
 import unicodedata
 from functools import cache
@@ -14,7 +14,8 @@ FOOTNOTE = "[U+…] stands for a letter that this report cannot print, by its Un
 
 
 @cache
-def _printable() -> frozenset[int]:
+def _register_fonts() -> frozenset[int]:
+    """Register the fonts with ReportLab, and return the code points that both can print."""
     fonts = [
         TTFont(name, Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf"))
         for name in (REGULAR, BOLD)
@@ -25,12 +26,12 @@ def _printable() -> frozenset[int]:
     return frozenset(fonts[0].face.charToGlyph).intersection(fonts[1].face.charToGlyph)
 
 
-class Lettering:
-    """Makes users' text safe for a paragraph, and remembers whether it had to spell a letter out."""
+class TextEscaper:
+    """Escapes users' text for a paragraph. A letter that the font lacks becomes its Unicode number."""
 
     def __init__(self) -> None:
-        self._printable = _printable()
-        self.spelt_out = False
+        self._printable = _register_fonts()
+        self.needs_footnote = False
 
     def __call__(self, text: str) -> str:
         return escape("".join(map(self._letter, unicodedata.normalize("NFC", " ".join(text.split())))))
@@ -39,5 +40,5 @@ class Lettering:
         # The font has Arabic and Hebrew, but they would be set backwards.
         if ord(letter) in self._printable and unicodedata.bidirectional(letter) not in ("R", "AL"):
             return letter
-        self.spelt_out = True
+        self.needs_footnote = True
         return f"[U+{ord(letter):04X}]"

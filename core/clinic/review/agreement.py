@@ -1,7 +1,8 @@
-"""How often clinician and model agree, blind and sighted apart."""
+"""Measure how often clinicians and the model agree, for masked and unmasked sign-offs separately."""
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from posterior_pole.clinic.records.cases import CaseStatus, select_cases
 from posterior_pole.clinic.records.visits import STATUSES
@@ -25,14 +26,14 @@ class Share:
 class Agreement:
     cases: int
     same_outcome: Share
-    """Of the cases on which the model gave an outcome, which `uncertain` is not."""
+    """The denominator leaves out the cases that the model left to a clinician."""
     same_grade: Share
-    """Of the cases that both graded."""
+    """The denominator is the cases that both graded."""
     kappa: float | None
     missed: Share
-    """Called routine by the model, of the cases that the clinician referred."""
-    table: Counter[tuple[Decision, Decision]]
-    """By the model's decision and the clinician's outcome."""
+    """The share of the clinicians' referrals that the model called routine."""
+    confusion: Counter[tuple[Decision, Decision]]
+    """The number of cases for each pair of the model's decision and the clinician's outcome."""
 
 
 @dataclass(frozen=True)
@@ -40,42 +41,51 @@ class Summary:
     masked: Agreement
     unmasked: Agreement
     signed: dict[CaseStatus, Share]
-    """By the model's decision. Cases that are still blind stand apart."""
+    """The share signed for each of the model's decisions. Cases that are still masked form one group."""
 
 
-Pair = tuple[Decision, int | None, ClinicianGrade]
+class _Comparison(NamedTuple):
+    model_decision: Decision
+    model_grade: int | None
+    clinician: ClinicianGrade
 
 
 def summarise(store: Store) -> Summary:
-    """Each photograph counts once: by its blind sign-off if it has one, or else by its latest."""
+    """Count each photograph once: by its first sign-off if that was masked, and otherwise by its latest."""
     with store.reading() as database:
-        cases, signed = select_cases(database), all_signoffs(database)
+        cases, histories = select_cases(database), all_signoffs(database)
         query = "SELECT c.id, r.grade FROM cases c JOIN readings r ON r.id = c.reading_id"
-        grades = {row["id"]: row["grade"] for row in database.execute(query)}
-    pairs: dict[bool, list[Pair]] = {True: [], False: []}
+        model_grades = {row["id"]: row["grade"] for row in database.execute(query)}
+    masked, unmasked = [], []
     for case in cases:
         if case.signed and isinstance(case.model_says, Decision) and case.model_says is not Decision.ERROR:
-            first, last = signed[case.id][0], signed[case.id][-1]
-            pairs[first.masked].append(
-                (case.model_says, grades[case.id], (first if first.masked else last).clinician_grade)
-            )
-    total, done = Counter(case.model_says for case in cases), Counter(c.model_says for c in cases if c.signed)
-    shares = {status: Share(done[status], total[status]) for status in STATUSES if total[status]}
-    return Summary(_agreement(pairs[True]), _agreement(pairs[False]), shares)
+            first, latest = histories[case.id][0], histories[case.id][-1]
+            if first.masked:
+                masked.append(_Comparison(case.model_says, model_grades[case.id], first.clinician_grade))
+            else:
+                unmasked.append(_Comparison(case.model_says, model_grades[case.id], latest.clinician_grade))
+    total = Counter(case.model_says for case in cases)
+    signed = Counter(case.model_says for case in cases if case.signed)
+    shares = {status: Share(signed[status], total[status]) for status in STATUSES if total[status]}
+    return Summary(_agreement(masked), _agreement(unmasked), shares)
 
 
-def _agreement(pairs: list[Pair]) -> Agreement:
-    outcomes = [(decision, said.outcome) for decision, _, said in pairs]
-    grades = [(grade, said.grade) for _, grade, said in pairs if grade is not None and said.grade is not None]
+def _agreement(comparisons: list[_Comparison]) -> Agreement:
+    outcomes = [(one.model_decision, one.clinician.outcome) for one in comparisons]
+    grades = [
+        (one.model_grade, one.clinician.grade)
+        for one in comparisons
+        if one.model_grade is not None and one.clinician.grade is not None
+    ]
     return Agreement(
-        cases=len(pairs),
+        cases=len(comparisons),
         same_outcome=_share([model is clinician for model, clinician in outcomes if model in OUTCOMES]),
         same_grade=_share([model == clinician for model, clinician in grades]),
         kappa=quadratic_kappa([clinician for _, clinician in grades], [model for model, _ in grades]),
         missed=_share([model is Decision.ROUTINE for model, clinician in outcomes if clinician in REFERRALS]),
-        table=Counter(outcomes),
+        confusion=Counter(outcomes),
     )
 
 
-def _share(holds: list[bool]) -> Share:
-    return Share(sum(holds), len(holds))
+def _share(flags: list[bool]) -> Share:
+    return Share(sum(flags), len(flags))

@@ -1,6 +1,6 @@
-// The photograph, with zoom, pan, views and maps. Only the choice of target goes back to the server.
+// Shows the photograph with zoom, pan, views and saliency maps. Only the map's target goes back to the server.
 
-const chosen = (window.posteriorPoleViewer ??= { view: "colour", map: "evidence", lastMap: "evidence", opacity: 40 });
+const chosen = (window.posteriorPoleViewer ??= { view: "colour", map: "saliency", lastMap: "saliency", opacity: 40 });
 const STEP = 1.5;
 const PANS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 
@@ -9,7 +9,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const all = (selector) => [...parentElement.querySelectorAll(selector)];
   const [stage, canvas, photograph, map] = ["#stage", "#canvas", "#photograph", "#map"].map($);
 
-  // `zoom` is 1 when the retina fills the stage; `x` and `y` are the point at its centre, as shares.
+  // `zoom` is 1 when the retina fills the stage; `x` and `y` are the point at its centre, from 0 to 1.
   const [left, top, right, bottom] = data.field;
   const fitted = { url: data.url, zoom: 1, x: (left + right) / 2, y: (top + bottom) / 2 };
   if (stage.camera?.url !== data.url) {
@@ -31,15 +31,15 @@ export default function ({ parentElement, data, setTriggerValue }) {
       left: `${stage.clientWidth / 2 - camera.x * width}px`,
       top: `${stage.clientHeight / 2 - camera.y * height}px`,
     });
-    camera.full ||= width * devicePixelRatio > data.width * 1.05 && (data.reduced || camera.zoom > 1);
+    camera.full ||= width * devicePixelRatio > data.width * 1.05 && (data.downscaled || camera.zoom > 1);
     const url = `${data.url}/${chosen.view}${camera.full ? "?full" : ""}`;
     if (photograph.getAttribute("src") !== url) photograph.src = url;
   }
 
   function pan(dx, dy) {
-    const share = (value) => Math.min(1, Math.max(0, value));
-    camera.x = share(camera.x - dx / canvas.offsetWidth);
-    camera.y = share(camera.y - dy / canvas.offsetHeight);
+    const clamp = (value) => Math.min(1, Math.max(0, value));
+    camera.x = clamp(camera.x - dx / canvas.offsetWidth);
+    camera.y = clamp(camera.y - dy / canvas.offsetHeight);
     place();
   }
 
@@ -69,7 +69,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const layer = data.maps[chosen.map];
     for (const button of all("[data-view]")) button.ariaPressed = button.dataset.view === chosen.view;
     for (const button of all("[data-map]")) button.ariaPressed = button.dataset.map === chosen.map;
-    $("#maps").hidden = !data.maps.evidence;
+    $("#maps").hidden = !data.maps.saliency;
     $("#opacity").value = chosen.opacity;
     map.hidden = $("#legend").hidden = !layer;
     if (layer) Object.assign(map, { src: layer.picture, alt: layer.alt });
@@ -87,7 +87,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   photograph.alt = data.alt;
   photograph.onload = photograph.onerror = ({ type }) => {
     canvas.hidden = type === "error";
-    $("#trouble").hidden = !canvas.hidden;
+    $("#error").hidden = !canvas.hidden;
     document.body.dataset.shown = data.url;
   };
 
@@ -105,39 +105,36 @@ export default function ({ parentElement, data, setTriggerValue }) {
   stage.onpointermove = (event) => stage.hasPointerCapture(event.pointerId) && pan(event.movementX, event.movementY);
 
   const views = all("[data-view]").map((button) => button.dataset.view);
-  const keys = {
+  const actions = {
     "+": () => zoomTo(camera.zoom * STEP),
-    "=": () => zoomTo(camera.zoom * STEP),
     "-": () => zoomTo(camera.zoom / STEP),
-    z: toggleZoom,
-    v: () => choose({ view: views[(views.indexOf(chosen.view) + 1) % views.length] }),
-    g: () => choose({ map: chosen.map === "none" ? chosen.lastMap : "none" }),
+    Z: () => toggleZoom(),
+    V: () => choose({ view: views[(views.indexOf(chosen.view) + 1) % views.length] }),
+    G: () => choose({ map: chosen.map === "none" ? chosen.lastMap : "none" }),
   };
-  document.onkeydown = (event) => {
-    const from = event.composedPath()[0];
-    if (!stage.isConnected || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (from.matches("input:not([type=range]), textarea, select, [contenteditable]")) return;
-    if (event.key in PANS && [stage, document.body].includes(from)) {
+  for (const [arrow, distance] of Object.entries(PANS)) {
+    actions[arrow] = (event) => {
+      if (![stage, document.body].includes(event.composedPath()[0])) return; // A slider or a tab needs its arrows.
       event.preventDefault();
-      pan(...PANS[event.key]);
-    }
-    keys[event.key.toLowerCase()]?.();
-  };
+      pan(...distance);
+    };
+  }
+  (window.shortcuts ??= {}).viewer = { element: stage, actions };
 
-  $("#in").onclick = keys["+"];
-  $("#out").onclick = keys["-"];
+  $("#in").onclick = actions["+"];
+  $("#out").onclick = actions["-"];
   $("#fit").onclick = fit;
   $("#full").onclick = () => oneToOne();
   for (const button of all("[data-view], [data-map]")) button.onclick = () => choose(button.dataset);
   $("#opacity").oninput = ({ target }) => choose({ opacity: target.valueAsNumber });
 
   const target = $("#target");
-  if (target.length !== data.targets.length) {
+  if ([...target.options].map(({ value }) => value).join() !== data.targets.map(([name]) => name).join()) {
     target.replaceChildren(...data.targets.map(([name, label]) => new Option(label, name)));
   }
   target.value = data.target;
   target.onkeydown = (event) => {
-    event.stopPropagation(); // Or its letters would work the page's shortcuts.
+    event.stopPropagation(); // Otherwise Streamlit would take an R as its own shortcut.
     target.byKeyboard = true;
   };
   target.onpointerdown = () => (target.byKeyboard = false);
@@ -147,8 +144,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
     setTriggerValue("target", target.value);
   };
 
-  stage.watcher?.disconnect();
-  stage.watcher = new ResizeObserver(place);
-  stage.watcher.observe(stage);
+  stage.resizeObserver?.disconnect();
+  stage.resizeObserver = new ResizeObserver(place);
+  stage.resizeObserver.observe(stage);
   draw();
 }

@@ -1,4 +1,4 @@
-"""The photograph and its maps."""
+"""Draw the photograph with its saliency maps."""
 
 from dataclasses import astuple
 
@@ -9,69 +9,78 @@ from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.review.findings import main_target
 from posterior_pole.dashboard.components import component
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.state.session import session
 from posterior_pole.dashboard.ui.text import literal
 from posterior_pole.dashboard.web.previews import PREVIEW_SIDE, inline_map, preview
 from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
 from posterior_pole.errors import ModelError, UnreadableFileError
 from posterior_pole.imaging.heatmap import Heatmap
 from posterior_pole.inference.saliency.targets import TARGETS
+from posterior_pole.models.card import GRADE
 from posterior_pole.options import MapMethod, Method
-
-CHOICES = [(name, target.label) for name, target in TARGETS.items() if name != "not_fundus"]
 
 
 def viewer(
-    case: Case, reading: StoredResult | None, method: Method | None, map_method: MapMethod
+    case: Case, stored: StoredResult | None, method: Method | None, map_method: MapMethod
 ) -> str | None:
-    """Returns the photograph's address, if it can be shown."""
+    """Draw the viewer, and return the photograph's address, or None if it cannot be shown."""
     try:
         picture = preview(store().originals.path(case.file))
     except UnreadableFileError as error:
         st.error(f"The stored photograph cannot be shown: {literal(error.cause)}. Upload it again.")
         return None
-    target = session().target or (main_target(reading.result, reading.policy) if reading else "")
+    chosen_for, target = st.session_state.get("map-target", (None, ""))
+    if chosen_for != case.id and stored:
+        target = main_target(stored.result, stored.policy)
     try:
-        maps = _maps(reading, target, method, map_method) if reading else {}
+        maps = _maps(stored, target, method, map_method) if stored else {}
     except ModelError as error:
         st.error(f"No map can be drawn. {literal(str(error))}")
         maps = {}
     url = f"{PHOTOGRAPHS}/{case.digest}"
     data = {
         "url": url,
-        "alt": f"{case.who}, {case.side.lower()}",
+        "alt": f"{case.display_name}, {case.eye_label.lower()}",
         "width": picture.width,
         "height": picture.height,
-        "reduced": max(picture.width, picture.height) > PREVIEW_SIDE / 2,
+        "downscaled": max(picture.width, picture.height) > PREVIEW_SIDE / 2,
         "field": astuple(picture.retina),
         "maps": maps,
         "target": target,
-        "targets": CHOICES,
+        "targets": _target_labels(stored) if stored else [],
     }
-    component("viewer")(key="viewer", data=data, on_target_change=_choose_target)
+    component("viewer")(key="viewer", data=data, on_target_change=lambda: _choose_target(case.id))
     return url
 
 
-def _choose_target() -> None:
+def _target_labels(stored: StoredResult) -> list[tuple[str, str]]:
+    """Return the name and label of each grade and finding that this result's model can explain."""
+    tasks = {GRADE, *stored.result.findings} - {"not_fundus"}
+    return [(name, target.label) for name, target in TARGETS.items() if target.task in tasks]
+
+
+def _choose_target(case_id: int) -> None:
     if (target := st.session_state["viewer"].target) in TARGETS:
-        session().target = target
+        st.session_state["map-target"] = case_id, target
 
 
 def _maps(
-    reading: StoredResult, target: str, method: Method | None, map_method: MapMethod
+    stored: StoredResult, target: str, method: Method | None, map_method: MapMethod
 ) -> dict[str, dict[str, str]]:
-    grader = reading.feature_grader(method)
-    label, single = TARGETS[target].label, grader.method is Method.DETERMINISTIC
+    grader = stored.feature_grader(method)
+    label = TARGETS[target].label
+    disagreement = "Violet marks where the model's repeated estimates disagree."
+    if grader.method is Method.DETERMINISTIC:
+        disagreement = "This method makes a single estimate, so there is no disagreement to show."
     return {
-        "evidence": _layer(
-            grader.explain(reading.result, target, map_method),
+        "saliency": _layer(
+            grader.explain(stored.result, target, map_method),
             f"Map of evidence: {label}",
-            "Cyan: what the model relied on. It fades with the probability, and outlines no lesion.",
+            "Cyan marks what the model relied on, fainter if less likely. It does not outline lesions.",
         ),
         "disagreement": _layer(
-            grader.disagreement(reading.result, target),
+            grader.disagreement(stored.result, target),
             f"Map of disagreement: {label}",
-            "One draw cannot disagree." if single else "Violet: where the draws disagree about the evidence.",
+            disagreement,
         ),
     }
 

@@ -1,69 +1,85 @@
-"""From case to case."""
+"""Move from case to case."""
 
 import threading
 from contextlib import suppress
 
 import streamlit as st
 
-from posterior_pole.clinic.records.cases import Case, find_case
-from posterior_pole.clinic.review.worklist import next_case
+from posterior_pole.clinic.review.next_case import NextCase, next_case
+from posterior_pole.clinic.review.open_case import OpenCase, open_case
+from posterior_pole.dashboard.components.signoff_form.signoff_form import draft_name
+from posterior_pole.dashboard.screens.review.state import review_state
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.state.session import Session, asked_for, session
+from posterior_pole.dashboard.state.session import asked_for, session
 from posterior_pole.dashboard.web.previews import preview
 from posterior_pole.errors import PosteriorPoleError
 
+PRELOAD_DELAY_SECONDS = 0.4
+"""Preloading waits this long, so that the open case reaches the screen first."""
 
-def current_case() -> Case | None:
-    """The one in the page's address, or else the most pressing."""
-    tab, asked = session(), asked_for("case")
-    case = find_case(store(), asked) if asked else None
-    if asked and not case:
+
+def current_case() -> OpenCase | None:
+    """Open the case in the page's address, or else the most urgent one."""
+    asked = asked_for("case")
+    opened = open_case(store(), asked) if asked else None
+    if asked and not opened:
         st.toast("That case was deleted, or was a copy of another.")
-    case = case or _following(tab, None)
-    if case is None:
+    if not opened and (following := _following(None)):
+        opened = open_case(store(), following.id)
+    if not opened:
         st.query_params.pop("case", None)
         return None
-    if asked != case.id:
-        st.query_params["case"] = str(case.id)
-    if case.id not in tab.seen_signoff:
-        tab.open(case.id, case.signoff_id)
-    if tab.trail[-1:] != [case.id]:
-        tab.trail.append(case.id)
-    return case
+    if asked != opened.case.id:
+        st.query_params["case"] = str(opened.case.id)
+    _remember(opened)
+    return opened
 
 
 def go_to(case_id: int | None) -> None:
     st.query_params.from_dict({"case": str(case_id)} if case_id else {})
 
 
-def go_on(case: Case) -> None:
-    tab = session()
-    tab.skipped.add(case.id)
-    following = _following(tab, case)
-    if following and following.id in tab.skipped:
-        tab.skipped.clear()  # Round again.
+def go_to_next(case_id: int) -> None:
+    skipped = review_state().skipped
+    skipped.add(case_id)
+    following = _following(case_id)
+    if following and following.id in skipped and following.id != case_id:
+        skipped.clear()  # Every case has had its turn, so a new round begins.
     go_to(following.id if following else None)
 
 
 def go_back() -> None:
-    trail = session().trail
-    if len(trail) > 1:
-        trail.pop()
-        go_to(trail[-1])
+    opened = review_state().opened
+    if len(opened) > 1:
+        opened.pop()
+        go_to(opened[-1])
 
 
-def prepare_next(case: Case) -> None:
-    """Decode the next photograph while this one is looked at."""
+def preload_next(case_id: int) -> None:
+    """Decode the next photograph in the background while this one is looked at."""
+    skipped, wanted = review_state().skipped.copy(), session().wanted
 
-    def prepare(tab: Session) -> None:
+    def preload() -> None:
         with suppress(PosteriorPoleError):
-            if (following := _following(tab, case)) and following.has_picture:
-                preview(store().originals.path(following.file))
+            following = next_case(store(), case_id, skipped, wanted)
+            if following and following.photograph:
+                preview(following.photograph)
 
-    timer = threading.Timer(0.4, prepare, [session()])  # Once this one is on the screen.
+    timer = threading.Timer(PRELOAD_DELAY_SECONDS, preload)
     timer.daemon = True
     timer.start()
 
 
-def _following(tab: Session, case: Case | None) -> Case | None:
-    return next_case(store(), case, tab.skipped.copy(), tab.wanted)
+def _following(case_id: int | None) -> NextCase | None:
+    return next_case(store(), case_id, review_state().skipped, session().wanted)
+
+
+def _remember(opened: OpenCase) -> None:
+    state, case = review_state(), opened.case
+    if state.case_id != case.id:
+        state.begin(case.id, case.signoff_id)
+    elif state.known_signoff_id != case.signoff_id:
+        state.form.interrupted_draft = draft_name(case.id, state.known_signoff_id)
+        state.known_signoff_id, state.signed_elsewhere = case.signoff_id, True
+    if state.opened[-1:] != [case.id]:
+        state.opened.append(case.id)

@@ -1,0 +1,1 @@
+"""Turn each key press on the Review page into at most one action."""
