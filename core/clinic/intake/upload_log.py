@@ -40,6 +40,7 @@ class Batch:
     latest: datetime
     expected: int
     received: int
+    number: int
 
     @property
     def missing(self) -> int:
@@ -62,13 +63,13 @@ def batches(store: Store, limit: int = 30) -> list[Batch]:
     """Return the most recent uploads, latest first."""
     with store.reading() as database:
         rows = database.execute(
-            "SELECT key, at, latest, expected, received FROM batches WHERE received < expected"
+            "SELECT key, at, latest, expected, received, id FROM batches WHERE received < expected"
             " OR EXISTS (SELECT 1 FROM arrivals WHERE batch = key) ORDER BY id DESC LIMIT ?",
             [limit],
         )
         return [
-            Batch(key, datetime.fromisoformat(at), datetime.fromisoformat(latest), *counts)
-            for key, at, latest, *counts in rows
+            Batch(key, datetime.fromisoformat(at), datetime.fromisoformat(latest), *numbers)
+            for key, at, latest, *numbers in rows
         ]
 
 

@@ -48,11 +48,11 @@ def show() -> None:
 def _one_upload(uploads: dict[str, Batch]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox(
-            "Uploaded at",
+            "Upload",
             uploads,
-            format_func=lambda key: f"{uploads[key].at:%Y-%m-%d %H:%M:%S}",
+            format_func=lambda key: f"No. {uploads[key].number}, {uploads[key].at:%Y-%m-%d %H:%M}",
             key=f"upload-{next(iter(uploads))}",
-            width=220,
+            width=240,
         )
         files = logged_uploads(store(), key)
         cases = uploaded_cases(files)
