@@ -1,7 +1,6 @@
 """Read cases, without their posteriors. A case is one photograph with its decision and sign-off."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
@@ -172,12 +171,3 @@ def find_picture(store: Store, digest: str) -> Path | None:
     with store.reading() as database:
         cases = select_cases(database, "c.digest = ?", [digest])
     return next((store.originals.path(case.file) for case in cases if case.has_picture), None)
-
-
-def mark_shown(store: Store, cases: Iterable[Case]) -> None:
-    """Call this with whatever is about to be shown: a later sign-off of it is not blind."""
-    fresh = [case.id for case in cases if isinstance(case.model_says, Decision) and not case.shown]
-    if fresh:
-        with store.writing() as database:
-            query = "UPDATE cases SET shown = 1 WHERE id IN (SELECT value FROM json_each(?))"
-            database.execute(query, [json.dumps(fresh)])

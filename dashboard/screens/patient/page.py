@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from posterior_pole.clinic.records.cases import mark_shown
 from posterior_pole.clinic.records.merges import current_patient_id
 from posterior_pole.clinic.records.patients import Patient, find_patient
-from posterior_pole.clinic.records.visits import Visit, visits_of
+from posterior_pole.clinic.records.visits import Visit
+from posterior_pole.clinic.review.masking import visits_to_show
 from posterior_pole.dashboard.screens.patient import editing
 from posterior_pole.dashboard.state.preload import join_imports
 from posterior_pole.dashboard.state.services import store
@@ -27,8 +27,7 @@ def show() -> None:
         empty_state("This patient is not on record", "They were deleted, or the address is wrong.", WORKLIST)
     if (merged_into := current_patient_id(store(), patient.id)) != patient.id:
         open_patient(merged_into)
-    visits = visits_of(store(), patient.id)
-    mark_shown(store(), (case for visit in visits for case in visit.cases))
+    visits = visits_to_show(store(), patient.id)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(patient_details.title(patient), anchor=False)
