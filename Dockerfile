@@ -28,5 +28,5 @@ EXPOSE 8501
 HEALTHCHECK --start-period=60s \
     CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8501); c.request('GET', '/_stcore/health'); exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["posterior-pole"]
-# On this address the dashboard asks for its secret, which it prints as it starts.
+# As it starts, the dashboard prints the address that holds its secret.
 CMD ["dashboard", "--host", "0.0.0.0", "--port", "8501"]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.14.1 torchvision==0.29.1
 
-.PHONY: run demo test lint browser
+.PHONY: run demo test test-fast lint test-programs
 
 run: .venv/runs
 	$(BIN)/posterior-pole dashboard $(ARGS)
@@ -10,8 +10,11 @@ run: .venv/runs
 demo: .venv/runs
 	$(BIN)/posterior-pole demo $(ARGS)
 
-test: lint browser
+test: lint test-programs
 	$(BIN)/pytest $(ARGS)
+
+test-fast: .venv/tests
+	$(BIN)/pytest -m "not slow" --ignore tests/browser $(ARGS)
 
 lint: .venv/tests
 	$(BIN)/ruff check .
@@ -19,8 +22,8 @@ lint: .venv/tests
 	$(BIN)/mypy
 	PYTHONPATH=.imports $(BIN)/lint-imports --no-cache --no-logo
 
-browser: .venv/tests
-	@tests/browser/install-chromium $(BIN)/python
+test-programs: .venv/tests
+	@tests/browser/install-programs $(BIN)/python
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -13,7 +13,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from servers import Server, chromium
 
-# From a key or a click to the frame in which the page is complete, by the browser's own clock.
+# This times from a key or a click to the frame in which the page is complete, by the browser's own clock.
 STOPWATCH = """([event, condition]) => {
     const done = new Function("before", `return ${condition}`);
     const before = { shown: document.body.dataset.shown, bars: JSON.stringify(bars()), trade: trade() };
@@ -32,7 +32,7 @@ TRADE = "window.trade = () => document.querySelector('.st-key-trade')?.textConte
 
 @contextmanager
 def dashboard(home: Path, settle: float = 20) -> Iterator[Page]:
-    """The model loads for `settle` seconds, as it would while a clinician finds the folder."""
+    """Start the dashboard, and open it after `settle` seconds, in which the model loads."""
     server = Server(home)
     with sync_playwright() as playwright:
         browser = chromium(playwright)

@@ -1,4 +1,4 @@
-"""The start's and the demo's figures in docs/speed.md, timed in Chromium, each as a ratio to its target.
+"""Time the first page and the demo in Chromium for docs/speed.md, each as a ratio to its target.
 
 python benchmarks/demo.py
 """
@@ -29,11 +29,11 @@ def main(home: Path) -> None:
         )
         page.wait_for_timeout(5000)
         turn = 0
-        for slider in ("Simulated lesions", "Noise", "Blur", "Darkness", "Haze", "Refer from"):
+        for slider in ("Simulated lesions", "Noise", "Blur", "Darkness", "Haze", "Referral threshold"):
             times = []
-            for _ in range(8):  # Each is a picture that it has not seen.
+            for _ in range(8):  # Each press makes a picture that is not in the cache.
                 turn += 1
-                shown = f"{STAGE}.getElementById('stage').dataset.turn == {turn}"
+                shown = f"{STAGE}.getElementById('stage').dataset.sequence == {turn}"
                 times.append(
                     timed(page, "keydown", shown, partial(page.get_by_label(slider).press, "ArrowRight"))
                 )

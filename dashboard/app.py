@@ -1,14 +1,16 @@
-"""The dashboard's pages."""
+"""List the dashboard's pages, and draw the one that the address names."""
 
 import streamlit as st
 
+from posterior_pole.dashboard.screens.demo.leave import leave_button
+from posterior_pole.dashboard.state.services import services
 from posterior_pole.dashboard.state.session import session
-from posterior_pole.dashboard.ui.layout import window
+from posterior_pole.dashboard.ui.layout import page_frame
 from posterior_pole.dashboard.ui.sidebar import sidebar
 
-with window():
+with page_frame():
     demo = st.Page("views/demo.py", title="Demo")
-    pages = {
+    sidebar_icons = {
         st.Page("views/upload.py", title="Upload", default=True): ":material/upload:",
         st.Page("views/worklist.py", title="Worklist"): ":material/list_alt:",
         st.Page("views/review.py", title="Review"): ":material/visibility:",
@@ -23,11 +25,12 @@ with window():
         st.Page("views/patient.py", title="Patient"),
         st.Page("views/tables.py", title="Label tables"),
     )
-    page = st.navigation([*pages, *unlisted], position="hidden")
-    if page.title == demo.title:  # The sidebar would show a room who was last signed.
-        session().last_signed = ""
-        st.container(key="leave").page_link("views/settings.py", label="Leave")
+    page = st.navigation([*sidebar_icons, *unlisted], position="hidden")
+    if page.title == demo.title:  # It has no sidebar, which names the patient who was last signed.
+        leave_button()
     else:
+        services()  # If the store cannot be opened, the page shows only why.
+        session().last_clinic_page = (f"views/{page.url_path or 'upload'}.py", st.query_params.to_dict())
         with st.sidebar:
-            sidebar(pages)
+            sidebar(sidebar_icons)
     page.run()

@@ -1,9 +1,9 @@
-"""What `posterior-pole demo` has Streamlit run: the demo's page, and no address of the clinic's."""
+"""The server that `posterior-pole demo` runs. It serves the demo, and none of the clinic's addresses."""
 
 import streamlit as st
 
-from posterior_pole.dashboard.state.preload import begin_imports
-from posterior_pole.dashboard.web.asgi import guarded
+from posterior_pole.dashboard.state.preload import DEMO_MODULES, preload
+from posterior_pole.dashboard.web.asgi import app_arguments
 
-begin_imports(["dashboard.screens.demo.stage", "inference.saliency.gradcam"])
-app = st.App(**guarded("demo_app.py"))
+preload(DEMO_MODULES)
+app = st.App(**app_arguments("demo_app.py", serves_patients=False))

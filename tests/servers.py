@@ -1,4 +1,4 @@
-"""The dashboard, started as a user starts it."""
+"""Start the dashboard as a user does."""
 
 import http.client
 import os
@@ -12,8 +12,9 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+import platformdirs
+
 COMMAND = Path(sys.executable).with_name("posterior-pole")
-SECRET = "the-secret-of-the-tests"
 UPGRADE = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",
@@ -26,12 +27,16 @@ class Server:
     """The dashboard on a free port. `ask`, `upload` and `url` sign in by themselves."""
 
     def __init__(self, home, *words, command=(COMMAND,), **environment):
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = free_port()
         self.home, self.address, self.log = home, f"127.0.0.1:{self.port}", home / "log"
         self._command = [*command, *words, "--port", str(self.port)]
-        desktop = {"STREAMLIT_SERVER_HEADLESS": "false", "BROWSER": "true"}  # Which opens nothing.
-        own = {"POSTERIOR_POLE_HOME": str(home), "POSTERIOR_POLE_SECRET": SECRET}
+        desktop = {
+            "STREAMLIT_SERVER_HEADLESS": "false",
+            "BROWSER": "true",  # This command opens nothing.
+            "HOME": str(home),  # A server that is killed leaves its sign-in file there.
+            "XDG_CACHE_HOME": platformdirs.user_cache_dir(),
+        }
+        own = {"POSTERIOR_POLE_HOME": str(home), "POSTERIOR_POLE_SECRET": ""}
         self.environment = os.environ | desktop | own | environment
 
     def start(self):
@@ -39,11 +44,7 @@ class Server:
             self.process = subprocess.Popen(
                 self._command, cwd=self.home, env=self.environment, stdout=log, stderr=log
             )
-        for _ in range(600):
-            with socket.socket() as probe:
-                if self.process.poll() is not None or probe.connect_ex(("127.0.0.1", self.port)) == 0:
-                    break
-            time.sleep(0.1)
+        until(lambda: self.process.poll() is not None or is_listening(self.port))
 
     def kill(self):
         self.process.kill()
@@ -80,8 +81,21 @@ class Server:
         return self.ask("/clinic/uploads", about | (headers or {}), content)
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def chromium(playwright):
-    return playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
+    return playwright.chromium.launch(
+        executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")),
+        ignore_default_args=["--disable-back-forward-cache"],  # Users' browsers have it.
+    )
 
 
 def until(condition, seconds=120):

@@ -98,7 +98,11 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument(
         "--default-thresholds", action="store_true", help="ignore those applied in the dashboard"
     )
-
+    grade.add_argument(
+        "--keep-dust",
+        action="store_true",
+        help="do not learn each camera's dust from the files and leave it out",
+    )
     grade.add_argument("--compile", action="store_true", help="on CUDA; only a very long job repays it")
 
     evaluate = commands.add_parser(

@@ -1,1 +1,1 @@
-"""The conference demo. It knows nothing of the clinic."""
+"""Compute what the conference demo shows. Nothing here can reach the clinic's cases."""

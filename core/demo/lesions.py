@@ -8,15 +8,15 @@ import numpy as np
 from posterior_pole.imaging.pixels import Pixels
 
 CANVAS = 700
-"""Sizes are in the pixels of a picture this wide."""
+"""Lesions are drawn on a square of this many pixels, which is then resized to the photograph."""
 
 
 @dataclass(frozen=True)
 class Lesion:
-    """A cluster of specks."""
+    """A kind of lesion, which is painted as a blurred cluster of specks."""
 
     tint: tuple[float, float, float]
-    """What it does to red, green and blue."""
+    """The factors by which it multiplies red, green and blue."""
     specks: int
     scatter: float
     softness: float
@@ -27,9 +27,14 @@ EXUDATE = Lesion((1.08, 1.55, 1.05), specks=4, scatter=4.5, softness=0.9)
 
 
 def with_lesions(pixels: Pixels, around: tuple[float, float], spots: int, seed: int = 0) -> Pixels:
-    """So many of each kind near a point, given as shares (x, y). More spots keep the earlier ones."""
+    """Paint `spots` haemorrhages and as many exudates near a point, given as fractions of (width, height).
+
+    A larger number of spots adds lesions, and leaves the earlier ones in place.
+    """
+    if not spots:
+        return pixels.copy()
     painted = pixels.astype(np.float32)
-    for number, kind in enumerate((HAEMORRHAGE, EXUDATE) if spots else ()):
+    for number, kind in enumerate((HAEMORRHAGE, EXUDATE)):
         random, patch = np.random.default_rng([seed, number]), np.zeros((CANVAS, CANVAS), np.float32)
         for _ in range(spots):
             centre, strength = (around + random.normal(0, 0.06, 2)) * CANVAS, random.uniform(0.5, 1)

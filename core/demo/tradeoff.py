@@ -1,32 +1,38 @@
-"""What the referral threshold trades, on the shipped model's predictions for `test`."""
+"""Count referrals against missed disease, from the shipped model's predictions on the test set."""
 
 import numpy as np
 from scipy.special import expit, logit
 
 from posterior_pole.errors import ModelError
-from posterior_pole.evaluation.operating_points import thresholds_of, with_thresholds
 from posterior_pole.evaluation.predictions import stored_predictions
 from posterior_pole.evaluation.screening import Counts, Population
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.referral.condition import Condition
-from posterior_pole.referral.policy import NEVER_CLEARED, Policy
+from posterior_pole.referral.policy import Policy
 
-REACH = 2.5
+MAX_LOG_ODDS_SHIFT = 2.5
 CONDITION = Condition.RETINOPATHY
 
 
-def shifted(policy: Policy, shift: float) -> Policy:
-    """From -1 to 1. The threshold for a person's look moves with it, or no miss would ever change."""
-    look, refer = expit(logit(np.array(thresholds_of(policy, CONDITION))) + REACH * shift).tolist()
-    return with_thresholds(policy, CONDITION, min(look, NEVER_CLEARED), refer) if shift else policy
+def shift_thresholds(policy: Policy, shift: float) -> Policy:
+    """Move the referral and review thresholds together on the log-odds scale, by a `shift` from -1 to 1.
+
+    Only the review threshold decides which eyes are cleared, so misses would not change without it.
+    """
+    review, refer = expit(
+        logit(np.array(policy.thresholds_for(CONDITION))) + MAX_LOG_ODDS_SHIFT * shift
+    ).tolist()
+    return policy.with_thresholds(CONDITION, review, refer).capped() if shift else policy
 
 
 class Tradeoff:
     def __init__(self, grader: FeatureGrader) -> None:
-        kept = stored_predictions(grader.model)
-        if kept is None:
+        predictions = stored_predictions(grader.model)
+        if predictions is None:
             raise ModelError(f"{grader.model.folder}: its predictions are missing; install it again")
-        self.population = Population(kept.tables[grader.method][kept.groups()["test"]], CONDITION)
+        self.population = Population(
+            predictions.tables[grader.method][predictions.groups()["test"]], CONDITION
+        )
 
     def counts(self, policy: Policy) -> Counts:
         return self.population.counts(self.population.outcomes(policy), CONDITION.usual_prevalence)

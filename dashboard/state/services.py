@@ -1,66 +1,55 @@
-"""What all tabs share: the store, and the grader in the background."""
+"""Hold what all browser tabs share: the store, and the supervisor of background work."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from posterior_pole.clinic.grading.supervisor import GradingSupervisor
-from posterior_pole.clinic.retraining.label_tables import uploaded_tables
-from posterior_pole.clinic.retraining.runs import runs
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.dashboard.state.preload import begin_imports
-from posterior_pole.errors import StoreError
-
-SLOW = (
-    "dashboard.components.viewer.viewer",
-    "dashboard.screens.review.answer",
-    "inference.saliency.gradcam",
-    "clinic.exports.pdf",
-    "clinic.exports.csv",
-    "dashboard.ui.datasets",
-    "dashboard.screens.thresholds.finder",
-    "reporting.curves",
-    "dashboard.screens.retrain.models",
-    "clinic.retraining.retrain",
-    "dashboard.screens.demo.stage",
-)
+from posterior_pole.clinic.supervisor import Supervisor
+from posterior_pole.dashboard.state.preload import dashboard_modules, preload
+from posterior_pole.errors import PosteriorPoleError, StoreError
 
 
 @dataclass(frozen=True)
 class Services:
     store: Store
-    background: GradingSupervisor
+    background: Supervisor
 
 
-_running = ExitStack()
 _lock = threading.Lock()
-_started: list[Services] = []
-
-
-def services() -> Services:
-    """Started at the first call that finds the store sound, and stopped when `running` ends."""
-    with _lock:
-        if not _started:
-            store = Store()
-            background = _running.enter_context(GradingSupervisor(store))
-            with suppress(OSError):  # Its page offers to try again.
-                for run in runs(store):
-                    run.resume()
-                for table in uploaded_tables(store):
-                    table.resume()
-            begin_imports(SLOW)
-            _started.append(Services(store, background))
-        return _started[0]
+_server_lifetime: ExitStack | None = None
+_services: Services | None = None
 
 
 @contextmanager
-def running() -> Iterator[None]:
-    with _running:
-        with suppress(StoreError):  # The page says what is wrong.
+def run_services() -> Iterator[None]:
+    """Make the services available until the block ends. Only the server that asks for the secret does so."""
+    global _server_lifetime
+    with ExitStack() as _server_lifetime:
+        with suppress(StoreError):  # Each page tries again, and says what is wrong.
             services()
+        preload(dashboard_modules())
         yield
+
+
+def services() -> Services:
+    """Return the services, starting them at the first call that can open the store."""
+    global _services
+    with _lock:
+        if _services is None:
+            _services = _start()
+        return _services
 
 
 def store() -> Store:
     return services().store
+
+
+def _start() -> Services:
+    if _server_lifetime is None:  # As under `streamlit run` on a page, where anyone could connect.
+        raise PosteriorPoleError(
+            "Started this way, the dashboard cannot ask for its secret. Start it with: posterior-pole"
+        )
+    store = Store()
+    return Services(store, _server_lifetime.enter_context(Supervisor(store)))

@@ -1,4 +1,4 @@
-"""What one browser tab remembers. Everything that matters is in the store."""
+"""Hold what one browser tab remembers. Everything that matters is in the store."""
 
 from dataclasses import dataclass, field
 from typing import NoReturn
@@ -13,32 +13,12 @@ from posterior_pole.dashboard.state.services import store
 @dataclass
 class Session:
     reviewer: str = ""
+    last_clinic_page: tuple[str, dict[str, str]] = field(default_factory=lambda: ("views/upload.py", {}))
+    """The page, with its query, to which leaving the demo returns."""
     wanted: Filter = field(default_factory=Filter)
     """The worklist's filter, which the review follows."""
-    trail: list[int] = field(default_factory=list)
-    """The cases opened, the latest last."""
-    skipped: set[int] = field(default_factory=set)
-    seen_signoff: dict[int, int | None] = field(default_factory=dict)
-    """For the open case, the latest sign-off of which this tab has been told."""
-    correcting: int | None = None
-    target: str | None = None
-    """Of the open case's maps, if not its main reason."""
     last_signed: str = ""
-    warning: str = ""
-    """To show above the open case until it is left."""
-    trouble: str = ""
-    """Why the last entry was not signed."""
-    entries: int = 0
-    """How many were answered, which tells the form that it may send again."""
-    accepted: str = ""
-    """The last draft that was signed, which the browser may forget."""
-    overtaken: tuple[int | None] | None = None
-    """The sign-off on which this tab's draft was begun, if another tab has signed since."""
-
-    def open(self, case_id: int, signoff_id: int | None) -> None:
-        self.seen_signoff = {case_id: signoff_id}
-        self.correcting = self.overtaken = self.target = None
-        self.warning = self.trouble = ""
+    """The sidebar's line, in Markdown, about the case that was last signed."""
 
 
 def session() -> Session:
@@ -47,7 +27,7 @@ def session() -> Session:
 
 
 def open_case(case_id: int | None = None) -> NoReturn:
-    """Or else the most pressing one."""
+    """Go to the Review page, at the given case or else at the most urgent one."""
     st.switch_page("views/review.py", query_params={"case": str(case_id)} if case_id else None)
 
 
@@ -56,19 +36,23 @@ def open_patient(patient_id: int) -> NoReturn:
 
 
 def asked_for(name: str) -> int | None:
-    """An id in the page's address, where a reload or a restart finds it again."""
+    """Return an ID from the page's address, where it outlasts a reload or a restart."""
     text = st.query_params.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 16 else None
 
 
 def rerun_when_changed(before: tuple[int, ...], every: float) -> None:
-    """Redraw the page once a file has arrived or been graded. Take `before` ahead of all else."""
-    drawn = iter([False])
+    """Check `every` so many seconds, and redraw the page once a file has arrived or been graded.
+
+    `before` is the store's `latest_change`, which the page must read before anything else.
+    """
+    page_is_drawn = False
 
     @st.fragment(run_every=every)
     def watch() -> None:
-        if next(drawn, True) and latest_change(store()) != before:
+        if page_is_drawn and latest_change(store()) != before:
             st.rerun()
 
     with st.container(key="unseen-watch"):
         watch()
+    page_is_drawn = True

@@ -1,4 +1,4 @@
-"""A page with nothing on it says what to do."""
+"""Say what to do next on a page that has nothing to show."""
 
 from typing import NoReturn
 
@@ -11,12 +11,13 @@ TABLES = ("views/tables.py", "Upload a label table", ":material/table_view:")
 RECORDS = ("views/records.py", "Export the records", ":material/monitoring:")
 
 
-def empty_state(heading: str, advice: str, *ways_on: tuple[str, str, str]) -> NoReturn:
+def empty_state(heading: str, advice: str, *links: tuple[str, str, str]) -> NoReturn:
+    """Draw the advice with a button for each (page, label, icon) in `links`, and end the page."""
     with st.container(border=True, horizontal_alignment="center", key="nothing-here"):
         st.subheader(heading, anchor=False, text_alignment="center")
         st.markdown(advice, text_alignment="center")
         with st.container(horizontal=True, horizontal_alignment="center"):
-            for index, (page, label, icon) in enumerate(ways_on):
+            for index, (page, label, icon) in enumerate(links):
                 if st.button(label, icon=icon, type="secondary" if index else "primary"):
                     st.switch_page(page)
     st.stop()

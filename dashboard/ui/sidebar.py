@@ -1,9 +1,10 @@
-"""What stands beside every page: the way to the others, grading's progress, and who is signing."""
+"""Draw the sidebar: links to the pages, the progress of background work, and who is signing."""
 
 from collections.abc import Mapping
 
 import streamlit as st
 
+from posterior_pole.clinic.grading.active_model import new_model_is_waiting
 from posterior_pole.clinic.grading.queue import stale
 from posterior_pole.clinic.intake.upload_log import Batch, batches, progress
 from posterior_pole.clinic.retraining.runs import runs
@@ -11,7 +12,7 @@ from posterior_pole.clinic.store.settings import settings
 from posterior_pole.dashboard.state.services import services, store
 from posterior_pole.dashboard.state.session import session
 from posterior_pole.dashboard.ui.errors import show_error
-from posterior_pole.dashboard.ui.text import literal
+from posterior_pole.dashboard.ui.text import counted, literal
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.terms import NOTICE
 
@@ -23,10 +24,12 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
             st.page_link(page, icon=icon, width="stretch")
     if st.button("Retrain", icon=":material/model_training:", width="stretch"):
         st.switch_page("views/retrain.py")
-    _grading()
+    if new_model_is_waiting(store()):
+        st.page_link("views/retrain.py", label="New model available", icon=":material/new_releases:")
+    _background_work()
     with st.container():
         if share := settings(store()).masked_share:
-            st.badge(f"Blind: {share:.0%} of patients", icon=":material/visibility_off:", color="yellow")
+            st.badge(f"Masked: {share:.0%} of patients", icon=":material/visibility_off:", color="yellow")
         if session().reviewer:
             st.markdown(f"Signing as **{literal(session().reviewer)}**")
             st.button("Change reviewer", on_click=setattr, args=(session(), "reviewer", ""), size="small")
@@ -36,24 +39,26 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
 
 
 def sending(batch: Batch) -> None:
+    """Show how far an upload has come, or how many of its files never arrived."""
     if batch.arriving:
         st.progress(
             batch.received / batch.expected, f"Stored {batch.received} of {batch.expected}; keep the tab open"
         )
     elif batch.missing:
         st.error(
-            f"{batch.missing} of {batch.expected} files never arrived. Drop them all again; none is doubled."
+            f"{batch.missing} of {batch.expected} files never arrived. Upload them all again: "
+            "no photograph is stored twice."
         )
 
 
 @st.fragment(run_every=1)
-def _grading() -> None:
+def _background_work() -> None:
     try:
         background, state = services().background, progress(store())
         for batch in batches(store(), 1):
             sending(batch)
-        if again := stale(store()):
-            st.caption(f"Grading {again:,} open cases again")
+        if stale_cases := stale(store()):
+            st.caption(f"Grading {counted(stale_cases, 'open case')} again")
         for run in runs(store())[:1]:
             if (training := run.job.state()) and not training.ended:
                 st.progress(min(1, training.done / training.total), f"Retraining: {training.stage.lower()}")
@@ -63,5 +68,5 @@ def _grading() -> None:
     if background.problem:
         st.error(literal(background.problem), title="Grading has stopped")
     elif state.total:
-        words = f"Graded {state.done} of {state.total}" if background.ready else "Loading the model"
-        st.progress(state.done / state.total, words)
+        label = f"Graded {state.done} of {state.total}" if background.ready else "Loading the model"
+        st.progress(state.done / state.total, label)

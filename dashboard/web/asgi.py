@@ -1,40 +1,48 @@
-"""The guarded web server around a Streamlit script."""
+"""Put a Streamlit script behind the access checks."""
 
-import os
-import threading
-import webbrowser
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from posterior_pole.access import VARIABLE, Access, is_loopback
+from posterior_pole.access import allowed_hosts, required_secret
 from posterior_pole.dashboard.ui.errors import show_error
-from posterior_pole.dashboard.web.middleware import TOKEN, OwnPagesOnly, SecretOnly
-from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.dashboard.web.credentials import Credentials
+from posterior_pole.dashboard.web.launch import announced
+from posterior_pole.dashboard.web.same_origin import SameOriginMiddleware
+from posterior_pole.dashboard.web.sign_in import SignInMiddleware
 from posterior_pole.logs import redact_logs
 
-_guarding = threading.Event()
 
-
-def guarded(
+def app_arguments(
     script: str,
     routes: Sequence[Route] = (),
-    meanwhile: Callable[[], AbstractContextManager[object]] = nullcontext,
+    services: Callable[[], AbstractContextManager[object]] = nullcontext,
+    serves_patients: bool = True,
 ) -> dict[str, Any]:
-    """The arguments of `st.App`, which Streamlit must find called in the file that it runs."""
+    """Return the arguments of `st.App`, which Streamlit must find called in the very file that it runs.
+
+    The context manager that `services` returns is open for as long as the server runs.
+    """
+
+    @cache
+    def secret() -> str | None:
+        return required_secret(*_address_and_names(), serves_patients=serves_patients)
+
+    def add_access_checks(app: ASGIApp) -> ASGIApp:
+        if required := secret():
+            app = SignInMiddleware(app, Credentials(required))
+        return SameOriginMiddleware(app, allowed_hosts(*_address_and_names()))
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
-        with meanwhile():
-            _announce()
+        with services(), announced(secret()):
             yield
 
     redact_logs()
@@ -42,35 +50,10 @@ def guarded(
         "script_path": Path(__file__).parents[1] / script,
         "lifespan": lifespan,
         "routes": routes,
-        "middleware": [Middleware(_behind_guards)],
+        "middleware": [Middleware(add_access_checks)],
         "on_script_error": show_error,
     }
 
 
-def require_guards() -> None:
-    """`streamlit run` on the pages' script itself has none, so it is for this computer alone."""
-    address = st.get_option("server.address")
-    if not (_guarding.is_set() or address is None or is_loopback(address)):
-        raise PosteriorPoleError("It cannot ask for its secret; start it with: posterior-pole --host ADDRESS")
-
-
-@cache
-def _access() -> Access:
-    return Access.to(st.get_option("server.address") or "", st.get_option("server.allowedHosts"))
-
-
-def _behind_guards(app: ASGIApp) -> ASGIApp:
-    _guarding.set()
-    access = _access()
-    return OwnPagesOnly(SecretOnly(app, access.secret) if access.secret else app, access.hosts)
-
-
-def _announce() -> None:
-    """`streamlit run` opens a browser for a plain script, but not for an `st.App`."""
-    host, secret = str(st.get_option("browser.serverAddress")), _access().secret
-    url = f"http://{f'[{host}]' if ':' in host else host}:{st.get_option('server.port')}"
-    if secret and not os.environ.get(VARIABLE):  # One that the user chose stays out of the log.
-        url += f"/?{urlencode({TOKEN: secret})}"
-    print(f"Posterior Pole is at {url} (Ctrl+C stops it)", flush=True)
-    if not st.get_option("server.headless"):
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+def _address_and_names() -> tuple[str, list[str]]:
+    return st.get_option("server.address") or "", st.get_option("server.allowedHosts")

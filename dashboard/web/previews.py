@@ -1,4 +1,4 @@
-"""Pictures as the browser gets them. Previews are kept in memory only, and only the last few."""
+"""Encode pictures for the browser. Only the last few previews are cached, and only in memory."""
 
 import base64
 import threading
@@ -26,12 +26,13 @@ class Preview:
 
 
 def render(file: Path, view: View, side: int | None) -> Preview:
+    """Encode a view of the photograph, at most `side` pixels wide and high, or at full size."""
     pixels = viewed(file, view, side)
     return Preview(_jpeg(pixels), pixels.shape[1], pixels.shape[0], find_field(pixels).box if side else Box())
 
 
 _previews = lru_cache(maxsize=24)(render)
-_lock = threading.Lock()  # So that a preview that is being made ahead is waited for, and not made twice.
+_lock = threading.Lock()  # A request waits for a preview that is being prefetched, and does not repeat it.
 forget_previews = _previews.cache_clear
 
 
@@ -41,17 +42,19 @@ def preview(file: Path, view: View = View.COLOUR) -> Preview:
 
 
 def inline(pixels: Pixels) -> str:
-    return _address("jpeg", _jpeg(pixels))
+    """Return the picture as a data URL."""
+    return _data_url("jpeg", _jpeg(pixels))
 
 
 def inline_map(heatmap: Heatmap) -> str:
+    """Return the heat map, as a transparent overlay, in a data URL."""
     _, png = cv2.imencode(".png", cv2.cvtColor(heatmap.layer(MAP_SIDE), cv2.COLOR_RGBA2BGRA))
-    return _address("png", png.tobytes())
+    return _data_url("png", png.tobytes())
 
 
 def _jpeg(pixels: Pixels) -> bytes:
     return bytes(simplejpeg.encode_jpeg(pixels.copy(), 95, colorsubsampling="444"))
 
 
-def _address(format: str, content: bytes) -> str:
+def _data_url(format: str, content: bytes) -> str:
     return f"data:image/{format};base64,{base64.b64encode(content).decode()}"

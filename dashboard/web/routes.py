@@ -1,17 +1,15 @@
-"""The addresses beside Streamlit's own, at which files go in and photographs come out."""
+"""Receive uploads and serve photographs, at addresses beside Streamlit's own."""
 
 from asyncio import Lock, wait_for
 from contextlib import nullcontext, suppress
-from importlib.resources import files
-from pathlib import Path
 from urllib.parse import unquote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from posterior_pole.clinic.intake.receive import expect, receive, refuse_early
+from posterior_pole.clinic.intake.receive import announce_batch, receive, refuse_early
 from posterior_pole.clinic.records.cases import find_picture
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.dashboard.state.services import store
@@ -23,32 +21,32 @@ from posterior_pole.imaging.pixels import LARGE_BYTES, MAX_BYTES
 
 UPLOADS, PHOTOGRAPHS = "clinic/uploads", "clinic/photographs"
 MAX_FILES, MAX_TABLE_FILES = 10_000, 100_000
-LONGEST_PATH, PATIENCE_SECONDS = 1000, 900
-_one_large_file = Lock()  # In memory at a time.
+MAX_NAME_LENGTH, UPLOAD_TIMEOUT_SECONDS = 1000, 900
+_large_file_lock = Lock()  # Only one large file is in memory at a time.
 # The browser's disk cache would outlive a deleted patient.
-PRIVATE = {"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin"}
+PRIVATE_HEADERS = {"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin"}
 
 
 async def upload(request: Request) -> Response:
-    """To the clinic's cases or, with its token, to a label table."""
+    """Add one file to the clinic's cases or, if the address holds a table's token, to that label table."""
     token, headers = request.path_params.get("token"), request.headers
     try:
         name, batch = unquote(headers["x-name"]), headers["x-batch"]
         size, total = int(headers["x-size"]), int(headers["x-total"])
     except (KeyError, ValueError):
         return PlainTextResponse("its name, size or batch is missing", 400)
-    if len(name + batch) > LONGEST_PATH:
+    if len(name + batch) > MAX_NAME_LENGTH:
         return PlainTextResponse("its name is too long; shorten it", 400)
     if total > (most := most_files(bool(token))):
         return PlainTextResponse(too_many_files(most), 413)
     try:
-        if not token and await run_in_threadpool(_turned_away, name, size, batch, total):
+        if not token and await run_in_threadpool(_refused_unread, name, size, batch, total):
             return Response(status_code=204)
         if size > MAX_BYTES or headers.get("content-length") != str(size):
             return PlainTextResponse("it is too large, or changed while it was sent", 400)
-        async with _one_large_file if size > LARGE_BYTES else nullcontext():
-            content = await wait_for(request.body(), PATIENCE_SECONDS)
-            await run_in_threadpool(_keep, Upload(name, content), batch, token)
+        async with _large_file_lock if size > LARGE_BYTES else nullcontext():
+            content = await wait_for(request.body(), UPLOAD_TIMEOUT_SECONDS)
+            await run_in_threadpool(_save, Upload(name, content), batch, token)
     except (ClientDisconnect, TimeoutError):
         return PlainTextResponse("it was cut short", 400)
     except PosteriorPoleError as error:
@@ -64,17 +62,18 @@ def too_many_files(most: int) -> str:
     return f"One upload takes at most {most:,} files, so none was stored. Send them in parts."
 
 
-def _turned_away(name: str, size: int, batch: str, total: int) -> bool:
-    expect(store(), batch, total)
+def _refused_unread(name: str, size: int, batch: str, total: int) -> bool:
+    """Return whether the file's name or size has it refused, and logged as such, before it is read."""
+    announce_batch(store(), batch, total)
     return refuse_early(store(), name, size, batch) is not None
 
 
-def _keep(sent: Upload, batch: str, token: str | None) -> None:
+def _save(file: Upload, batch: str, token: str | None) -> None:
     if token:
         with store().user_errors():
-            uploaded_table(store(), token).add(sent.name, sent.content)
+            uploaded_table(store(), token).add(file.name, file.content)
     else:
-        receive(store(), sent, batch)
+        receive(store(), file, batch)
 
 
 def photograph(request: Request) -> Response:
@@ -82,19 +81,11 @@ def photograph(request: Request) -> Response:
         view = View(request.path_params["view"])
         if file := find_picture(store(), request.path_params["digest"]):
             picture = render(file, view, None) if "full" in request.query_params else preview(file, view)
-            return Response(picture.jpeg, headers=PRIVATE, media_type="image/jpeg")
+            return Response(picture.jpeg, headers=PRIVATE_HEADERS, media_type="image/jpeg")
     return Response(status_code=404)
 
 
-def page(_: Request) -> Response:
-    """Streamlit's own shell, told where its server is. Otherwise a reload looks under the page first."""
-    shell = (files("streamlit") / "static" / "index.html").read_text("utf-8")
-    base = '<script>window.__streamlit = { BACKEND_BASE_URL: new URL(".", location).href }</script>'
-    return HTMLResponse(shell.replace("</head>", f"{base}</head>"), headers={"Cache-Control": "no-cache"})
-
-
-ROUTES = [
-    *(Route(f"/{view.stem}", page) for view in Path(__file__).parents[1].glob("views/[a-z]*.py")),
+FILE_ROUTES = [
     Route(f"/{UPLOADS}", upload, methods=["POST"]),
     Route(f"/{UPLOADS}/{{token}}", upload, methods=["POST"]),
     Route(f"/{PHOTOGRAPHS}/{{digest}}/{{view}}", photograph),

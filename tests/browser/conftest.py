@@ -52,7 +52,10 @@ def browser(launched_browser):
 
 @pytest.fixture
 def new_tab(browser, server, store):
-    """A console error, a request to another host or a traceback in the server's log fails the test."""
+    """Return a function that opens a page in a new, signed-in tab.
+
+    A console error, a request to another host or a traceback in the server's log fails the test.
+    """
     errors, urls = [], []
     server.log.write_text("")
 
@@ -78,7 +81,7 @@ def page(new_tab):
 
 @pytest.fixture
 def own_server(tmp_path, home):
-    """Starts servers with a data folder of the test's own."""
+    """Return a function that starts a server with a data folder of the test's own."""
     started = []
 
     def start(*words, **environment):

@@ -1,3 +1,4 @@
+import matplotlib
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -5,20 +6,31 @@ from playwright.sync_api import expect
 from posterior_pole import Upload
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.demo.scene import PLACES
-from steps import at_case, button, drop, give_name, go, layer_peak
+from posterior_pole.demo.scene import LESION_POSITIONS
+from steps import button, go, layer_peak
 from support import diseased, encoded, retina
 
 
+@pytest.fixture
+def user_cache(home, tmp_path_factory):
+    """A cache folder for the demo, which holds the converted network if another test has made it."""
+    folder = tmp_path_factory.mktemp("cache")
+    (folder / "posterior-pole-demo").mkdir()
+    (home / "cache").mkdir(exist_ok=True)
+    (folder / "posterior-pole-demo" / "cache").symlink_to(home / "cache")
+    (folder / "matplotlib").symlink_to(matplotlib.get_cachedir())
+    return folder
+
+
 def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
-    own_server, browser, tmp_path, tmp_path_factory
+    own_server, browser, user_cache, tmp_path, tmp_path_factory
 ):
     receive(store := Store(tmp_path), Upload("Kowalska_L.png", encoded(retina())), "one")
     before = {file: file.stat().st_mtime_ns for file in store.folder.rglob("*")}
     own = tmp_path_factory.mktemp("own")
     (own / "<b>mine.png").write_bytes(encoded(diseased()))
     (own / "torn.png").write_bytes(encoded(diseased())[:999])
-    server = own_server("demo", "--folder", own, XDG_CACHE_HOME=str(tmp_path_factory.mktemp("cache")))
+    server = own_server("demo", "--folder", own, XDG_CACHE_HOME=str(user_cache))
     page, urls = browser.new_page(), []
     page.on("request", lambda request: urls.append(request.url))
     page.goto(f"http://{server.address}")
@@ -32,20 +44,20 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
     page.get_by_label("Simulated lesions").press("End")
     expect(headline).to_have_text("Refer")
     expect(page.locator("#simulated")).to_be_visible()
-    assert layer_peak(page) == pytest.approx(PLACES[0], abs=0.1)
+    assert layer_peak(page) == pytest.approx(LESION_POSITIONS[0], abs=0.1)
     button(page, "Move lesions").click()
-    expect(page.locator("#stage")).to_have_attribute("data-turn", "2")
-    assert layer_peak(page) == pytest.approx(PLACES[1], abs=0.1)
+    expect(page.locator("#stage")).to_have_attribute("data-sequence", "2")
+    assert layer_peak(page) == pytest.approx(LESION_POSITIONS[1], abs=0.1)
     for _ in range(20):  # Quicker than it can answer.
         page.get_by_label("Blur").press("ArrowRight")
-    expect(headline).to_have_text("A person must look")
-    expect(page.locator("#single")).to_contain_text("No retinopathy")
+    expect(headline).to_have_text("Ungradable")
+    expect(page.locator("#deterministic-answer")).to_contain_text("No retinopathy")
 
     trades = []
     for key in ("Home", "End"):
-        earlier = page.locator("#from").text_content()
-        page.get_by_label("Refer from").press(key)
-        expect(page.locator("#from")).not_to_have_text(earlier)
+        earlier = page.locator("#threshold-value").text_content()
+        page.get_by_label("Referral threshold").press(key)
+        expect(page.locator("#threshold-value")).not_to_have_text(earlier)
         trades.append([float(page.locator(name).text_content()) for name in ("#referred", "#missed")])
     assert np.sign(np.diff(trades, axis=0)).tolist() == [[-1, 1]]
 
@@ -58,25 +70,49 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
     page.get_by_label("Darkness").press("End")
     expect(page.get_by_text("Waiting for the model")).to_be_visible()
     server.start()
-    expect(headline).to_have_text("A person must look")
+    expect(headline).to_have_text("Ungradable")
     expect(page.get_by_text("Waiting for the model")).to_be_hidden()
     expect(page.get_by_role("combobox")).to_have_value("<b>mine.png")
-    assert server.upload("1_L.png", b"x").status >= 400
+    assert server.ask_signed_out("/clinic/uploads", body=b"x").status in (404, 405)
     assert {file: file.stat().st_mtime_ns for file in store.folder.rglob("*")} == before
     assert [url for url in urls if not url.startswith((f"http://{server.address}/", "blob:", "data:"))] == []
     assert "Traceback" not in server.log.read_text()
 
 
-def test_the_dashboards_demo_page_shows_no_patient(page):
-    drop(page, {"Kowalska_left.png": retina()})
-    go(page, "Review")
-    give_name(page, "Tester")
-    at_case(page, "Kowalska · Left eye")
-    page.keyboard.press("a")
-    expect(page.get_by_test_id("stSidebar")).to_contain_text("Kowalska")
-    go(page, "Demo")
-    expect(page.locator("#headline")).to_have_text("Routine")
-    expect(page.get_by_text("Kowalska")).to_have_count(0)
-    page.get_by_role("link", name="Leave").click()
-    expect(page.get_by_role("heading", name="Settings")).to_be_visible()
-    expect(page.get_by_text("Kowalska")).to_have_count(0)
+# This notes in the tab's storage, which outlasts a reload, whether a frame ever showed the patient.
+WATCH = """const look = () => {
+    const shown = document.body?.checkVisibility() && document.body.innerText.includes("Kowalska");
+    if (shown && sessionStorage.watching) sessionStorage.seen = location.href;
+    requestAnimationFrame(look);
+};
+look();"""
+
+
+@pytest.mark.parametrize("arrival", ["by a click", "by its address", "by a click and a reload"])
+def test_back_from_the_dashboards_demo_shows_no_patient(page, server, arrival):
+    server.upload("Kowalska_left.png", encoded(retina()))
+    page.add_init_script(WATCH)
+    page.evaluate(WATCH)
+    go(page, "Worklist")
+    expect(page.get_by_text("Kowalska").first).to_be_visible()
+    if arrival == "by its address":
+        page.goto(f"http://{server.address}/demo")
+    else:
+        go(page, "Demo")
+    headline = page.locator("#headline")
+    expect(headline).to_have_text("Routine")
+    page.evaluate("sessionStorage.watching = true")
+    if "reload" in arrival:
+        page.reload()
+    for step in ("back", "back", "forward"):
+        page.evaluate(f"setTimeout(() => history.{step}())")
+        page.wait_for_timeout(700)
+        expect(headline).to_have_text("Routine")
+        assert page.url.endswith("/demo")
+
+    button(page, "Leave").click()
+    expect(button(page, "Stay in the demo")).to_be_visible()
+    assert page.evaluate("sessionStorage.seen") is None
+    button(page, "Leave the demo").click()
+    go(page, "Worklist")
+    page.wait_for_function("sessionStorage.seen")

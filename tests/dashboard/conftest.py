@@ -1,6 +1,5 @@
 """Run the dashboard's pages in this process, with no browser, server or background grader."""
 
-import threading
 from importlib.resources import files
 from types import SimpleNamespace
 
@@ -14,7 +13,6 @@ from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.dashboard.state import services
 from posterior_pole.dashboard.state.session import Session
-from posterior_pole.dashboard.web import asgi
 from support import encoded
 
 
@@ -44,9 +42,7 @@ def open_page(store, monkeypatch):
     Keywords other than `reviewer` go into the page's address. The tab is a Streamlit `AppTest`.
     """
     idle_grader = SimpleNamespace(ready=True, problem=None)
-    monkeypatch.setattr(services, "_started", [services.Services(store, idle_grader)])
-    monkeypatch.setattr(asgi, "_guarding", threading.Event())
-    asgi._guarding.set()
+    monkeypatch.setattr(services, "_services", services.Services(store, idle_grader))
     tabs = []
 
     def open_page(name="upload", reviewer="", **query):

@@ -18,5 +18,5 @@ def test_a_page_is_opened_at_its_address_and_for_its_reviewer(open_page, graded)
     first, second = graded({"Kowalska_L.png": diseased(), "Nowak_L.png": diseased(seed=1)})
     for case in (first, second):
         tab = open_page("review", reviewer="Tester", case=case.id)
-        assert case.patient.code in tab.main.subheader[0].value
+        assert case.patient.identifier in tab.main.subheader[0].value
         assert any("Tester" in line.value for line in tab.sidebar.markdown)

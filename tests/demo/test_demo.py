@@ -6,43 +6,43 @@ from hypothesis import strategies as st
 from posterior_pole import Decision
 from posterior_pole.cli.main import main
 from posterior_pole.demo.lesions import with_lesions
-from posterior_pole.demo.pictures import HEALTHY
-from posterior_pole.demo.scene import Alterations, Studio, altered
-from posterior_pole.demo.tradeoff import Tradeoff, shifted
+from posterior_pole.demo.photographs import HEALTHY
+from posterior_pole.demo.scene import Alterations, SceneGrader, altered
+from posterior_pole.demo.tradeoff import Tradeoff, shift_thresholds
 from support import encoded, retina
 
 shares = st.floats(0, 1)
 
 
 @pytest.fixture(scope="module")
-def studio():
-    return Studio()
+def scene_grader():
+    return SceneGrader()
 
 
-def test_an_unchanged_photograph_gets_the_answer_that_grade_gives(studio, grader):
-    scene = studio.scene(HEALTHY.file, Alterations())
+def test_an_unchanged_photograph_gets_the_answer_that_grade_gives(scene_grader, grader):
+    scene = scene_grader.scene(HEALTHY.file, Alterations())
     np.testing.assert_allclose(
         scene.result.retinopathy.draws, grader.grade(HEALTHY.file).retinopathy.draws, atol=1e-5
     )
-    assert len(scene.single.retinopathy.draws) == 1
+    assert len(scene.deterministic.retinopathy.draws) == 1
 
 
 @pytest.mark.parametrize("change", ["noise", "blur", "darkness", "haze"])
-def test_each_slider_ends_with_a_person_looking(studio, change):
-    assert studio.scene(HEALTHY.file, Alterations(**{change: 1})).result.decision is Decision.UNGRADABLE
+def test_each_slider_ends_with_a_person_looking(scene_grader, change):
+    assert scene_grader.scene(HEALTHY.file, Alterations(**{change: 1})).result.decision is Decision.UNGRADABLE
 
 
-def test_the_threshold_moves_for_both_heads_alike(studio):
-    scene = studio.scene(HEALTHY.file, Alterations())
+def test_the_threshold_moves_for_both_heads_alike(scene_grader):
+    scene = scene_grader.scene(HEALTHY.file, Alterations())
     cleared = [
-        [one.decision is Decision.ROUTINE for one in studio.verdicts(scene, shift)] for shift in (0, -1)
+        [one.decision is Decision.ROUTINE for one in scene_grader.verdicts(scene, shift)] for shift in (0, -1)
     ]
     assert cleared == [[True, True], [False, False]]
 
 
-def test_a_small_picture_stays_too_small_when_it_is_changed(studio, tmp_path):
+def test_a_small_picture_stays_too_small_when_it_is_changed(scene_grader, tmp_path):
     (tmp_path / "small.png").write_bytes(encoded(retina(150)))
-    assert "too small" in studio.scene(tmp_path / "small.png", Alterations(darkness=0.1)).result.reason
+    assert "too small" in scene_grader.scene(tmp_path / "small.png", Alterations(darkness=0.1)).result.reason
 
 
 @given(st.builds(Alterations, shares, shares, shares, shares, shares, st.tuples(shares, shares)))
@@ -58,8 +58,8 @@ def test_more_lesions_keep_the_earlier_ones():
 
 def test_a_higher_threshold_refers_fewer_and_misses_more(grader):
     trade = Tradeoff(grader)
-    counts = [trade.counts(shifted(grader.policy, shift / 10)) for shift in range(-10, 11)]
-    assert shifted(grader.policy, 0) == grader.policy
+    counts = [trade.counts(shift_thresholds(grader.policy, shift / 10)) for shift in range(-10, 11)]
+    assert shift_thresholds(grader.policy, 0) == grader.policy
     assert (
         np.diff([one.referred for one in counts]).max() < 0 <= np.diff([one.missed for one in counts]).min()
     )

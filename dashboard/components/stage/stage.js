@@ -1,51 +1,52 @@
-// Streamlit's sliders answer only when they are let go. These ask as they are dragged, one question at a time.
+// Streamlit's sliders report only when they are released. These send a request as they are dragged,
+// and wait for each answer before they send the next.
 
 const SLIDERS = ["lesions", "noise", "blur", "darkness", "haze", "threshold"];
 const DRAWING_SECONDS = 4;
-const PATIENCE_SECONDS = 3;
+const TIMEOUT_SECONDS = 3;
 
 export default function ({ parentElement, data, setStateValue }) {
   const $ = (id) => parentElement.querySelector(`#${id}`);
   const stage = $("stage");
-  const own = (stage.own ??= { around: data.places[0], turn: data.asked.turn ?? 0, picture: null, began: 0 });
-  const { scene, axis, trade } = data;
+  const state = (stage.state ??= { around: data.lesionPositions[0], sequence: data.request.sequence ?? 0, picture: null, drawingSince: 0 });
+  const { scene, axis, tradeoff } = data;
   const write = (texts) => Object.entries(texts).forEach(([id, text]) => ($(id).textContent = text ?? ""));
   const place = (element, at) => (element.style.left = `${100 * at}%`);
 
-  const answered = () => own.turn === (data.asked.turn ?? 0);
+  const answered = () => state.sequence === (data.request.sequence ?? 0);
 
-  function ask() {
-    own.more = true;
+  function send() {
+    state.changed = true;
     if (!answered() && !stage.classList.contains("late")) return;
-    Object.assign(own, { turn: own.turn + 1, more: false });
-    own.patience ??= setTimeout(() => stage.classList.add("late"), 1000 * PATIENCE_SECONDS);
+    Object.assign(state, { sequence: state.sequence + 1, changed: false });
+    state.timeout ??= setTimeout(() => stage.classList.add("late"), 1000 * TIMEOUT_SECONDS);
     const sliders = Object.fromEntries(SLIDERS.map((id) => [id, $(id).valueAsNumber]));
-    setStateValue("asked", { ...sliders, picture: $("picture").value, around: own.around, turn: own.turn });
+    setStateValue("request", { ...sliders, picture: $("picture").value, around: state.around, sequence: state.sequence });
   }
 
   // The first draws come slowly enough to be counted.
   function draw() {
-    cancelAnimationFrame(own.frame);
+    cancelAnimationFrame(state.frame);
     const draws = scene.draws ?? [];
-    const along = Math.min(1, (performance.now() - own.began) / 1000 / DRAWING_SECONDS);
-    const shown = Math.ceil(draws.length * along ** 3);
+    const elapsed = Math.min(1, (performance.now() - state.drawingSince) / 1000 / DRAWING_SECONDS);
+    const shown = Math.ceil(draws.length * elapsed ** 3);
     const counts = Array(axis.bins).fill(0);
     for (const at of draws.slice(0, shown)) counts[Math.min(axis.bins - 1, Math.floor(at * axis.bins))] += 1;
     const tallest = Math.max(10, ...counts);
     counts.forEach((count, bin) => ($("bars").children[bin].style.height = `${(100 * count) / tallest}%`));
-    write({ count: `Bayesian, ${shown} of ${draws.length} draws`, referable: along < 1 ? "…" : `Referable: ${scene.referable}` });
-    if (along < 1) own.frame = requestAnimationFrame(draw);
+    write({ count: `Bayesian, ${shown} of ${draws.length} draws`, referable: elapsed < 1 ? "…" : `Referable: ${scene.referable}` });
+    if (elapsed < 1) state.frame = requestAnimationFrame(draw);
   }
 
   function drawAgain() {
-    own.began = matchMedia("(prefers-reduced-motion)").matches ? -Infinity : performance.now();
+    state.drawingSince = matchMedia("(prefers-reduced-motion)").matches ? -Infinity : performance.now();
     draw();
   }
 
   function putLesions(around) {
-    own.around = around;
+    state.around = around;
     if (!$("lesions").valueAsNumber) $("lesions").value = 0.5;
-    ask();
+    send();
   }
 
   function showMap(shown) {
@@ -53,31 +54,31 @@ export default function ({ parentElement, data, setStateValue }) {
     $("map").hidden = !shown;
   }
 
-  if (`${own.names}` !== `${data.names}`) {
+  if (`${state.names}` !== `${data.names}`) {
     const chosen = data.names.includes($("picture").value) ? $("picture").value : data.picture;
     $("picture").replaceChildren(...data.names.map((name) => new Option(name, name, false, name === chosen)));
-    own.names = data.names;
+    state.names = data.names;
   }
   if (!$("bars").children.length) {
     $("bars").append(...Array.from({ length: axis.bins }, () => document.createElement("div")));
     for (const [at, textContent] of axis.ticks) {
       place($("ticks").appendChild(Object.assign(document.createElement("span"), { textContent })), at);
     }
-    for (const id of SLIDERS) $(id).value = data.asked[id] ?? 0;
-    own.around = data.asked.around ?? own.around;
+    for (const id of SLIDERS) $(id).value = data.request[id] ?? 0;
+    state.around = data.request.around ?? state.around;
   }
 
   for (const id of [...SLIDERS, "picture"]) {
     $(id).oninput = () => {
-      own.began = -Infinity;
-      ask();
+      state.drawingSince = -Infinity;
+      send();
     };
   }
   $("again").onclick = drawAgain;
   $("show-map").onclick = () => showMap($("map").hidden);
   $("move").onclick = () => {
-    const now = data.places.findIndex((one) => `${one}` === `${own.around}`);
-    putLesions(data.places[(now + 1) % data.places.length]);
+    const now = data.lesionPositions.findIndex((one) => `${one}` === `${state.around}`);
+    putLesions(data.lesionPositions[(now + 1) % data.lesionPositions.length]);
   };
   $("frame").onclick = ({ clientX, clientY }) => {
     const { x, y, width, height } = $("frame").getBoundingClientRect();
@@ -87,9 +88,9 @@ export default function ({ parentElement, data, setStateValue }) {
   $("reset").onclick = () => {
     for (const id of SLIDERS) $(id).value = 0;
     $("picture").selectedIndex = 0;
-    Object.assign(own, { around: data.places[0], picture: null });
+    Object.assign(state, { around: data.lesionPositions[0], picture: null });
     showMap(true);
-    ask();
+    send();
   };
 
   stage.classList.toggle("unread", !scene.photograph);
@@ -97,30 +98,29 @@ export default function ({ parentElement, data, setStateValue }) {
   if (scene.photograph) $("photograph").src = scene.photograph;
   $("decision").dataset.colour = scene.colour;
   $("simulated").hidden = !scene.simulated;
-  parentElement.querySelector("footer").textContent = [data.notice, data.credit].filter(Boolean).join(" ");
-  const { threshold, ...counts } = trade;
-  write({ headline: scene.headline, reason: scene.reason, from: threshold, ...counts });
-  $("threshold").ariaValueText = threshold;
-  place($("look"), axis.look);
+  parentElement.querySelector("footer").textContent = data.footer;
+  write({ headline: scene.headline, reason: scene.reason, ...tradeoff });
+  $("threshold").ariaValueText = tradeoff["threshold-value"];
+  place($("review"), axis.review);
   place($("refer"), axis.refer);
   if (scene.draws) {
     $("map").src = scene.map;
-    place($("diamond"), scene.single.at);
+    place($("diamond"), scene.deterministic.position);
     write({
-      doubt: scene.trusted ? "Mean and 95% interval" : "Not to be trusted on this picture",
-      single: scene.single.answer,
-      gated: `With our gates and thresholds: ${scene.single.gated.toLowerCase()}`,
+      caption: scene.caption,
+      "deterministic-answer": scene.deterministic.answer,
+      "deterministic-decision": scene.deterministic.decision,
     });
   }
-  if (own.picture === data.picture) draw();
+  if (state.picture === data.picture) draw();
   else drawAgain();
-  own.picture = data.picture;
-  stage.dataset.turn = data.asked.turn ?? 0;
+  state.picture = data.picture;
+  stage.dataset.sequence = data.request.sequence ?? 0;
 
-  if (own.turn && !data.asked.turn) Object.assign(own, { turn: 0, more: true }); // The server has restarted.
+  if (state.sequence && !data.request.sequence) Object.assign(state, { sequence: 0, changed: true }); // The server has restarted.
   if (answered()) {
-    own.patience = clearTimeout(own.patience);
+    state.timeout = clearTimeout(state.timeout);
     stage.classList.remove("late");
-    if (own.more) ask();
+    if (state.changed) send();
   }
 }

@@ -1,0 +1,67 @@
+"""Arrive at every page by clicks, and check that nothing lies over its controls."""
+
+from playwright.sync_api import expect
+
+from steps import button, drop, give_name, go
+from support import diseased, retina
+
+CONTROLS = "a[href], button, input, select, textarea, summary, [role=slider], [role=tab]"
+COVERED = """(controls) => controls.filter((control) => {
+    const size = control.getBoundingClientRect();
+    if (!control.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+    if (size.width < 4 || size.height < 4 || control.closest("[inert]")) return false;
+    control.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    const { x, y, width, height } = control.getBoundingClientRect();
+    const onTop = control.getRootNode().elementFromPoint(x + width / 2, y + height / 2);
+    // Streamlit draws many of its widgets over their own inputs.
+    return !(control.closest(".stElementContainer") ?? control.closest("label") ?? control).contains(onTop);
+}).map((control) => control.ariaLabel || control.textContent || control.outerHTML)"""
+
+
+def check(page, path):
+    page.wait_for_url(lambda url: url.partition("?")[0].endswith(path))
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-stale=true], .stSkeleton")).to_have_count(0)
+    if path.endswith("demo"):
+        expect(page.locator("#headline")).to_have_text("Routine")
+    assert page.locator(CONTROLS).count()
+    assert page.locator(CONTROLS).evaluate_all(COVERED) == [], path
+
+
+def visit_the_sidebars_pages(page):
+    links = page.get_by_test_id("stSidebar").get_by_role("link")
+    paths = links.evaluate_all("links => links.map((link) => `/${link.getAttribute('href')}`)")
+    for index, path in enumerate(paths):
+        if path != "/demo":
+            links.nth(index).click()
+            check(page, path)
+    page.get_by_test_id("stSidebar").get_by_role("button", name="Retrain").click()
+    check(page, "/retrain")
+
+
+def test_on_an_empty_install(page):
+    page.get_by_role("link", name="Try the demo").click()
+    check(page, "/demo")
+    button(page, "Leave").click()
+    expect(page.get_by_role("heading", name="Upload")).to_be_visible()
+    visit_the_sidebars_pages(page)
+    page.get_by_role("link", name="Upload a label table").click()
+    check(page, "/tables")
+
+
+def test_with_cases(page):
+    drop(page, {"1_L.png": diseased(), "2_L.png": retina()})
+    go(page, "Review")
+    give_name(page)
+    check(page, "/review")
+    button(page, "Patient and PDF").click()
+    check(page, "/patient")
+    visit_the_sidebars_pages(page)
+    go(page, "Demo")
+    check(page, "/demo")
+
+
+def test_the_check_notices_a_covered_control(page):
+    expect(page.get_by_role("link", name="Try the demo")).to_be_visible()
+    page.add_style_tag(content="body::after { content: ''; position: fixed; inset: 0; z-index: 9999999 }")
+    assert any("Try the demo" in name for name in page.locator(CONTROLS).evaluate_all(COVERED))
