@@ -68,7 +68,7 @@ def details_form(case: Case) -> None:
         ask_reviewer(key)
         if st.form_submit_button("Save details", type="primary"):
             attempt(lambda: save_details(key, case, identifier, EYES[eye_label], taken, checked))
-    if not case.signed and st.button("Remove this photograph", f"remove-{case.id}", type="tertiary"):
+    if not case.signed and st.button("Remove this photograph", f"remove-{case.id}", size="small"):
         ask(key, _removal(case))
     show_pending(key)
 
@@ -110,28 +110,23 @@ def possible_duplicate(patient: Patient) -> None:
         return
     key = f"duplicate-{patient.id}"
     with st.container(border=True, gap="xsmall", key=key):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            others = "another patient" if len(proposals) == 1 else f"{len(proposals)} other patients"
-            st.markdown(
-                f":orange[:material/group:] **{_described(patient)} came with the same ID as {others}.** "
-                "They are kept apart until you decide.",
-                width="stretch",
-            )
-            label = "Different people" if len(proposals) == 1 else "None of them"
-            if st.button(label, f"{key}-different", size="small"):
-                _keep_apart(key, patient)
+        st.markdown(f":orange[:material/group:] **Is {_described(patient)} already on record?**")
         for proposal in proposals:
-            other = proposal.target.patient
-            differing = (
-                f" :red[Differs in {', '.join(proposal.differences)}.]" if proposal.differences else ""
+            other, differing = proposal.target.patient, ", ".join(proposal.differences)
+            line = (
+                f"{_described(other)} came with the same ID, and was seen on {visit_dates(proposal.target)}."
             )
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(
-                    f"{_described(other)}, seen on {visit_dates(proposal.target)}.{differing}",
-                    width="stretch",
+                    f"{line} :red[These differ: {differing}.]" if differing else line, width="stretch"
                 )
                 if st.button("Same person", f"{key}-same-{other.id}", size="small"):
                     ask(key, merge_confirmation(proposal))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("The records are kept apart until you decide.", width="stretch")
+            label = "Different people" if len(proposals) == 1 else "None of them"
+            if st.button(label, f"{key}-different", size="small"):
+                _keep_apart(key, patient)
     show_pending(key)
 
 
@@ -153,11 +148,11 @@ def history(case: Case, signed: list[SignOff], model: str | None) -> None:
     events = [(signoff.at, _signoff_line(signoff, first=index == 0)) for index, signoff in enumerate(signed)]
     for amendment in amendments(store(), case.id):
         by = f" by {amendment.reviewer}" if amendment.reviewer else ""
-        events.append((amendment.at, literal(f"The {amendment.change}{by}.")))
+        events.append((amendment.at, literal(f"{amendment.change[0].upper()}{amendment.change[1:]}{by}.")))
     events.sort(key=lambda event: event[0])
     st.markdown("\n".join(f"- {at:%Y-%m-%d %H:%M} {words}" for at, words in events) or "Not signed yet.")
     for former in former_patients(store(), case.id):
-        if st.button(f"Open the record of {title(former)}", f"former-{former.id}", type="tertiary"):
+        if st.button(f"Open the record of {title(former)}", f"former-{former.id}", size="small"):
             open_patient(former.id)
     if model:
         st.caption(f"Graded by {literal(model)}.")

@@ -203,3 +203,13 @@ def test_a_patient_whom_an_earlier_release_made_from_a_placeholder_is_kept_but_n
     assert (visit.patient.identifier, len(visit.cases), visit.label) == ("REMOVED", 2, "Not cleared")
     amend_patient(store, patient.id, "1", "", "Me")
     assert visits_of(store, patient.id)[0].status == "routine"
+
+
+def test_a_later_upload_never_moves_a_photograph_that_a_reviewer_has_placed(store, add, cases):
+    add("1_left.jpg"), add("1_right.jpg")
+    second_visit = Upload("1_left.jpg", b"second visit")
+    receive(store, second_visit, "two")
+    merge_patients(store, possible_duplicates(store, cases()[-1].patient)[0], "Me")
+    receive(store, second_visit, "three")
+    add("1_right.jpg", batch="three")
+    assert identifiers(cases) == ["1", "1", "1", "1 (2)"]

@@ -41,6 +41,7 @@ class Batch:
     expected: int
     received: int
     number: int
+    """The clinic's first upload is number 1."""
 
     @property
     def missing(self) -> int:
@@ -63,8 +64,9 @@ def batches(store: Store, limit: int = 30) -> list[Batch]:
     """Return the most recent uploads, latest first."""
     with store.reading() as database:
         rows = database.execute(
-            "SELECT key, at, latest, expected, received, id FROM batches WHERE received < expected"
-            " OR EXISTS (SELECT 1 FROM arrivals WHERE batch = key) ORDER BY id DESC LIMIT ?",
+            "SELECT key, at, latest, expected, received, (SELECT count(*) FROM batches WHERE id <= b.id)"
+            " FROM batches b WHERE received < expected OR EXISTS (SELECT 1 FROM arrivals WHERE batch = b.key)"
+            " ORDER BY id DESC LIMIT ?",
             [limit],
         )
         return [

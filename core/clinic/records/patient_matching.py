@@ -30,9 +30,13 @@ def patient_for(database: Database, identity: Identity, file_name: str, origin: 
         return match.id
     added = add_patient(database, identity)
     mark_possible_duplicates(database, added, compatible or sharing_the_id)
-    if match and in_doubt:  # Files from this folder that arrived before the doubt arose go with this one.
-        query = "UPDATE cases SET patient_id = ? WHERE patient_id = ? AND origin = ?"
-        database.execute(query, [added, match.id, origin])
+    if match and in_doubt:
+        # Earlier files from this folder go with this one, unless a reviewer has signed or placed them.
+        database.execute(
+            "UPDATE cases SET patient_id = ? WHERE patient_id = ? AND origin = ? AND signoff_id IS NULL"
+            " AND NOT EXISTS (SELECT 1 FROM amendments WHERE case_id = cases.id AND field = 'patient')",
+            [added, match.id, origin],
+        )
     return added
 
 

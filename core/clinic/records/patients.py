@@ -94,7 +94,7 @@ def require_patient(database: Database, patient_id: int) -> Patient:
     """Return a patient who has photographs."""
     if found := select_patients(database, f"p.id = ? AND {HAS_CASES}", [patient_id]):
         return found[0]
-    raise EntryError("This patient has been deleted, or merged with another, since the page was drawn.")
+    raise EntryError("Somebody has just deleted this patient, or merged them with another.")
 
 
 def patient_with_identifier(database: Database, identifier: str) -> Patient | None:
