@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import streamlit as st
 
@@ -34,7 +35,7 @@ def ask_next(key: str, confirmation: Confirmation) -> None:
 def show_pending(key: str) -> None:
     """Open the first confirmation that is queued under this key, if there is one."""
     if queue := _queue(key):
-        width = "medium" if queue[0].wide else "small"
+        width: Literal["small", "medium"] = "medium" if queue[0].wide else "small"
         st.dialog(queue[0].question, width=width, on_dismiss=queue.clear)(_dialog)(queue, queue[0])
 
 

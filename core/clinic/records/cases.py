@@ -89,8 +89,6 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, and frozen datacl
     def eye_label(self) -> str:
         return f"{self.eye.capitalize()} eye" if self.eye else "Eye not known"
 
-    who, side = display_name, eye_label  # OLD NAME
-
     @property
     def dated(self) -> bool:  # OLD NAME
         return self.date_known

@@ -70,9 +70,6 @@ def group_into_visits(cases: Iterable[Case]) -> list[Visit]:
     return [_visit(day) for day in days.values()]
 
 
-gather = group_into_visits  # OLD NAME
-
-
 def visits_of(store: Store, patient_id: int) -> list[Visit]:
     """Return a patient's visits, latest first."""
     with store.reading() as database:
