@@ -1,4 +1,4 @@
-"""What the backbone learns from: every label that is known, and its teachers."""
+"""Define the backbone's losses: one on the known labels, and one for distillation from its teachers."""
 
 import torch
 from torch import Tensor
@@ -28,14 +28,17 @@ def label_loss(outputs: Outputs, labels: Tensor) -> Tensor:
     return (each * known).sum(0) / known.sum(0).clamp(min=1) @ each.new_tensor([1, *FINDING_WEIGHTS])
 
 
-def teacher_loss(outputs: Outputs, taught: list[Outputs], projected: Tensor) -> Tensor:
-    """`projected` is the pupil's guess at its teachers' features."""
-    grades, findings = (torch.stack([one[part] for one in taught]).mean(0) / TEMPERATURE for part in (0, 1))
+def distillation_loss(outputs: Outputs, teachers: list[Outputs], projected: Tensor) -> Tensor:
+    """Return the distillation loss. `projected` is the student's prediction of its teachers' features."""
+    grades, findings = (
+        torch.stack([teacher[part] for teacher in teachers]).mean(0) / TEMPERATURE for part in (0, 1)
+    )
     soft = kl_div((outputs[0] / TEMPERATURE).log_softmax(1), grades.softmax(1), reduction="batchmean")
     each = binary_cross_entropy_with_logits(outputs[1] / TEMPERATURE, findings.sigmoid(), reduction="none")
     soft = soft + each.mean(0) @ each.new_tensor(FINDING_WEIGHTS)
-    guesses = projected.split([one[2].shape[1] for one in taught], 1)
-    unlike = sum(
-        1 - cosine_similarity(guess, one[2]).mean() for guess, one in zip(guesses, taught, strict=True)
+    guesses = projected.split([teacher[2].shape[1] for teacher in teachers], 1)
+    cosine_distance = sum(
+        1 - cosine_similarity(guess, teacher[2]).mean()
+        for guess, teacher in zip(guesses, teachers, strict=True)
     )
-    return TEMPERATURE**2 * soft + unlike
+    return TEMPERATURE**2 * soft + cosine_distance

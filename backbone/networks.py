@@ -1,4 +1,4 @@
-"""The backbone and its teachers: a trunk under two linear layers."""
+"""Define the backbone and its teachers, each of which is a trunk with two linear layers on top."""
 
 from pathlib import Path
 
@@ -34,9 +34,9 @@ class Net(nn.Module):
         self.grade, self.flags = nn.Linear(self.width, len(GRADES)), nn.Linear(self.width, len(FINDINGS))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The grades' logits, the findings' logits and the features."""
+        """Return the grades' logits, the findings' logits and the features."""
         mean, deviation = (
-            pictures.new_tensor(one)[:, None, None] for one in (IMAGENET_MEAN, IMAGENET_DEVIATION)
+            pictures.new_tensor(values)[:, None, None] for values in (IMAGENET_MEAN, IMAGENET_DEVIATION)
         )
         pictures = ((pictures - mean) / deviation).contiguous(memory_format=torch.channels_last)
         if self.kind == "dino":
@@ -50,7 +50,7 @@ class Net(nn.Module):
         return self.grade(dropped).float(), self.flags(dropped).float(), features
 
     def parameter_groups(self, rate: float) -> list[dict]:
-        """The new layers learn faster, and a transformer's early blocks slower."""
+        """Give the new layers a higher learning rate, and a transformer's early blocks a lower one."""
         groups: dict[tuple[float, bool], list[nn.Parameter]] = {}
         for name, parameter in self.named_parameters():
             scale = 1.0 if name.startswith("features") else 5.0
@@ -58,6 +58,6 @@ class Net(nn.Module):
                 scale = 0.88 ** (11 - (int(name.split(".")[2]) if ".blocks." in name else -1))
             groups.setdefault((scale, parameter.ndim > 1), []).append(parameter)
         return [
-            {"params": some, "peak": rate * scale, "weight_decay": 0.05 * decays}
-            for (scale, decays), some in groups.items()
+            {"params": parameters, "peak": rate * scale, "weight_decay": 0.05 if decays else 0.0}
+            for (scale, decays), parameters in groups.items()
         ]

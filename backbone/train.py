@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from losses import label_loss, teacher_loss
+from augmentation import augment, spoil
+from losses import distillation_loss, label_loss
 from networks import PEAK_RATES, Net
 from safetensors.torch import load_file, save_file
 from torch import Generator, Tensor, nn
-from varying import augment, spoil
 
 from posterior_pole.cli.terminal import track
 from posterior_pole.evaluation.metrics import grade_scores
@@ -26,7 +26,7 @@ from posterior_pole.training.papers.loop import Schedule, run_loop
 
 SOURCE_WEIGHTS = {"idrid": 2.0, "odir": 0.8, "nonfundus": 0.8}
 UNGRADABLE = list(TASKS).index("ungradable")
-UNSEEN = [index for index, task in enumerate(TASKS) if task not in ("ungradable", "not_fundus")]
+DISEASE_COLUMNS = [index for index, task in enumerate(TASKS) if task not in ("ungradable", "not_fundus")]
 
 
 def read_pictures(table: pd.DataFrame, side: int) -> Tensor:
@@ -37,7 +37,7 @@ def read_pictures(table: pd.DataFrame, side: int) -> Tensor:
 
 
 def sampling_weights(table: pd.DataFrame) -> Tensor:
-    """Square-root balance over grades, with the scarce sharp photographs and cataracts drawn more often."""
+    """Balance the grades by the square root of their counts, and favour sharp photographs and cataracts."""
     grade = table["dr_grade"].fillna(0)
     weight = grade.map(grade.value_counts() ** -0.5) * table["source"].map(SOURCE_WEIGHTS).fillna(1.0)
     return torch.tensor(weight.to_numpy(float) * np.where(table["cataract"] == 1, 3, 1))
@@ -63,7 +63,7 @@ def main(arguments: argparse.Namespace) -> None:
         if arguments.start
         else Net(kind, side, True, arguments.imagenet)
     )
-    teachers = [restored(*one.split(":", 1), side).to(device).eval() for one in arguments.teachers]
+    teachers = [restored(*name.split(":", 1), side).to(device).eval() for name in arguments.teachers]
     projection = nn.Linear(net.width, max(1, sum(teacher.width for teacher in teachers)))
     average = copy.deepcopy(net).requires_grad_(False)
     everything = nn.ModuleList([net, average, projection]).to(device, memory_format=torch.channels_last)
@@ -88,15 +88,16 @@ def main(arguments: argparse.Namespace) -> None:
                 group["peak"] * min(1, 0.02 + done / 0.06) * (0.01 + 0.495 * (1 + math.cos(math.pi * done)))
             )
         rows = torch.multinomial(weights, arguments.batch, replacement=True)
-        pictures, known, some = augment(as_batch(pixels[rows])), labels[rows], max(1, arguments.batch // 16)
-        pictures[:some] = spoil(pictures[:some])
-        known[:some, UNSEEN], known[:some, UNGRADABLE] = math.nan, 1
+        pictures, known = augment(as_batch(pixels[rows])), labels[rows]
+        spoilt = max(1, arguments.batch // 16)
+        pictures[:spoilt] = spoil(pictures[:spoilt])
+        known[:spoilt, DISEASE_COLUMNS], known[:spoilt, UNGRADABLE] = math.nan, 1
         with mixed_precision(device):
             outputs = net(pictures)
             with torch.no_grad():
                 taught = [teacher(pictures) for teacher in teachers]
         loss = label_loss(outputs, known)
-        return 0.3 * loss + teacher_loss(outputs, taught, projection(outputs[2])) if teachers else loss
+        return 0.3 * loss + distillation_loss(outputs, taught, projection(outputs[2])) if teachers else loss
 
     @torch.no_grad()
     def report(step: int, _: object) -> dict[str, float]:
@@ -115,9 +116,10 @@ def main(arguments: argparse.Namespace) -> None:
     )
     run_loop(everything, optimiser, loss_at, report, schedule, track)
     state = {
-        name: one.half() if one.is_floating_point() else one for name, one in average.state_dict().items()
+        name: tensor.half() if tensor.is_floating_point() else tensor
+        for name, tensor in average.state_dict().items()
     }
-    save_file({name: one.cpu().contiguous() for name, one in state.items()}, arguments.output)
+    save_file({name: tensor.cpu().contiguous() for name, tensor in state.items()}, arguments.output)
     checkpoint.unlink()
 
 

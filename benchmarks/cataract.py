@@ -1,4 +1,4 @@
-"""The cataract table in docs/papers.md: cataract against normal eyes, on ODIR's `test`.
+"""Measure the cataract table in docs/papers.md: cataracts against normal eyes, on ODIR's test set.
 
 python benchmarks/cataract.py DATA
 """
@@ -22,7 +22,7 @@ def main(data: Path) -> None:
     graders = {name: Grader(name) for name in [DEFAULT_MODEL, *shipped_models()] if "paper" not in name}
     embeddings = graders["cataract-cnn"].embed(table["file"])
     means = np.array(
-        [[grader.assess(one).cataract.mean for grader in graders.values()] for one in embeddings]
+        [[grader.assess(embedding).cataract.mean for grader in graders.values()] for embedding in embeddings]
     )
     truth = table["cataract"].to_numpy()
     rows = [

@@ -1,4 +1,4 @@
-"""The rest of docs/speed.md: each job small and large, and what an item more costs beside grading one.
+"""Time the other jobs in docs/speed.md at two sizes, and compare each extra item with grading a picture.
 
 python benchmarks/chores.py DATA
 
@@ -27,7 +27,7 @@ from posterior_pole.models.shipped import SHIPPED
 
 
 def table(data: Path, scratch: Path, size: int, query: str) -> list[object]:
-    """Of pictures that the shipped model did not learn from, split afresh."""
+    """Write a label table of pictures that are new to the shipped model, and return a command's arguments."""
     rows = pd.read_csv(data / "labels.csv").query(f"split == 'test' and {query}").drop(columns="split")
     rows.sample(size, random_state=0).to_csv(scratch / "labels.csv", index=False)
     return [scratch / "labels.csv", "--pictures", data, "--output", tempfile.mkdtemp(dir=scratch)]
@@ -60,7 +60,15 @@ def records(data: Path, scratch: Path):
         with store.reading() as database:
             cases = select_cases(database)[: max(2, size // 10)]
         for case in cases:
-            amend_case(store, case.id, "one", case.eye, case.taken)
+            amend_case(
+                store,
+                case.id,
+                "one",
+                case.eye,
+                case.taken,
+                "Benchmark",
+                confirmed_patient_id=cases[0].patient.id,
+            )
         patient = find_case(store, cases[0].id).patient.id
         times["The PDF of a patient with a tenth of them"] = seconds(partial(report, store, patient), 3)
         times["The CSV"] = seconds(partial(export_csv, store), 3)

@@ -1,4 +1,4 @@
-"""The figures in docs/retraining.md.
+"""Measure the figures in docs/retraining.md.
 
 python benchmarks/retraining.py DATA
 
@@ -34,7 +34,7 @@ from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.tables import read_labels
 from posterior_pole.options import Recipe
 from posterior_pole.progress import untracked
-from posterior_pole.referral.clinician_grade import ClinicianGrade, usual_outcome
+from posterior_pole.referral.clinician_grade import REFERRALS, ClinicianGrade, usual_outcome
 from posterior_pole.training.retrain.pipeline import TrainingData, retrain
 
 SIGNED_CASES, TARGET_SECONDS = 1000, 15
@@ -46,16 +46,23 @@ def retrained(cases: FeatureDataset, old: FeatureGrader, scratch: Path):
     return FeatureGrader(output), comparison
 
 
-def answers(cases: FeatureDataset, model: FeatureGrader) -> pd.DataFrame:
+def decided(cases: FeatureDataset, model: FeatureGrader) -> pd.DataFrame:
     scored = score(cases, model)
-    return scored.assign(routine=model.policy.decide_all(inputs_of_many(scored)) == Decision.ROUTINE)
+    return scored.assign(decision=model.policy.decide_all(inputs_of_many(scored)))
 
 
 def figures(scored: pd.DataFrame) -> dict[str, object]:
-    grade = scored["dr_grade"]
-    kinds = {"referable routine": grade >= 2, "grades 3-4 routine": grade >= 3, "grade 0 routine": grade == 0}
-    cleared = {name: share(scored.loc[kind, "routine"].tolist()) for name, kind in kinds.items()}
-    return grade_scores(grade, scored[P_GRADES].to_numpy()) | cleared
+    grade, decision = scored["dr_grade"], scored["decision"]
+    routine, referred = decision == Decision.ROUTINE, decision.isin(REFERRALS)
+    outcomes = {
+        "referable cleared": routine[grade >= 2],
+        "referable not referred": ~referred[grade >= 2],
+        "severe not urgent": decision[grade >= 3] != Decision.URGENT,
+        "grade 0 cleared": routine[grade == 0],
+        "grade 0 referred": referred[grade == 0],
+    }
+    shares = {name: share(outcome.tolist()) for name, outcome in outcomes.items()}
+    return grade_scores(grade, scored[P_GRADES].to_numpy()) | shares
 
 
 def five_fold(local: FeatureDataset, test: FeatureDataset, old: FeatureGrader, scratch: Path) -> None:
@@ -67,14 +74,14 @@ def five_fold(local: FeatureDataset, test: FeatureDataset, old: FeatureGrader, s
         new, comparison = retrained(
             replace(local, table=local.table.assign(split=np.where(out, "val", "train"))), old, scratch
         )
-        held_out.append(answers(local.where(out), new))
-        on_test.append(answers(test, new))
+        held_out.append(decided(local.where(out), new))
+        on_test.append(decided(test, new))
         verdicts.append(comparison.verdict.value)
     worst = min(on_test, key=lambda scored: figures(scored)["referable_auc"])
     rows = {
-        "rahim, before": answers(local, old),
+        "rahim, before": decided(local, old),
         "rahim, five-fold": pd.concat(held_out),
-        "test, before": answers(test, old),
+        "test, before": decided(test, old),
         "test, the fold with the lowest AUC": worst,
     }
     print_table(
@@ -83,7 +90,7 @@ def five_fold(local: FeatureDataset, test: FeatureDataset, old: FeatureGrader, s
     )
 
 
-def hopeless(local: FeatureDataset, old: FeatureGrader, scratch: Path) -> None:
+def unusable_data(local: FeatureDataset, old: FeatureGrader, scratch: Path) -> None:
     rows, table = [], local.table.assign(split="")
     for seed in range(3):
         random = np.random.default_rng(seed)
@@ -105,11 +112,11 @@ def hopeless(local: FeatureDataset, old: FeatureGrader, scratch: Path) -> None:
             except LabelError:
                 row[kind] = "Refused"
         rows.append(row)
-    print_table("Verdicts on hopeless cases, by seed", rows)
+    print_table("Verdicts on unusable data, by seed", rows)
 
 
 def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
-    """From pressing the button to the comparison, as a process of its own."""
+    """Time a background run, from pressing the button to the saved comparison."""
     store = Store(home)
     for number, file in enumerate(table["file"]):
         receive(store, Upload(f"{number // 2}_{'LR'[number % 2]}.webp", file.read_bytes()), "one")
@@ -117,7 +124,7 @@ def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
     with store.reading() as database:
         cases = select_cases(database)
     for case in cases:
-        row = table.iloc[2 * int(case.patient.code) + (case.eye == "right")]
+        row = table.iloc[2 * int(case.patient.identifier) + (case.eye == "right")]
         grade, cataract = (
             None if np.isnan(row[name]) else int(row[name]) for name in ("dr_grade", "cataract")
         )
@@ -149,7 +156,7 @@ def main(data: Path, scratch: Path) -> None:
         for rows in ("source == 'rahim'", "split == 'test' and dr_grade >= 0")
     )
     five_fold(local, test, grader, scratch)
-    hopeless(local, grader, scratch)
+    unusable_data(local, grader, scratch)
     timed(
         labels.query("split == 'test' and source != 'nonfundus'").sample(SIGNED_CASES, random_state=0),
         grader,

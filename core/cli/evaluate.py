@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic_core import to_json
 from rich.console import Console
 
-from posterior_pole.cli.tables import print_table
+from posterior_pole.cli.tables import print_table, read_and_describe
 from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.errors import LabelError, PosteriorPoleError
 from posterior_pole.evaluation.dataset import FeatureDataset, rows_to_score
@@ -18,7 +18,6 @@ from posterior_pole.evaluation.robustness import (
     under_noise,
 )
 from posterior_pole.inference.grader import Grader
-from posterior_pole.labels.tables import read_labels
 from posterior_pole.models.bundle import writing
 from posterior_pole.options import DEFAULT_MODEL
 from posterior_pole.reporting.chapters import left_out
@@ -30,9 +29,8 @@ MAX_ERRORS_SHOWN = 20
 
 
 def run(arguments: argparse.Namespace) -> int:
-    table = rows_to_score(
-        arguments.labels, read_labels(arguments.labels, arguments.pictures, arguments.source), arguments.split
-    )
+    table, table_notes = read_and_describe(arguments)
+    table = rows_to_score(arguments.labels, table, arguments.split)
     grader = Grader(arguments.model or DEFAULT_MODEL, draws=arguments.draws, device=arguments.device)
     model = grader.model
     _write(arguments.output, {})
@@ -60,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         "groups": evaluations,
         **vars(experiments),
     }
-    page = html_report(model, scored, evaluations, experiments, faults)
+    page = html_report(model, scored, evaluations, experiments, table_notes, faults)
     _write(
         arguments.output,
         {JSON: to_json(evidence, indent=1, by_alias=True), HTML: page.encode(errors="backslashreplace")},

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from posterior_pole.cli.tables import print_table
+from posterior_pole.cli.tables import print_table, read_and_describe
 from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.inference.grader import Grader
 from posterior_pole.labels.splits import with_splits
-from posterior_pole.labels.tables import labelled, read_labels
+from posterior_pole.labels.tables import labelled
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.card import GRADE
 from posterior_pole.options import DEFAULT_MODEL, Recipe
@@ -46,9 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise PosteriorPoleError(
             f"--{min(unused).replace('_', '-')} does not apply to this recipe; leave it out"
         )
-    table = with_splits(
-        labelled(read_labels(arguments.labels, arguments.pictures, arguments.source)), arguments.seed
-    )
+    table = with_splits(labelled(read_and_describe(arguments)[0]), arguments.seed)
     build = _build_on_backbone if from_backbone else _retrain
     model, errors = build(
         arguments, table[table["split"].isin(["train", "val"])], settings | {"seed": arguments.seed}

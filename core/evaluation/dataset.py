@@ -97,7 +97,7 @@ class FeatureDataset:
     @classmethod
     def load(cls, folder: Path) -> Self:
         table, tensors = pd.read_parquet(folder / TABLE), WeightsFile.read(folder / TENSORS).tensors()
-        flaws = [Flaws(**row) for row in table.filter(FLAWS).to_dict("records")]  # type: ignore[misc]
+        flaws = [Flaws(*row) for row in table.reindex(columns=FLAWS, fill_value=False).to_numpy().tolist()]
         unknown = dict.fromkeys(LABELS.keys() - set(table), np.nan)  # Findings that are newer than the table.
         return cls(
             table.drop(columns=FLAWS, errors="ignore").assign(**unknown),

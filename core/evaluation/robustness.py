@@ -81,7 +81,7 @@ def under_noise(
     cases, _ = FeatureDataset.collect(
         table,
         track(_noisy(rows["file"], grader), total=len(table), description="Adding noise"),
-        grader.network_predictor,
+        grader.predictor,
     )
     found: dict[str, list[UnderNoise]] = {}
     for method in scored.tables:

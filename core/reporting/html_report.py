@@ -24,6 +24,7 @@ def html_report(
     scored: Predictions,
     evaluations: Mapping[str, Mapping[Method, Evaluation]],
     experiments: Experiments,
+    table_notes: list[str],
     faults: list[str],
 ) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -31,7 +32,7 @@ def html_report(
     methods = sorted(scored.tables, key=lambda method: method is not model.card.default_method)
     return environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
         model=model.title,
-        notes=[NOTICE, left_out(scored)],
+        notes=[NOTICE, *table_notes, left_out(scored)],
         faults=faults,
         summaries={method.label: by_group(scored, method) for method in methods},
         pages={

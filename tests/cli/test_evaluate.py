@@ -28,19 +28,20 @@ def test_three_cases_give_figures_and_a_missing_picture_is_named(labels, tmp_pat
     (tmp_path / "masks/m.png").write_bytes(encoded(diseased()))
     mask = cv2.circle(np.zeros((700, 700), np.uint8), (490, 245), 60, 255, -1)
     (tmp_path / "masks/m_mask.png").write_bytes(encoded(mask))
-    status, inputs = evaluate(labels, tmp_path / "out", "--lesions", tmp_path / "masks")
+    status, evidence = evaluate(labels, tmp_path / "out", "--lesions", tmp_path / "masks")
     assert status == 1
     assert "row 5, " in capsys.readouterr().err
-    found = inputs["groups"]["all cases"]["mfvi"]
+    found = evidence["groups"]["all cases"]["mfvi"]
     assert found["grades"]["scores"]["auc"] == {"value": 1, "low": None, "high": None}
+    assert set(found["grades"]["classes"][0]["roc"]) == {"false_alarms", "caught"}
     assert found["cataract"] is None
-    assert inputs["groups"]["all cases: <b>x"]["mfvi"]["not_cleared"]["sensitivity"]["value"] is None
+    assert evidence["groups"]["all cases: <b>x"]["mfvi"]["not_cleared"]["sensitivity"]["value"] is None
 
-    noise = [row for row in inputs["noise"]["all cases"] if row["method"] == "mfvi"]
+    noise = [row for row in evidence["noise"]["all cases"] if row["method"] == "mfvi"]
     assert noise[0]["accuracy"] == found["grades"]["scores"]["accuracy"]["value"]
     assert noise[-1]["cleared"] < noise[0]["cleared"]
-    assert inputs["pointing"]["hits"]["hirescam"]["value"] == 1
-    assert inputs["pointing"]["chance"] == pytest.approx((85 / 350) ** 2, rel=0.15)
+    assert evidence["pointing"]["hits"]["hirescam"]["value"] == 1
+    assert evidence["pointing"]["chance"] == pytest.approx((85 / 350) ** 2, rel=0.15)
 
     page = (tmp_path / "out/report.html").read_text().rpartition("</main>")[0]
     for words in ("too few for an interval", "all of one class", "97.68%", "&lt;b&gt;x"):

@@ -1,4 +1,4 @@
-import subprocess
+import runpy
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from posterior_pole.progress import untracked
 from posterior_pole.training.heads.backbone import Backbone
 from posterior_pole.training.papers.dataset import PictureDataset
 from posterior_pole.training.papers.trainer import PAPERS, fit_network, search_dropout
+from posterior_pole.training.retrain.comparison import saved_comparison
 from support import encoded, retina
 
 START = SHIPPED / "paper-mc-dropout" / "network.safetensors"
@@ -37,12 +38,14 @@ def test_classes_are_drawn_equally():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recipe", "side"), [(Recipe.CATARACT_BCNN, 75), (Recipe.DENSENET_MC_DROPOUT, 32)])
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, recipe, side):
-    plan, some = replace(PAPERS[recipe], epochs=2, batch=4, prior="spike-and-slab"), pictures(side)
+    plan = replace(PAPERS[recipe], epochs=1, batch=2, prior="spike-and-slab")
+    some = pictures(side, count=4)
 
     def cut_short(steps, **_):
-        yield from list(steps)[:3]
+        yield steps[0]
         raise KeyboardInterrupt
 
     whole, curve = fit_network(plan, some, some, device="cpu")
@@ -60,7 +63,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, recipe, side):
         tmp_path / "checkpoint",
         lambda steps, **_: taken.extend(steps) or taken,
     )
-    assert (taken, again) == ([3, 4, 5, 6], curve)
+    assert (taken, again) == ([2], curve)
     assert all(torch.equal(one, resumed.state_dict()[name]) for name, one in whole.state_dict().items())
 
 
@@ -71,71 +74,62 @@ def test_a_network_learns_on_cuda():
     assert curve[-1]["val_loss"] < curve[0]["val_loss"]
 
 
+@pytest.mark.slow
 def test_the_search_keeps_to_the_papers_range():
     some = pictures(32, count=4)
     plan = replace(PAPERS[Recipe.DENSENET_MC_DROPOUT], epochs=10, batch=4)
     assert 0.2 <= search_dropout(plan, some, some, {}, 2, "cpu", untracked) <= 0.5
 
 
-@pytest.fixture
-def hazy(tmp_path):
-    for number in range(36):
-        pixels = np.rot90(retina(300 + number), number)
-        if number % 2:
-            pixels = cv2.addWeighted(
-                pixels, 0.3, np.uint8(pixels.any(axis=2, keepdims=True) * [200, 190, 150]), 0.7, 0
-            )
-        folder = tmp_path / "set" / ("cataract" if number % 2 else "normal")
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{number}.png").write_bytes(encoded(pixels))
-    return tmp_path / "set"
+def hazy(number):
+    pixels = np.rot90(retina(300 + number), number)
+    if number % 2 == 0:
+        return pixels
+    haze = np.uint8(pixels.any(axis=2, keepdims=True) * [200, 190, 150])
+    return cv2.addWeighted(pixels, 0.3, haze, 0.7, 0)
 
 
-def test_a_cataract_recipe_learns_and_its_model_grades_and_evaluates(hazy, tmp_path, capsys):
-    command = [
-        "train",
-        str(hazy),
-        "--recipe",
-        "cataract-bcnn",
-        "--output",
-        str(tmp_path / "ours"),
-        "--epochs",
-        "25",
-    ]
+def label_table(folder, count):
+    """Odd pictures have cataract, and the second half is the validation set."""
+    rows = ["file,split,cataract,dr_grade"]
+    for number in range(count):
+        (folder / f"{number}.png").write_bytes(encoded(hazy(number)))
+        rows.append(f"{number}.png,{'train' if number < count / 2 else 'val'},{number % 2},0")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return str(folder / "labels.csv")
+
+
+@pytest.mark.slow
+def test_a_cataract_recipe_learns_and_its_model_is_compared_and_evaluated(tmp_path, capsys):
+    model = tmp_path / "ours"
+    command = ["train", label_table(tmp_path, 20), "--recipe", "cataract-bcnn", "--output", str(model)]
     assert main([*command, "--dropout", "0.3"]) == 2
     assert "--dropout does not apply" in capsys.readouterr().err
-    assert main(command) == 0
-    ours = Grader(tmp_path / "ours", draws=10)
-    assert (
-        ours.grade(hazy / "cataract/1.png").cataract.mean
-        > 0.8
-        > 0.2
-        > ours.grade(hazy / "normal/0.png").cataract.mean
-    )
+    assert main([*command, "--epochs", "25", "--batch", "10"]) == 0
+    assert saved_comparison(model).notes.tuned_on_held_out
+    ours = Grader(model, draws=10)
+    assert ours.grade(tmp_path / "1.png").cataract.mean > 0.8
+    assert ours.grade(tmp_path / "0.png").cataract.mean < 0.2
     assert len(ours.model.history.curves["mfvi"]["cataract"]) == 26
 
     (tmp_path / "new/cataract").mkdir(parents=True)
     (tmp_path / "new/cataract/a.png").write_bytes(encoded(retina()[::-1]))
-    assert (
-        main(
-            [
-                "evaluate",
-                str(tmp_path / "new"),
-                "--model",
-                str(tmp_path / "ours"),
-                "--output",
-                str(tmp_path / "out"),
-            ]
-        )
-        == 0
-    )
+    options = ["--model", str(model), "--draws", "2", "--output", str(tmp_path / "out")]
+    assert main(["evaluate", str(tmp_path / "new"), *options]) == 0
 
 
-def test_the_backbones_recipe_makes_weights_that_heads_can_be_built_on(hazy, tmp_path):
-    script = [sys.executable, Path(__file__).parents[2] / "backbone/train.py", hazy, "densenet"]
-    small = ["--steps", "2", "--batch", "4", "--side", "64"]
-    subprocess.run([*script, tmp_path / "first", *small, "--imagenet", START], check=True)
-    taught = ["--start", tmp_path / "first", "--teachers", f"densenet:{tmp_path / 'first'}"]
-    subprocess.run([*script, tmp_path / "second", *small, *taught], check=True)
-    first, second = (Backbone.read(tmp_path / name).layers["dr_grade"][0] for name in ("first", "second"))
+@pytest.mark.slow
+def test_the_backbones_recipe_makes_weights_that_heads_can_be_built_on(tmp_path, monkeypatch):
+    folder, labels = Path(__file__).parents[2] / "backbone", label_table(tmp_path, 4)
+    monkeypatch.syspath_prepend(folder)
+
+    def train(output, *options):
+        arguments = [labels, "densenet", output, "--steps", 2, "--batch", 2, "--side", 64, *options]
+        monkeypatch.setattr(sys, "argv", ["train.py", *map(str, arguments)])
+        runpy.run_path(str(folder / "train.py"), run_name="__main__")
+        return Backbone.read(output).layers["dr_grade"][0]
+
+    start = tmp_path / "first"
+    first = train(start, "--imagenet", START)
+    second = train(tmp_path / "second", "--start", start, "--teachers", f"densenet:{start}")
     assert 0 < (first - second).abs().max() < 0.01

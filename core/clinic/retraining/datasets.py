@@ -79,11 +79,10 @@ def signed_dataset(store: Store) -> FeatureDataset:
 
 
 def _table_cases(uploaded: UploadedTable, grader: FeatureGrader) -> FeatureDataset:
-    cases = FeatureDataset.load(uploaded.folder / CASES)
-    table = cases.table.assign(file=cases.table["file"].map(uploaded.locate))
+    cases = uploaded.load_dataset()
     if cases.extractor == grader.model.extractor:
-        return replace(cases, table=table)
-    cases, errors = FeatureDataset.collect(table, Grader(grader.model).embed(table["file"]))
+        return cases
+    cases, errors = FeatureDataset.collect(cases.table, Grader(grader.model).embed(cases.table["file"]))
     if not errors:  # Saving would otherwise lose those rows' labels.
         cases.save(uploaded.folder / CASES)
     return replace(cases, unreadable=tuple(map(str, errors)))

@@ -8,16 +8,19 @@ import numpy as np
 from posterior_pole.clinic.grading.active_model import MODELS, active, model_path
 from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of
+from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.clinic.retraining.runs import Run
 from posterior_pole.clinic.retraining.verification import verification_bias
 from posterior_pole.clinic.store.database import Store
+from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.jobs import JobProcess
 from posterior_pole.labels.splits import VAL_EVERY, patients, with_splits
 from posterior_pole.models.bundle import CHECKPOINT, Model, pack_heads
 from posterior_pole.models.history import TrainingHistory
-from posterior_pole.options import DEFAULT_MODEL
+from posterior_pole.models.shipped import SHIPPED
+from posterior_pole.options import DEFAULT_MODEL, Recipe
 from posterior_pole.terms import GATES
 from posterior_pole.training.retrain.pipeline import TrainingData, retrain
 from posterior_pole.training.retrain.splits import Splits
@@ -48,7 +51,7 @@ def training_dataset(
 
 def planned_splits(store: Store, keys: Sequence[str]) -> Splits:
     """Return the training and validation sets that a run on these sources would use now."""
-    base, old = _base_and_old(store)
+    base, old = base_and_old(store)
     return Splits.of(training_dataset(store, keys, base), base.model, old.model)
 
 
@@ -60,21 +63,32 @@ def carry_out(work: JobProcess) -> None:
         if file.name != CHECKPOINT:
             file.unlink()
     biased = any(verification_bias(store, key) for key in request.sources)
-    base, old = _base_and_old(store)
+    base, old = base_and_old(store)
     data = TrainingData.of(training_dataset(store, request.sources, base), biased)
-    retrain(
-        data,
-        request.recipe,
-        request.settings,
-        old,
-        run.output,
-        base=base,
-        track=work.track,
-        watch=lambda curve: work.tell(curve=list(curve)),
-    )
+    try:
+        retrain(
+            data,
+            request.recipe,
+            request.settings,
+            old,
+            run.output,
+            base=base,
+            track=work.track,
+            watch=lambda curve: work.tell(curve=list(curve)),
+        )
+    except (OSError, PosteriorPoleError):  # The real cause may be a label table that was removed meanwhile.
+        _require_tables(store, request.sources)
+        raise
+    if request.recipe is not Recipe.HEADS:  # A network reads the pictures, and may have found only some.
+        _require_tables(store, request.sources)
 
 
-def _base_and_old(store: Store) -> tuple[FeatureGrader, FeatureGrader]:
+def _require_tables(store: Store, keys: Sequence[str]) -> None:
+    for key in set(keys) - {SIGNED}:
+        uploaded_table(store, key).require_present()
+
+
+def base_and_old(store: Store) -> tuple[FeatureGrader, FeatureGrader]:
     """Return the model whose heads a run starts from, and the model to beat, which is the active one."""
     old = FeatureGrader(model_path(store, active(store)))
     base = _ancestor(store, old)
@@ -90,7 +104,7 @@ def _ancestor(store: Store, grader: FeatureGrader) -> FeatureGrader:
     """
     if grader.model.name == DEFAULT_MODEL:
         return grader
-    for folder in (DEFAULT_MODEL, *sorted(store.folder.glob(f"{MODELS}/*/{DEFAULT_MODEL}"))):
+    for folder in (SHIPPED / DEFAULT_MODEL, *sorted(store.folder.glob(f"{MODELS}/*/{DEFAULT_MODEL}"))):
         if _unchanged_parts(model := Model.load(folder)) == _unchanged_parts(grader.model):
             return FeatureGrader(model)
     return grader

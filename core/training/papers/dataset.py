@@ -1,4 +1,4 @@
-"""Labelled pictures as a whole network sees them."""
+"""Hold labelled pictures, prepared as a paper's network takes them."""
 
 import tempfile
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from posterior_pole.progress import Track
 
 
 def rows_for(task: str, table: pd.DataFrame) -> pd.DataFrame:
-    """The cataract paper sets cataracts against normal eyes, and leaves other diseases out."""
+    """Return the rows that a paper trains on. The cataract paper leaves eyes with other diseases out."""
     if task == "cataract":
         return table[(table[task] == 1) | ((table[task] == 0) & without_disease(table))]
     return table[table[task].notna()]
@@ -29,7 +29,7 @@ def rows_for(task: str, table: pd.DataFrame) -> pd.DataFrame:
 @dataclass(frozen=True, eq=False)
 class PictureDataset:
     pixels: NDArray[np.uint8]
-    """`(n, side, side, 3)`, in a temporary file, so that memory does not grow with the table."""
+    """The shape is `(n, side, side, 3)`. They are in a temporary file, so memory does not grow with them."""
     classes: Tensor
     perceptual_hashes: NDArray[np.uint8]
 
@@ -61,6 +61,6 @@ class PictureDataset:
         return as_batch(torch.tensor(self.pixels[rows.numpy()], device=device)), self.classes[rows].to(device)
 
     def balanced(self, size: int, generator: Generator) -> tuple[Tensor, Tensor]:
-        """Every class is drawn as often. It comes after the split, so no copy of a picture reaches `val`."""
+        """Draw a batch in which every class is equally likely."""
         weights = (1 / self.classes.bincount()[self.classes]).to(generator.device)
         return self.batch(torch.multinomial(weights, size, True, generator=generator), generator.device)

@@ -1,4 +1,4 @@
-"""The weights that a DenseNet starts from."""
+"""Load the weights that a DenseNet starts from."""
 
 import os
 from pathlib import Path
@@ -13,12 +13,12 @@ LAST = "features.denseblock4.denselayer16.conv2.weight"
 
 
 def starting_weights(start: Path | None) -> dict[str, Tensor]:
-    """From a file, a folder that holds `FILE`, or else ImageNet's from Hugging Face."""
+    """Read a file, or `FILE` in a folder. With neither, download ImageNet's weights from Hugging Face."""
     file = _download() if start is None else start / FILE if start.is_dir() else start
     tensors = WeightsFile.read(file).tensors()
     if LAST not in tensors:
         raise ModelError(
-            f"{file}: it is no DenseNet-121 with torchvision's names; give the {FILE} of {HUB_MODEL}"
+            f"{file}: it is not a DenseNet-121 with torchvision's names; give the {FILE} of {HUB_MODEL}"
         )
     return tensors
 
@@ -29,7 +29,7 @@ def _download() -> Path:
 
     try:
         return Path(hf_hub_download(HUB_MODEL, FILE))
-    except Exception as error:  # Its own errors, and those of whichever HTTP library it uses.
+    except Exception as error:  # The hub also raises the errors of whichever HTTP library it uses.
         raise ModelError(
             f"{HUB_MODEL}: it cannot be downloaded ({type(error).__name__}); connect once, or give its "
             "folder as --start"

@@ -1,4 +1,4 @@
-"""The one loop for whole networks. Each step has its own seed, so a resumed run equals an unbroken one."""
+"""Run a network's training loop. Each step has its own seed, so a resumed run equals an unbroken one."""
 
 import json
 from collections.abc import Callable
@@ -25,7 +25,7 @@ class Schedule:
     seed: int
     checkpoint: Path | None = None
     run: str = ""
-    """Describes the data and settings. A checkpoint of another run is refused."""
+    """This describes the data and settings. A checkpoint of another run is refused."""
 
 
 def run_loop(
@@ -36,7 +36,7 @@ def run_loop(
     schedule: Schedule,
     track: Track,
 ) -> list[Point]:
-    """Returns the curve. `report` gets the step and the curve so far, with the network in evaluation mode."""
+    """Return the learning curve. `report` gets the step and the curve so far, in evaluation mode."""
     device = next(network.parameters()).device
     network.eval()
     curve = _resume(network, optimiser, schedule) or [report(0, [])]
@@ -63,11 +63,11 @@ def _save(
 ) -> None:
     if schedule.checkpoint is None:
         return
-    tensors = {f"network/{name}": one for name, one in network.state_dict().items()}
+    tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
     for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": one for name, one in state.items()}
+        tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
     notes = {"run": schedule.run, "curve": json.dumps(curve)}
-    content = save({name: one.detach().cpu().contiguous() for name, one in tensors.items()}, notes)
+    content = save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, notes)
     with writing(schedule.checkpoint.parent):
         write_atomically(schedule.checkpoint, content)
 
@@ -85,10 +85,10 @@ def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Sche
     except (OSError, SafetensorError):
         raise ModelError(f"{schedule.checkpoint}: it is damaged; delete it to start again") from None
     if notes["run"] != schedule.run:
-        raise ModelError(f"{schedule.checkpoint}: it is of other data or settings; name a new folder")
+        raise ModelError(f"{schedule.checkpoint}: it was made with other data or settings; name a new folder")
     network.load_state_dict(groups.pop("network"))
     optimiser.load_state_dict(
-        optimiser.state_dict() | {"state": {int(index): one for index, one in groups.items()}}
+        optimiser.state_dict() | {"state": {int(index): state for index, state in groups.items()}}
     )
     curve: list[Point] = json.loads(notes["curve"])
     return curve

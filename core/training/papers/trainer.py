@@ -27,7 +27,8 @@ from posterior_pole.training.papers.augmentation import augment
 from posterior_pole.training.papers.dataset import PictureDataset
 from posterior_pole.training.papers.loop import Schedule, run_loop
 
-WATCHED = 128
+CURVE_SAMPLE = 128
+"""Each point of a learning curve is measured on this many pictures of each data split."""
 DROPOUT_RANGE, SEARCH_DRAWS = (0.2, 0.5), 5
 
 
@@ -39,7 +40,7 @@ class TrainingPlan:
     batch: int
     weight_decay: float = 0.0
     epoch_size: int | None = None
-    """By default, as many as there are training pictures."""
+    """An epoch has at most this many pictures. By default it has the whole training set."""
     dropout: float = 0.0
     prior: PriorName = "normal"
     estimator: Estimator = "flipout"
@@ -78,31 +79,31 @@ def fit_network(
     track: Track = untracked,
     watch: Callable[[list[Point]], None] = lambda curve: None,
 ) -> tuple[Network, list[Point]]:
-    where, is_densenet = choose_device(device), plan.recipe.task != "cataract"
-    network = build_network(plan.card, start, plan.seed).to(where)
+    target, is_densenet = choose_device(device), plan.recipe.task != "cataract"
+    network = build_network(plan.card, start, plan.seed).to(target)
     optimiser = torch.optim.Adam(network.parameters(), plan.rate, weight_decay=plan.weight_decay)
 
     def loss_at(_: int, generator: Generator) -> Tensor:
         pictures, classes = train.balanced(plan.batch, generator)
         pictures = augment(pictures, generator) if is_densenet else pictures
-        with drawing(generator, plan.estimator), mixed_precision(where, is_densenet):
+        with drawing(generator, plan.estimator), mixed_precision(target, is_densenet):
             logits = network(pictures)
         return cross_entropy(logits.float(), classes) + total_kl(network, generator) / len(train.classes)
 
     @torch.no_grad()
     def report(step: int, curve: list[Point]) -> Point:
         point: Point = {"step": step}
-        for name, some in (("train", train), ("val", val)):
-            rows = torch.randperm(len(some.classes), generator=Generator().manual_seed(0))[:WATCHED]
-            with mixed_precision(where, is_densenet):
+        for name, dataset in (("train", train), ("val", val)):
+            rows = torch.randperm(len(dataset.classes), generator=Generator().manual_seed(0))[:CURVE_SAMPLE]
+            with mixed_precision(target, is_densenet):
                 logits = (
-                    torch.cat([network(some.batch(part, where)[0]) for part in torch.split(rows, 32)])
+                    torch.cat([network(dataset.batch(part, target)[0]) for part in torch.split(rows, 32)])
                     .float()
                     .cpu()
                 )
-            point[f"{name}_loss"] = round(float(cross_entropy(logits, some.classes[rows])), 4)
+            point[f"{name}_loss"] = round(float(cross_entropy(logits, dataset.classes[rows])), 4)
             point[f"{name}_accuracy"] = round(
-                float((logits.argmax(1) == some.classes[rows]).double().mean()), 4
+                float((logits.argmax(1) == dataset.classes[rows]).double().mean()), 4
             )
         watch([*curve, point])
         return point
@@ -124,7 +125,7 @@ def search_dropout(
     device: Device,
     track: Track,
 ) -> float:
-    """Bayesian optimisation of the log loss on `val`, over runs of a tenth of the length."""
+    """Choose the dropout rate by Bayesian optimisation of the validation log loss, on short runs."""
     try:
         import optuna
     except ImportError:
@@ -137,7 +138,7 @@ def search_dropout(
         network_predictor = NetworkPredictor(
             short.card, fit_network(short, train, val, start, device, track=track)[0], SEARCH_DRAWS, device
         )
-        rows = np.random.default_rng(0).permutation(len(val.classes))[:WATCHED]
+        rows = np.random.default_rng(0).permutation(len(val.classes))[:CURVE_SAMPLE]
         return -float(
             np.mean(
                 [
@@ -156,7 +157,7 @@ def search_dropout(
 
 
 def seconds_per_step(plan: TrainingPlan) -> float:
-    """Measured here and now, on blank pictures, after a step to warm up."""
+    """Time a few steps on blank pictures, and return the fastest."""
     blank = PREPARE[plan.recipe.task](np.zeros((Framing.side, Framing.side, 3), np.uint8))
     two = PictureDataset(np.stack([blank] * 2), torch.arange(2), np.zeros(0, np.uint8))
     times: list[float] = []

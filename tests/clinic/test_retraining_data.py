@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from choices import activate
+from posterior_pole import Decision
+from posterior_pole.clinic.grading.active_model import MODELS
+from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of, scored_on
+from posterior_pole.clinic.retraining.label_tables import CASES, uploaded_table
+from posterior_pole.clinic.retraining.retrain import base_and_old, planned_splits
+from posterior_pole.clinic.retraining.verification import guaranteed_thresholds, verification_bias
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.settings import Settings, save_settings
+from posterior_pole.errors import TooFewError
+from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.evaluation.screening import Population
+from posterior_pole.models.bundle import pack_heads
+from posterior_pole.models.card import HEADS
+from posterior_pole.models.history import TrainingHistory
+from posterior_pole.referral.clinician_grade import ClinicianGrade
+from posterior_pole.referral.condition import Condition
+from support import retina, scored_table
+
+TABLE = "0" * 16
+HEALTHY = ClinicianGrade(Decision.ROUTINE, 0)
+
+
+@pytest.fixture
+def signed(store, graded, grader):
+    """Sign three patients, of whom the third is in the validation set."""
+    for case in graded({"1_L": retina(), "2_L": retina()[::-1], "3_L": retina()[:, ::-1]}):
+        sign(store, case.id, HEALTHY, "Me")
+    return dataset_of(store, SIGNED, grader)
+
+
+def test_features_of_another_trunk_are_made_again_and_a_lost_picture_is_named(store, signed, grader):
+    with store.writing() as database:
+        database.execute("UPDATE cases SET extractor = 'other'")
+        database.execute("UPDATE features SET pooled = zeroblob(length(pooled))")
+    folder = uploaded_table(store, TABLE).folder
+    folder.mkdir(parents=True)
+    outdated = replace(signed, features=0 * signed.features, extractor="other")
+    outdated.save(folder / CASES)
+    torch.testing.assert_close(dataset_of(store, TABLE, grader).features, signed.features, atol=0.05, rtol=0)
+    assert FeatureDataset.load(folder / CASES).extractor == grader.model.extractor
+
+    outdated.save(folder / CASES)
+    signed.table["file"].iloc[0].unlink()
+    for key in (TABLE, SIGNED):
+        cases = dataset_of(store, key, grader)
+        torch.testing.assert_close(cases.features, signed.features[1:], atol=0.05, rtol=0)
+        assert len(cases.unreadable) == 1
+    assert len(FeatureDataset.load(folder / CASES).table) == 3
+
+
+def test_the_count_leaves_out_patients_that_the_active_model_was_trained_on(store, signed, grader):
+    assert len(planned_splits(store, [SIGNED]).val.table) == 1
+    history = TrainingHistory(signed.perceptual_hashes, {})
+    replace(grader.model, history=history).save(store.folder / "own/model")
+    activate(store, "own/model")
+    splits = planned_splits(store, [SIGNED])
+    assert (len(splits.train.table), len(splits.val.table), splits.already_learnt) == (2, 0, 1)
+
+
+def test_a_run_starts_from_the_default_model_that_the_active_one_was_built_on(store, grader):
+    model = grader.model
+    space = replace(model.space, mean=model.space.mean + 0.01)
+    card = replace(model.card, sha256=model.card.sha256 | {HEADS: pack_heads(space, model.heads).sha256})
+    earlier = replace(model, space=space, card=card)
+    earlier.save(store.folder / MODELS / earlier.version / "screening")
+    earlier.save(store.folder / "own/model")
+    activate(store, "own/model")
+    base, old = base_and_old(store)
+    assert (base.model.title, old.model.name) == (f"screening@{earlier.version}", "model")
+
+
+def test_a_signed_eye_stays_out_of_the_data_while_its_visit_is_masked(store, graded, grader):
+    save_settings(store, Settings(masked_share=1.0))
+    left, right = graded({"1_L": retina(), "1_R": retina()[:, ::-1]})
+    sign(store, left.id, HEALTHY, "Me")
+    assert scored_on(store, SIGNED, grader).rows.empty
+    sign(store, right.id, HEALTHY, "Me")
+    assert len(scored_on(store, SIGNED, grader).rows) == 2
+
+
+def test_no_guarantee_is_given_until_nine_in_ten_are_signed(store, graded, grader):
+    population = Population(scored_table(100), Condition.RETINOPATHY)
+    first, second = graded({"1_L": retina(), "2_L": retina()[::-1]})
+    sign(store, first.id, HEALTHY, "Me")
+    bias = verification_bias(store, SIGNED)
+    assert (bias.verified, bias.total) == (1, 2)
+    with pytest.raises(TooFewError):
+        guaranteed_thresholds(store, SIGNED, population, grader.policy, 0.9)
+    sign(store, second.id, HEALTHY, "Me")
+    assert guaranteed_thresholds(store, SIGNED, population, grader.policy, 0.9).target == 0.9

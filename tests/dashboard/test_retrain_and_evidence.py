@@ -1,0 +1,87 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from choices import activate
+from posterior_pole import Decision
+from posterior_pole.clinic.retraining.runs import runs
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.jobs import Job, State
+from posterior_pole.progress import untracked
+from posterior_pole.referral.clinician_grade import ClinicianGrade
+from posterior_pole.training.retrain.comparison import saved_comparison
+from support import diseased, retina
+
+
+@pytest.fixture(autouse=True)
+def jobs_in_this_process(monkeypatch):
+    def start(job, work, *arguments):
+        job.folder.mkdir(parents=True, exist_ok=True)
+        work(SimpleNamespace(job=job, track=untracked, tell=lambda **news: None), *map(str, arguments))
+        job.write(State(ended=True))
+
+    monkeypatch.setattr(Job, "start", start)
+
+
+def button(tab, label):
+    return next(button for button in tab.button if button.label.startswith(label))
+
+
+def text_of(tab):
+    return "\n".join(element.value for element in (*tab.markdown, *tab.warning, *tab.error))
+
+
+def sign_patients(store, graded, count):
+    """Odd patients have severe disease. Each picture is turned, so that none is a copy of another."""
+    eyes = [diseased(side=500, seed=number) if number % 2 else retina(500) for number in range(count)]
+    pictures = {f"{n}_L.png": np.asarray(Image.fromarray(eye).rotate(30 * n)) for n, eye in enumerate(eyes)}
+    grades = ClinicianGrade(Decision.ROUTINE, 0), ClinicianGrade(Decision.URGENT, 3)
+    for number, case in enumerate(graded(pictures)):
+        sign(store, case.id, grades[number % 2], "Tester")
+
+
+@pytest.mark.slow
+def test_signed_cases_are_counted_retrained_on_and_compared(open_page, store, graded):
+    assert button(open_page("retrain"), "Retrain now").disabled
+    sign_patients(store, graded, 10)
+    tab = open_page("retrain")
+    assert "| Severe NPDR | 4 | 1 |" in text_of(tab)
+    tab.toggle[0].set_value(True).run()
+    tab.number_input(key="epochs-heads").set_value(2).run()
+    button(tab, "Retrain now").click().run()
+    (run,) = runs(store)
+    assert (saved_comparison(run.output).patients, saved_comparison(run.output).recommended) == (3, False)
+    assert "Severe NPDR or PDR: not urgent" in text_of(tab)
+
+    activate(store, run.model)
+    assert "| Severe NPDR | 4 | 1 |" in text_of(open_page("retrain"))
+
+
+@pytest.mark.slow
+def test_every_chapter_of_evidence_is_there_straight_after_install(open_page):
+    tab = open_page("evidence")
+    assert "Quadratic weighted kappa" in text_of(tab)
+    chapters = {
+        "Retinopathy grades": 7,
+        "Cataract": 7,
+        "Noise and heat maps": 2,
+        "Training": 5,
+        "Published figures": 0,
+    }
+    for chapter, figures in chapters.items():
+        tab.session_state["chapter"] = chapter
+        assert len(tab.run().get("plotly_chart")) == figures
+    assert "97.68%" in text_of(tab)
+
+
+def test_noise_can_be_added_to_the_clinics_own_photographs(open_page, store, graded):
+    sign_patients(store, graded, 2)
+    tab = open_page("evidence")
+    tab.selectbox(key="source").set_value("signed").run()
+    assert "2 photographs of 2 patients" in text_of(tab)
+    tab.session_state["chapter"] = "Noise and heat maps"
+    button(tab.run(), "Test with noise").click()
+    tab.session_state["chapter"] = "Noise and heat maps"
+    assert "added to 2 photographs" in text_of(tab.run())
