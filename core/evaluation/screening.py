@@ -106,9 +106,6 @@ class Population:
     def outcomes(self, policy: Policy) -> Classes:
         return self.worst(self.eye_outcomes(policy))
 
-    def misses(self, policy: Policy) -> int:
-        return int(np.count_nonzero(self.outcomes(policy)[self.truth >= POSITIVE] == CLEARED))
-
     def missed(self, policy: Policy) -> pd.DataFrame:
         """Return the diseased photographs of each cleared unit, worst first."""
         rows = np.flatnonzero((self.outcomes(policy)[self._units] == CLEARED) & (self.eye_truth >= POSITIVE))

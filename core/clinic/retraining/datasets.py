@@ -17,7 +17,6 @@ from posterior_pole.clinic.retraining.label_tables import (
 )
 from posterior_pole.clinic.review.signoff import all_signoffs, labels_of
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.predictions import PREDICTIONS, Predictions, score_unseen, stored_predictions
 from posterior_pole.imaging.perceptual_hash import stack
@@ -27,7 +26,6 @@ from posterior_pole.inference.grader import Grader
 from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import FEATURES
-from posterior_pole.referral.condition import Condition
 
 SHIPPED, SIGNED = "shipped", "signed"
 _FEATURES = (
@@ -119,10 +117,3 @@ def _signed_cases(store: Store, grader: FeatureGrader) -> FeatureDataset:
         extractor=grader.model.extractor,
         unreadable=tuple(f"{case.name}: {errors[case.id].cause}" for case in cases if case.id in errors),
     )
-
-
-def require_reviewed(store: Store, key: str, condition: Condition = Condition.RETINOPATHY) -> None:
-    from posterior_pole.clinic.retraining.verification import verification_bias
-
-    if bias := verification_bias(store, key, condition):
-        raise TooFewError(str(bias))
