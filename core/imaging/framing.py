@@ -1,6 +1,6 @@
 """Frame a photograph as the trunk expects it: cropped to the retina, square, and compressed once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.compression import has_grain, recompress
 from posterior_pole.imaging.field import Box, find_field
+from posterior_pole.imaging.io.camera_tags import CameraTags
 from posterior_pole.imaging.io.reader import OUT_OF_MEMORY, Photograph, Source, is_out_of_memory, read
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.imaging.quality import Flaws, find_flaws
@@ -37,10 +38,26 @@ class Frame:
     pixels: Pixels = field(repr=False)
     placement: Placement
     flaws: Flaws
+    camera: CameraTags | None = None
+    """What its file says of the camera. A frame that was not read from a photograph has none."""
+    pending_quality: int | None = None
+    """The WebP quality that `compressed` has yet to apply."""
 
 
 def frame(source: Source, framing: Framing) -> Frame:
     """Read and frame a photograph, or raise `UnreadableFileError`."""
+    return compressed(uncompressed_frame(source, framing))
+
+
+def compressed(framed: Frame) -> Frame:
+    if framed.pending_quality is None:
+        return framed
+    pixels = recompress("WEBP", framed.pixels, framed.pending_quality)
+    return replace(framed, pixels=pixels, pending_quality=None)
+
+
+def uncompressed_frame(source: Source, framing: Framing) -> Frame:
+    """Do all of `frame` but its last step, so that dust can be found and painted out before that."""
     photograph = read(source, at_least=2 * framing.side)
     try:
         return _frame_photograph(photograph, source, framing)
@@ -53,11 +70,10 @@ def frame(source: Source, framing: Framing) -> Frame:
 
 def _frame_photograph(photograph: Photograph, source: Source, framing: Framing) -> Frame:
     found = find_field(photograph.pixels)
-    crop = photograph.pixels[found.box.within(photograph.pixels)]
-    if photograph.reduced and max(crop.shape[:2]) < 1.5 * framing.side:
-        # Wide borders left the retina too few pixels at the reduced size.
-        whole = read(source).pixels
-        crop = whole[found.box.within(whole)]
+    whole = photograph.pixels
+    if photograph.reduced and max(whole[found.box.within(whole)].shape[:2]) < 1.5 * framing.side:
+        whole = read(source).pixels  # Wide borders left the retina too few pixels at the reduced size.
+    crop = whole[found.box.within(whole)]
     height, width = crop.shape[:2]
     shrinkage = max(height, width) / framing.side
 
@@ -70,11 +86,23 @@ def _frame_photograph(photograph: Photograph, source: Source, framing: Framing) 
     if clutter.any():
         window[cv2.resize(clutter.view(np.uint8), size, interpolation=cv2.INTER_LINEAR) > 0] = 0
 
-    flaws = find_flaws(found, crop, square)  # This comes first: WebP's blocks would pass for detail.
+    flaws = replace(find_flaws(found, crop, square), wide_field=photograph.wide_field)
     # Shrinking averages away whatever compression the file had.
-    if framing.quality is not None and (shrinkage > 1.1 or has_grain(square)):
-        square = recompress("WEBP", square, framing.quality)
-    return Frame(photograph.name, square, Placement(found.box, inner), flaws)
+    needs_compression = framing.quality is not None and (shrinkage > 1.1 or has_grain(square))
+    return Frame(
+        photograph.name,
+        square,
+        Placement(_on_whole_pixels(found.box, whole), inner),
+        flaws,
+        photograph.camera or CameraTags(*whole.shape[1::-1]),
+        framing.quality if needs_compression else None,
+    )
+
+
+def _on_whole_pixels(box: Box, pixels: Pixels) -> Box:
+    """Return the box that `Box.within` really cuts out."""
+    (rows, columns), (height, width) = box.within(pixels), pixels.shape[:2]
+    return Box(columns.start / width, rows.start / height, columns.stop / width, rows.stop / height)
 
 
 def _resize(crop: Pixels, width: int, height: int) -> Pixels:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from posterior_pole.imaging.io.camera_tags import CameraTags
 from posterior_pole.imaging.pixels import Pixels
 
 
@@ -13,3 +14,4 @@ class Decoded:
     icc_profile: bytes | None = None
     reduced: bool = False
     wide_field: bool = False
+    camera: CameraTags | None = None

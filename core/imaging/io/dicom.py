@@ -14,6 +14,7 @@ from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
 
 from posterior_pole.imaging.io.bit_depth import to_eight_bits
+from posterior_pole.imaging.io.camera_tags import dicom_camera
 from posterior_pole.imaging.io.decoded import Decoded
 from posterior_pole.imaging.io.dicom_worker import decode_samples
 from posterior_pole.imaging.io.icc_profiles import NAMED_PROFILES, find_icc_profile
@@ -67,7 +68,7 @@ def decode_dicom(stream: BinaryIO, at_least: int | None) -> Decoded:
             profile = find_icc_profile(*jpeg)
         decoded = _decode_embedded_jpeg(dataset, *jpeg, at_least) if jpeg else None
         pixels, reduced = decoded or (_decode_with_pydicom(dataset, stream), False)
-    return Decoded(pixels, profile, reduced, _is_wide_field(dataset))
+    return Decoded(pixels, profile, reduced, _is_wide_field(dataset), dicom_camera(dataset))
 
 
 def _is_wide_field(dataset: pydicom.Dataset) -> bool:

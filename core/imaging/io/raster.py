@@ -11,6 +11,7 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
 from posterior_pole.imaging.io.bit_depth import WHITE_16_BIT, estimate_white_level, to_eight_bits
+from posterior_pole.imaging.io.camera_tags import exif_camera
 from posterior_pole.imaging.io.colour import srgb_transform
 from posterior_pole.imaging.io.decoded import Decoded
 from posterior_pole.imaging.io.icc_profiles import find_icc_profile
@@ -38,9 +39,12 @@ def decode_raster(stream: BinaryIO, at_least: int | None) -> Decoded:
     profile = find_icc_profile(image, reordered)
     if reordered is not stream:  # The preview's page may hold the tags that describe the whole file.
         profile = profile or find_icc_profile(open_raster(stream), stream)
-    with picture_size_guard(*image.size):
+    size = image.size
+    # Decoding drops a TIFF's orientation, but finds the tags that a PNG may have after its pixels.
+    camera = exif_camera(image, size) if image.format == "TIFF" else None
+    with picture_size_guard(*size):
         pixels, reduced = _decode_pixels(image, reordered, profile, at_least)
-    return Decoded(pixels, profile, reduced)
+    return Decoded(pixels, profile, reduced, camera=camera or exif_camera(image, size))
 
 
 def open_raster(stream: BinaryIO) -> ImageFile.ImageFile:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import numpy as np
 
 from posterior_pole.errors import UnreadableFileError
+from posterior_pole.imaging.io.camera_tags import CameraTags
 from posterior_pole.imaging.io.colour import correct_mislabelled_ycbcr, to_srgb
 from posterior_pole.imaging.io.decoded import Decoded
 from posterior_pole.imaging.io.raster import decode_raster
@@ -39,6 +40,7 @@ class Photograph:
     """It was decoded at a reduced size, so its file holds more pixels."""
     wide_field: bool = False
     """Its DICOM tags say that it takes in more of the retina than a standard fundus camera does."""
+    camera: CameraTags | None = None
 
     def __post_init__(self) -> None:
         shape, dtype = self.pixels.shape, self.pixels.dtype
@@ -78,7 +80,7 @@ def read(source: Source, at_least: int | None = None) -> Photograph:
         raise UnreadableFileError(
             name, f"it is damaged or cut short ({detail}); copy or export it again"
         ) from error
-    return Photograph(pixels, name, decoded.reduced, decoded.wide_field)
+    return Photograph(pixels, name, decoded.reduced, decoded.wide_field, decoded.camera)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -1,0 +1,46 @@
+"""The two steps around learning: frame and observe a photograph, then paint out its dust and compress it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from posterior_pole.cameras.observation import Observation, observe
+from posterior_pole.cameras.painting import Dust, painted_out, specks_shown
+from posterior_pole.cameras.profile import Profile
+from posterior_pole.errors import UnreadableFileError
+from posterior_pole.imaging.framing import Frame, Framing, compressed, uncompressed_frame
+from posterior_pole.imaging.io.reader import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """An uncompressed frame with its record, and the profile by which it is to be cleaned, if any."""
+
+    frame: Frame
+    observation: Observation
+    profile: Profile | None = None
+
+    def cleaned(self) -> tuple[Frame, Dust | None]:
+        """Return the frame as the trunk takes it, and what was left out if the profile has any dust."""
+        if not (self.profile and self.profile.specks):
+            return compressed(self.frame), None
+        specks = specks_shown(self.profile, self.observation)
+        pixels = painted_out(self.frame.pixels, self.observation, specks)
+        return compressed(replace(self.frame, pixels=pixels)), Dust(self.profile.version, len(specks))
+
+
+Attempt = Observed | UnreadableFileError
+AssignProfiles = Callable[[Iterable[tuple[Source, Attempt]]], Iterator[Attempt]]
+"""This yields each attempt in order, with its profile. It may read ahead, to learn from later ones."""
+
+
+def observed(source: Source, framing: Framing, profile: Profile | None = None) -> Observed:
+    """Read, frame and observe a photograph, or raise `UnreadableFileError`."""
+    framed = uncompressed_frame(source, framing)
+    return Observed(framed, observe(framed), profile)
+
+
+def try_to_observe(source: Source, framing: Framing) -> Attempt:
+    try:
+        return observed(source, framing)
+    except UnreadableFileError as error:
+        return UnreadableFileError(error.name, error.cause)  # Its traceback would hold on to pixels.

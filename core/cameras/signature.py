@@ -1,0 +1,82 @@
+"""Tell cameras apart by their tags, and otherwise by the picture's size and the field's outline."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from posterior_pole.cameras.sensor import Sensor, transformed
+from posterior_pole.imaging.field import Box
+
+Key = TypeVar("Key")
+
+OUTLINE_TOLERANCE = 0.06
+"""As a share of the sensor. A dark rim, or play in the camera's mount, moves an edge by up to 0.03."""
+SHAPE_TOLERANCE = 0.01
+CROP_TOLERANCE = 0.08
+"""Exports that are cropped to the retina differ in size by about this share from one eye to the next."""
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a photograph says of the camera that took it."""
+
+    device: str
+    """The make and model, or nothing if the file has no such tags."""
+    serial: str
+    width: int
+    height: int
+    outline: tuple[float, float, float, float]
+    """The left, top, right and bottom of the lit field, as shares of the stored picture."""
+
+    @property
+    def label(self) -> str:
+        """A name for a camera that nobody has named."""
+        size = f"{self.width} \N{MULTIPLICATION SIGN} {self.height}"
+        if not self.device:
+            return f"Camera {size}"
+        return f"{self.device} ({self.serial or size})"
+
+    @property
+    def cropped(self) -> bool:
+        """Whether the retina reaches all four edges, as it does in a cropped export."""
+        return self.distance_from((0, 0, 1, 1)) < 0.02
+
+    def has_shape_of(self, other: "Signature") -> bool:
+        """Return whether a place on one sensor is also a place on the other, at any resolution."""
+        return math.isclose(self.width / self.height, other.width / other.height, rel_tol=SHAPE_TOLERANCE)
+
+    def has_format_of(self, other: "Signature") -> bool:
+        """Return whether the tags and the picture's size are those of one camera."""
+        if (self.device, self.serial) != (other.device, other.serial):
+            return False
+        if self.cropped and other.cropped:
+            sides = (self.width, other.width), (self.height, other.height)
+            return all(math.isclose(*pair, rel_tol=CROP_TOLERANCE) for pair in sides)
+        if self.serial:
+            return self.has_shape_of(other)
+        return (self.width, self.height) == (other.width, other.height)
+
+    def matches(self, other: "Signature") -> bool:
+        """Return whether both come from one camera. A serial number outweighs the outline."""
+        same_outline = self.distance_from(other.outline) <= OUTLINE_TOLERANCE
+        return self.has_format_of(other) and (bool(self.serial) or same_outline)
+
+    def distance_from(self, outline: tuple[float, float, float, float]) -> float:
+        return max(abs(ours - theirs) for ours, theirs in zip(self.outline, outline, strict=True))
+
+
+def signature_of(device: str, serial: str, sensor: Sensor, field: Box) -> Signature:
+    """Return the signature of a photograph whose lit field, seen upright, fills `field`."""
+    corners = np.array([[field.left, field.top], [field.right, field.bottom]])
+    corners = transformed(corners, sensor.from_photograph()) / sensor.extent
+    (left, top), (right, bottom) = np.sort(corners, axis=0).round(3).tolist()
+    return Signature(device, serial, sensor.width, sensor.height, (left, top, right, bottom))
+
+
+def closest(signature: Signature, known: Mapping[Key, Signature]) -> Key | None:
+    """Return the key of the known camera that matches best, or None for a new camera."""
+    matching = [key for key, other in known.items() if signature.matches(other)]
+    return min(matching, key=lambda key: signature.distance_from(known[key].outline), default=None)
