@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from posterior_pole.cameras.observation import Observation, observe
-from posterior_pole.cameras.painting import Dust, painted_out, specks_shown
+from posterior_pole.cameras.painting import painted_out, specks_shown
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.imaging.framing import Frame, Framing, compressed, uncompressed_frame
+from posterior_pole.imaging.framing import Dust, Frame, Framing, compressed, uncompressed_frame
 from posterior_pole.imaging.io.reader import Source
 
 
@@ -19,13 +19,13 @@ class Observed:
     observation: Observation
     profile: Profile | None = None
 
-    def cleaned(self) -> tuple[Frame, Dust | None]:
-        """Return the frame as the trunk takes it, and what was left out if the profile has any dust."""
+    def cleaned(self) -> Frame:
+        """Return the frame as the trunk takes it."""
         if not (self.profile and self.profile.specks):
-            return compressed(self.frame), None
+            return compressed(self.frame)
         specks = specks_shown(self.profile, self.observation)
         pixels = painted_out(self.frame.pixels, self.observation, specks)
-        return compressed(replace(self.frame, pixels=pixels)), Dust(self.profile.version, len(specks))
+        return compressed(replace(self.frame, pixels=pixels, dust=Dust(self.profile.version, len(specks))))
 
 
 Attempt = Observed | UnreadableFileError

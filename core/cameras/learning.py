@@ -100,7 +100,9 @@ class _Overlay:
 
     def _patients_among(self, showing: NDArray[np.intp], place: tuple[float, float]) -> int:
         """Count the photographs that differ both in their patient and in the retina around a place."""
-        by_patient = {self.observations[index].patient or index: self.observations[index] for index in showing}
+        by_patient = {
+            self.observations[index].patient or index: self.observations[index] for index in showing
+        }
         return len(different_eyes([one.vessels for one in by_patient.values()][-MOST_COMPARED:], place))
 
     def _lifetime(self, showing: NDArray[np.intp]) -> tuple[float, int | None]:

@@ -7,11 +7,10 @@ from typing import Self
 import numpy as np
 
 from posterior_pole.cameras.sensor import Sensor, Transform, scale_of, transformed
-from posterior_pole.cameras.signature import Signature, signature_of
+from posterior_pole.cameras.signature import Signature, sensor_of, signature_of
 from posterior_pole.cameras.spots import Spots, find_spots
 from posterior_pole.cameras.vessels import Pattern, vessel_pattern
 from posterior_pole.imaging.framing import Frame
-from posterior_pole.imaging.io.camera_tags import CameraTags
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,16 +62,15 @@ class Observation:
 
 def observe(framed: Frame) -> Observation:
     """Return the record of a framed photograph that has not been compressed yet."""
-    tags = framed.camera or CameraTags(*framed.pixels.shape[1::-1])
-    sensor = Sensor(tags.width, tags.height, tags.orientation)
+    sensor = sensor_of(framed)
     to_sensor = sensor.from_frame(framed.placement, len(framed.pixels))
     found = find_spots(framed.pixels)
     # Rounded as they are stored, so that a stored record leads to the same result as a fresh one.
     places = transformed(found.places, to_sensor).astype(np.float32).astype(np.float64)
     contrasts = found.contrasts.astype(np.float16).astype(np.float64)
     return Observation(
-        signature_of(tags.device, tags.serial, sensor, framed.placement.photograph),
-        tags.orientation,
+        signature_of(framed),
+        sensor.orientation,
         to_sensor,
         Spots(places, contrasts),
         vessel_pattern(framed.pixels, to_sensor),

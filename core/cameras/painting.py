@@ -1,7 +1,6 @@
 """Paint known dust out of a framed photograph, and never more than that photograph shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -19,14 +18,6 @@ NEAR = 1.3
 """A spot within so many pixels of the frame is at a speck's place."""
 DARKER, NOISE = 2.0, 0.01
 """A spot is more than dust if, at any scale, its contrast is above `DARKER` times the speck's plus noise."""
-
-
-@dataclass(frozen=True)
-class Dust:
-    """What was left out of one photograph: the version of the profile, and how many of its specks."""
-
-    profile: str
-    specks: int
 
 
 def specks_shown(profile: Profile, observation: Observation) -> list[Speck]:

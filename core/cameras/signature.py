@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from posterior_pole.cameras.sensor import Sensor, transformed
-from posterior_pole.imaging.field import Box
+from posterior_pole.imaging.framing import Frame
+from posterior_pole.imaging.io.camera_tags import CameraTags
 
 Key = TypeVar("Key")
 
@@ -67,13 +69,32 @@ class Signature:
     def distance_from(self, outline: tuple[float, float, float, float]) -> float:
         return max(abs(ours - theirs) for ours, theirs in zip(self.outline, outline, strict=True))
 
+    def to_json(self) -> str:
+        return _JSON.dump_json(self).decode()
 
-def signature_of(device: str, serial: str, sensor: Sensor, field: Box) -> Signature:
-    """Return the signature of a photograph whose lit field, seen upright, fills `field`."""
+    @classmethod
+    def from_json(cls, text: str) -> "Signature":
+        return _JSON.validate_json(text)
+
+
+_JSON = TypeAdapter(Signature)
+
+
+def sensor_of(framed: Frame) -> Sensor:
+    tags = _tags_of(framed)
+    return Sensor(tags.width, tags.height, tags.orientation)
+
+
+def signature_of(framed: Frame) -> Signature:
+    tags, sensor, field = _tags_of(framed), sensor_of(framed), framed.placement.photograph
     corners = np.array([[field.left, field.top], [field.right, field.bottom]])
     corners = transformed(corners, sensor.from_photograph()) / sensor.extent
     (left, top), (right, bottom) = np.sort(corners, axis=0).round(3).tolist()
-    return Signature(device, serial, sensor.width, sensor.height, (left, top, right, bottom))
+    return Signature(tags.device, tags.serial, tags.width, tags.height, (left, top, right, bottom))
+
+
+def _tags_of(framed: Frame) -> CameraTags:
+    return framed.camera or CameraTags(framed.pixels.shape[1], framed.pixels.shape[0])
 
 
 def closest(signature: Signature, known: Mapping[Key, Signature]) -> Key | None:

@@ -5,8 +5,9 @@ import contextlib
 import os
 from pathlib import Path
 
+from posterior_pole.cameras.folder import DustLearner
 from posterior_pole.cli.output_file import open_output, reserve_output
-from posterior_pole.cli.summary import SummaryRow, print_summary
+from posterior_pole.cli.summary import SummaryRow, print_dust, print_summary
 from posterior_pole.cli.terminal import print_error, track
 from posterior_pole.clinic.grading.active_model import active, model_path
 from posterior_pole.clinic.grading.threshold_versions import as_applied
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
         )
     with reserve_output(arguments.output):
-        return _grade(files, _load_grader(arguments), arguments.output)
+        return _grade(files, _load_grader(arguments), arguments.output, learn_dust=not arguments.keep_dust)
 
 
 def _load_grader(arguments: argparse.Namespace) -> Grader:
@@ -49,17 +50,19 @@ def _load_grader(arguments: argparse.Namespace) -> Grader:
     return grader
 
 
-def _grade(files: list[Path], grader: Grader, output: Path | None) -> int:
+def _grade(files: list[Path], grader: Grader, output: Path | None, learn_dust: bool) -> int:
     """Grade the files and return the exit status, which is 1 if any could not be read."""
-    summary, errors = [], []
+    summary, errors, learner = [], [], DustLearner()
+    embeddings = grader.embed_with(files, learner.assign_profiles if learn_dust else None)
     with open_output(output) if output else contextlib.nullcontext() as writer:
-        for outcome in track(grader.grade_all(files), total=len(files), description="Grading"):
+        for outcome in track(map(grader.outcome_of, embeddings), total=len(files), description="Grading"):
             if writer:
                 writer.write(outcome)
             if isinstance(outcome, Failure):
                 errors.append(outcome.error)
             summary.append(SummaryRow.of(outcome))
     print_summary(summary, limit=MAX_PRINTED_ROWS if output else None)
+    print_dust(learner.profiles, summary)
     for error in errors:
         print_error(error)
     return 1 if errors else 0

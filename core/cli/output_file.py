@@ -13,7 +13,7 @@ from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.inference.table import COLUMNS, RowWriter
 from posterior_pole.referral.decision import Decision
 
-TEXT_COLUMNS = ("file", "decision", "reason", "model", "error")
+TEXT_COLUMNS = ("file", "decision", "reason", "model", "error", "dust_profile")
 
 
 @contextmanager
@@ -64,12 +64,11 @@ def _require_untouched(path: Path, checksum: Path) -> None:
 
 
 def _has_our_form(path: Path) -> bool:
-    """Return whether the file has exactly our columns, and only such cells as we write in them."""
+    """Return whether the file has our columns, or an earlier release's, and only such cells as we write in them."""
     with suppress(ValueError, csv.Error):
         header, *rows = csv.reader(io.StringIO(path.read_bytes().decode(), newline=""))
-        return tuple(header) == COLUMNS and all(
-            _is_our_row(dict(zip(COLUMNS, row, strict=True))) for row in rows
-        )
+        is_our_header = "error" in header and tuple(header) == COLUMNS[: len(header)]
+        return is_our_header and all(_is_our_row(dict(zip(header, row, strict=True))) for row in rows)
     return False
 
 

@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from posterior_pole.cameras.learning import FEWEST_PHOTOGRAPHS
+from posterior_pole.cameras.profile import Profile
 from posterior_pole.cli.terminal import plain
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.referral.decision import Decision, Verdict, tally
@@ -25,14 +27,18 @@ class SummaryRow:
 
     name: str
     verdict: Verdict
+    specks: int = 0
     grade: str = "-"
     referable: str = "-"
 
     @classmethod
     def of(cls, outcome: Result | Failure) -> Self:
-        if isinstance(outcome, Failure) or outcome.grade is None:
+        if isinstance(outcome, Failure):
             return cls(outcome.name, outcome.verdict)
-        return cls(outcome.name, outcome.verdict, str(outcome.grade), str(outcome.referable))
+        specks = outcome.embedding.dust.specks if outcome.embedding.dust else 0
+        if outcome.grade is None:
+            return cls(outcome.name, outcome.verdict, specks)
+        return cls(outcome.name, outcome.verdict, specks, str(outcome.grade), str(outcome.referable))
 
 
 def _shared_folder(names: Sequence[str]) -> str:
@@ -73,3 +79,17 @@ def print_summary(rows: Sequence[SummaryRow], limit: int | None) -> None:
     counts = tally(row.verdict.decision for row in rows)
     totals = ", ".join(f"{count} {decision.label.lower()}" for decision, count in counts.items())
     console.print(plain(f"{len(rows)} {'file' if len(rows) == 1 else 'files'}: {totals}. {NOTICE}"))
+
+
+def print_dust(profiles: Sequence[Profile], rows: Sequence[SummaryRow]) -> None:
+    """Say what was learnt of each camera that had enough photographs, and how much was left out."""
+    console = Console(soft_wrap=True)
+    for profile in profiles:
+        if profile.photographs >= FEWEST_PHOTOGRAPHS:
+            count = len(profile.specks)
+            found = f"{count} {'speck' if count == 1 else 'specks'} of dust" if count else "no dust"
+            line = f"{profile.signature.label}: {found} found in {profile.photographs} photographs."
+            console.print(plain(line))
+    if cleaned := sum(row.specks > 0 for row in rows):
+        line = f"Dust was left out of {cleaned} of {len(rows)} files. --keep-dust grades them as they are."
+        console.print(plain(line))

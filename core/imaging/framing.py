@@ -30,6 +30,14 @@ class Placement:
     frame: Box
 
 
+@dataclass(frozen=True)
+class Dust:
+    """The version of the camera's profile by which a frame was cleaned, and how many specks it lost."""
+
+    profile: str
+    specks: int
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """A photograph that is ready for the trunk."""
@@ -42,6 +50,8 @@ class Frame:
     """What its file says of the camera. A frame that was not read from a photograph has none."""
     pending_quality: int | None = None
     """The WebP quality that `compressed` has yet to apply."""
+    dust: Dust | None = None
+    """This is None unless it was cleaned by a profile that knows of some dust."""
 
 
 def frame(source: Source, framing: Framing) -> Frame:
@@ -94,7 +104,7 @@ def _frame_photograph(photograph: Photograph, source: Source, framing: Framing) 
         square,
         Placement(_on_whole_pixels(found.box, whole), inner),
         flaws,
-        photograph.camera or CameraTags(*whole.shape[1::-1]),
+        photograph.camera or CameraTags(whole.shape[1], whole.shape[0]),
         framing.quality if needs_compression else None,
     )
 

@@ -1,7 +1,7 @@
 """Carry files through reading, framing and the trunk. Grading and training share this one path."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,8 +9,10 @@ from itertools import islice
 
 from torch import Tensor
 
+from posterior_pole.cameras.cleaning import AssignProfiles, Attempt, Observed, try_to_observe
+from posterior_pole.cameras.signature import Signature, signature_of
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.imaging.framing import Frame, Framing, Placement, frame
+from posterior_pole.imaging.framing import Dust, Frame, Framing, Placement, frame
 from posterior_pole.imaging.io.reader import Source
 from posterior_pole.imaging.perceptual_hash import perceptual_hash
 from posterior_pole.imaging.pixels import Pixels
@@ -36,6 +38,8 @@ class Embedding:
     perceptual_hash: bytes = field(repr=False)
     pixels: Pixels | None = field(default=None, repr=False)
     """The framed picture is kept only for a model that needs it."""
+    camera: Signature | None = None
+    dust: Dust | None = None
 
     @cached_property
     def features(self) -> Tensor:
@@ -52,10 +56,15 @@ class Embedder:
     runtime: Runtime
     keep_pixels: bool = False
 
-    def embed(self, sources: Iterable[Source]) -> Iterator[Embedding | UnreadableFileError]:
-        """Yield an embedding or an error per source, in order. Reading, the trunk and the caller overlap."""
+    def embed(
+        self, sources: Iterable[Source], assign_profiles: AssignProfiles | None = None
+    ) -> Iterator[Embedding | UnreadableFileError]:
+        """Yield an embedding or an error per source, in order. Reading, the trunk and the caller overlap.
+
+        Dust is painted out only by the profiles that `assign_profiles` gives.
+        """
         size, streams = self.runtime.batch_size, self.runtime.streams
-        with closing(prefetch(self._try_to_frame, sources, cores(), most=2 * cores() + size)) as framed:
+        with closing(self._frames(sources, assign_profiles, most=2 * cores() + size)) as framed:
             batches = iter(lambda: list(islice(framed, size)), [])
             with closing(prefetch(self._embed_batch, batches, streams, most=2 * streams)) as embedded:
                 for batch in embedded:
@@ -70,12 +79,23 @@ class Embedder:
                 feature_map,
                 framed.placement,
                 framed.flaws,
-                hashlib.sha256(framed.pixels.tobytes()).hexdigest(),
+                fingerprint(framed),
                 perceptual_hash(framed.pixels),
                 framed.pixels if self.keep_pixels else None,
+                camera=signature_of(framed),
+                dust=framed.dust,
             )
             for framed, feature_map in zip(frames, maps, strict=True)
         ]
+
+    def _frames(
+        self, sources: Iterable[Source], assign_profiles: AssignProfiles | None, most: int
+    ) -> Generator[Frame | UnreadableFileError, None, None]:
+        if assign_profiles is None:
+            yield from prefetch(self._try_to_frame, sources, cores(), most)
+            return
+        with closing(prefetch(self._try_to_observe, sources, cores(), most)) as attempts:
+            yield from prefetch(_cleaned, assign_profiles(attempts), cores(), most)
 
     def _try_to_frame(self, source: Source) -> Frame | UnreadableFileError:
         try:
@@ -83,10 +103,21 @@ class Embedder:
         except UnreadableFileError as error:
             return UnreadableFileError(error.name, error.cause)  # Its traceback would hold on to pixels.
 
+    def _try_to_observe(self, source: Source) -> tuple[Source, Attempt]:
+        return source, try_to_observe(source, self.framing)
+
     def _embed_batch(self, batch: list[Frame | UnreadableFileError]) -> list[Embedding | UnreadableFileError]:
         frames = [item for item in batch if isinstance(item, Frame)]
         embeddings = map(_finite_or_error, self.embed_frames(frames, throughput=True))
         return [next(embeddings) if isinstance(item, Frame) else item for item in batch]
+
+
+def fingerprint(framed: Frame) -> str:
+    return hashlib.sha256(framed.pixels.tobytes()).hexdigest()
+
+
+def _cleaned(attempt: Attempt) -> Frame | UnreadableFileError:
+    return attempt.cleaned() if isinstance(attempt, Observed) else attempt
 
 
 def _finite_or_error(embedding: Embedding) -> Embedding | UnreadableFileError:

@@ -1,8 +1,11 @@
 """`Grader` is the one entry point for grading."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 
+from posterior_pole.cameras.cleaning import AssignProfiles, observed
+from posterior_pole.cameras.folder import DustLearner
+from posterior_pole.cameras.profile import Profile
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
 from posterior_pole.imaging.io.reader import Source
@@ -38,18 +41,33 @@ class Grader(FeatureGrader):
         self.runtime = open_runtime(self.model.trunk, framing.side, device, half, compiled)
         self._embedder = Embedder(self.model.extractor, framing, self.runtime, self.predictor.needs_pixels)
 
-    def grade(self, source: Source) -> Result:
-        """Grade one photograph, or raise `UnreadableFileError`."""
-        return self.assess(self.embed_frames([frame(source, self.model.card.framing)])[0])
+    def grade(self, source: Source, profile: Profile | None = None) -> Result:
+        """Grade one photograph, or raise `UnreadableFileError`. A camera's profile has its dust left out."""
+        framing = self.model.card.framing
+        framed = observed(source, framing, profile).cleaned() if profile else frame(source, framing)
+        return self.assess(self.embed_frames([framed])[0])
 
-    def grade_all(self, sources: Iterable[Source]) -> Iterator[Result | Failure]:
-        """Yield an outcome for each source, in order. A file that cannot be read stops nothing."""
+    def grade_all(self, sources: Iterable[Source], *, learn_dust: bool = True) -> Iterator[Result | Failure]:
+        """Yield an outcome for each source, in order. A file that cannot be read stops nothing.
+
+        Each camera's dust is learnt from the sources themselves, and left out.
+        """
         if isinstance(sources, str | os.PathLike):
             raise TypeError("grade_all takes many photographs; for a folder, pass find_photographs([folder])")
-        yield from map(self.outcome_of, self.embed(sources))
+        yield from map(self.outcome_of, self.embed(sources, learn_dust=learn_dust))
 
-    def embed(self, sources: Iterable[Source]) -> Iterator[Embedding | UnreadableFileError]:
-        return self._embedder.embed(sources)
+    def embed(
+        self, sources: Iterable[Source], *, learn_dust: bool = True
+    ) -> Iterator[Embedding | UnreadableFileError]:
+        # A stream may wait for its next photograph, so its dust is learnt only from the earlier ones.
+        learner = DustLearner() if isinstance(sources, Sized) else DustLearner(read_ahead=0)
+        return self.embed_with(sources, learner.assign_profiles if learn_dust else None)
+
+    def embed_with(
+        self, sources: Iterable[Source], assign_profiles: AssignProfiles | None
+    ) -> Iterator[Embedding | UnreadableFileError]:
+        """Embed photographs whose profiles the caller learns or keeps."""
+        return self._embedder.embed(sources, assign_profiles)
 
     def embed_frames(self, frames: list[Frame], throughput: bool = False) -> list[Embedding]:
         return self._embedder.embed_frames(frames, throughput)

@@ -12,7 +12,7 @@ COLUMNS = (
     *(f"p_grade_{grade}" for grade in range(len(GRADES))),
     *("p_referable", "p_referable_low", "p_referable_high", "entropy", "aleatoric", "epistemic"),
     *(f"p_{finding}" for finding in FINDINGS),
-    *("unfamiliarity", "priority", "model", "error"),
+    *("unfamiliarity", "priority", "model", "error", "dust_profile", "dust_specks"),
 )
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
@@ -26,6 +26,8 @@ def as_row(outcome: Result | Failure) -> Row:
     row.update(priority=int(outcome.verdict.priority))
     if isinstance(outcome, Failure):
         return row | {"error": outcome.error}
+    if dust := outcome.embedding.dust:
+        row.update(dust_profile=dust.profile, dust_specks=dust.specks)
     is_fundus = outcome.decision is not Decision.NOT_FUNDUS
     for finding in outcome.findings if is_fundus else GATES:
         row[f"p_{finding}"] = outcome.findings[finding].mean

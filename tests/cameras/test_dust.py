@@ -41,8 +41,8 @@ def in_order(*periods):
 
 
 def cleaned(pixels, profile):
-    framed, dust = observed(Photograph(pixels), PLAIN, profile).cleaned()
-    return framed.pixels.astype(int), dust
+    framed = observed(Photograph(pixels), PLAIN, profile).cleaned()
+    return framed.pixels.astype(int), framed.dust
 
 
 def framed(pixels):
