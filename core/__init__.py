@@ -9,6 +9,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from posterior_pole.cameras.folder import learn_profiles as learn_profiles
+    from posterior_pole.cameras.profile import Profile as Profile
     from posterior_pole.errors import PosteriorPoleError as PosteriorPoleError
     from posterior_pole.errors import UnreadableFileError as UnreadableFileError
     from posterior_pole.imaging.io.folders import find_photographs as find_photographs
@@ -31,10 +33,12 @@ _MODULES = {
     "Policy": "referral.policy",
     "Posterior": "inference.posterior",
     "PosteriorPoleError": "errors",
+    "Profile": "cameras.profile",
     "Result": "inference.result",
     "UnreadableFileError": "errors",
     "Upload": "imaging.io.reader",
     "find_photographs": "imaging.io.folders",
+    "learn_profiles": "cameras.folder",
     "read": "imaging.io.reader",
 }
 

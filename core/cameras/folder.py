@@ -91,9 +91,9 @@ def _patient_of(source: Source) -> str:
     from posterior_pole.imaging.metadata import identify, identify_stream  # pydicom is slow to import.
 
     if isinstance(source, Photograph):
-        return identify(Upload(source.name, b"")).identifier.casefold()
+        return identify(Upload(source.name, b"")).source_id or ""
     if isinstance(source, Upload):
-        return identify(source).identifier.casefold()
+        return identify(source).source_id or ""
     with suppress(OSError), Path(source).open("rb") as stream:
-        return identify_stream(Path(source).as_posix(), stream).identifier.casefold()
+        return identify_stream(Path(source).as_posix(), stream).source_id or ""
     return ""

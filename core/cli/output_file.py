@@ -64,7 +64,7 @@ def _require_untouched(path: Path, checksum: Path) -> None:
 
 
 def _has_our_form(path: Path) -> bool:
-    """Return whether the file has our columns, or an earlier release's, and only such cells as we write in them."""
+    """Return whether the file has our columns, or an earlier release's, and only cells as we write them."""
     with suppress(ValueError, csv.Error):
         header, *rows = csv.reader(io.StringIO(path.read_bytes().decode(), newline=""))
         is_our_header = "error" in header and tuple(header) == COLUMNS[: len(header)]

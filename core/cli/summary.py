@@ -35,7 +35,7 @@ class SummaryRow:
     def of(cls, outcome: Result | Failure) -> Self:
         if isinstance(outcome, Failure):
             return cls(outcome.name, outcome.verdict)
-        specks = outcome.embedding.dust.specks if outcome.embedding.dust else 0
+        specks = outcome.dust.specks if outcome.dust else 0
         if outcome.grade is None:
             return cls(outcome.name, outcome.verdict, specks)
         return cls(outcome.name, outcome.verdict, specks, str(outcome.grade), str(outcome.referable))

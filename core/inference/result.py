@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from posterior_pole.imaging.framing import Dust
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.referral.decision import Decision, Verdict
@@ -52,6 +53,11 @@ class Result(Outcome):
     @property
     def unfamiliarity(self) -> float:
         return float(self.inputs.unfamiliarity)
+
+    @property
+    def dust(self) -> Dust | None:
+        """The camera profile's version and the number of specks left out, or None if no dust is known."""
+        return self.embedding.dust
 
     @property
     def cataract(self) -> Probability:

@@ -26,7 +26,7 @@ def as_row(outcome: Result | Failure) -> Row:
     row.update(priority=int(outcome.verdict.priority))
     if isinstance(outcome, Failure):
         return row | {"error": outcome.error}
-    if dust := outcome.embedding.dust:
+    if dust := outcome.dust:
         row.update(dust_profile=dust.profile, dust_specks=dust.specks)
     is_fundus = outcome.decision is not Decision.NOT_FUNDUS
     for finding in outcome.findings if is_fundus else GATES:

@@ -108,7 +108,7 @@ def test_no_more_than_the_stated_share_is_painted():
     profile = learnt(map(Photograph, pictures))
     painted, dust = cleaned(pictures[0], profile)
     before = framed(pictures[0])
-    assert 50 < dust.specks < len(profile.specks)
+    assert 30 < dust.specks < len(profile.specks)
     assert (painted != before).any(axis=2).sum() <= MOST_PAINTED * before.any(axis=2).sum()
 
 

@@ -2,9 +2,17 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from posterior_pole.clinic.grading.active_model import HELD_DEFAULT, activations, active, model_path, name_of
-from posterior_pole.clinic.grading.features import embeddings_for
+from posterior_pole.clinic.grading.active_model import (
+    HELD_DEFAULT,
+    activations,
+    active,
+    model_path,
+    model_stack,
+    name_of,
+)
+from posterior_pole.clinic.grading.camera_models import CameraModels
 from posterior_pole.clinic.grading.preview import Preview, Snapshot
 from posterior_pole.clinic.grading.queue import grade_open_cases_again
 from posterior_pole.clinic.grading.stored_models import store_model
@@ -34,7 +42,7 @@ class ModelChange:
 
 def preview_activation(store: Store, model: str, track: Track = untracked) -> ModelChange:
     """Grade the open cases with a model, and store nothing. A damaged model raises `ModelError` here."""
-    preview = _preview(store, model, track)
+    preview = _preview(store, model, model_stack(store), track)
     if model == active(store):
         raise EntryError(f"The model {name_of(model)} is already active.")
     return ModelChange(model, preview, needs_reason=not is_recommended(store, model))
@@ -45,7 +53,7 @@ def preview_roll_back(store: Store, track: Track = untracked) -> ModelChange:
     history, model = activations(store), previous_model(store)
     if model is None:
         raise EntryError("There is no earlier model to roll back to.")
-    preview = _preview(store, model, track)
+    preview = _preview(store, model, model_stack(store)[1:], track)
     if activations(store) != history:
         raise EntryError("Another model has been activated meanwhile. Preview the roll-back again.")
     return ModelChange(model, preview, needs_reason=False, rolls_back=history[0].number)
@@ -87,18 +95,13 @@ def change_model(store: Store, change: ModelChange, reviewer: str, reason: str =
         grade_open_cases_again(database)
 
 
-def _preview(store: Store, model: str, track: Track) -> Preview:
-    active(store)
+def _preview(store: Store, model: str, under: list[str], track: Track) -> Preview:
     with store.reading() as database:
         snapshot = Snapshot.take(database)
     grader, current = as_applied(store, FeatureGrader(model_path(store, model))), _current_grader(store)
-    embedded = embeddings_for(store, grader, snapshot.decisions)
-    decisions = {
-        case_id: grader.outcome_of(embedding).decision
-        for case_id, embedding in track(
-            embedded, total=len(snapshot.decisions), description="Grading open cases"
-        )
-    }
+    outcomes = CameraModels(store, grader, under, partial(as_applied, store)).outcomes(snapshot.decisions)
+    outcomes = iter(track(outcomes, total=len(snapshot.decisions), description="Grading open cases"))
+    decisions = {case_id: outcome.decision for case_id, outcome, _ in outcomes}
     return Preview(snapshot, current.policy if current else None, grader.policy, decisions)
 
 

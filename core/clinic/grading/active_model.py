@@ -3,9 +3,12 @@
 A model is named by its name if it is shipped, and otherwise by its folder within the store.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from posterior_pole.cameras.coverage import may_grade
+from posterior_pole.cameras.signature import Signature
 from posterior_pole.clinic.grading.queue import grade_open_cases_again
 from posterior_pole.clinic.store.database import Database, Store, now
 from posterior_pole.models.shipped import shipped_versions
@@ -48,6 +51,16 @@ def activations(store: Store) -> list[Activation]:
             )
             for row in rows
         ]
+
+
+def model_stack(store: Store) -> list[str]:
+    """Return the active model, those that rolling back would return to, and last the default model."""
+    return [*(activation.model for activation in activations(store)), DEFAULT_MODEL]
+
+
+def model_for(store: Store, signatures: Sequence[Signature], stack: Sequence[str]) -> str:
+    """Return the first model of a stack that may grade the camera with these signatures."""
+    return next(model for model in stack if may_grade(store.folder / model, signatures))
 
 
 def model_path(store: Store, model: str) -> str:

@@ -8,8 +8,16 @@ from pathlib import Path
 
 import safetensors.numpy
 
+from posterior_pole.clinic.cameras.dust import queue_outdated
 from posterior_pole.clinic.grading.active_model import MODELS, active_in
-from posterior_pole.clinic.grading.features import embeddings_for, load_embedding, save_embedding
+from posterior_pole.clinic.grading.features import (
+    dust_columns,
+    dust_from,
+    embed_as_graded,
+    load_embedding,
+    save_embedding,
+)
+from posterior_pole.clinic.grading.observing import frame_as_graded
 from posterior_pole.clinic.grading.proposal import propose, suggested_grade
 from posterior_pole.clinic.grading.queue import add_decision, is_waiting
 from posterior_pole.clinic.grading.serialisation import (
@@ -23,9 +31,8 @@ from posterior_pole.clinic.grading.threshold_versions import in_force, versions_
 from posterior_pole.clinic.intake.receive import merge_duplicate
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.store.database import Database, Store
-from posterior_pole.errors import ModelError
-from posterior_pole.imaging.framing import frame
-from posterior_pole.inference.embedding import Embedding
+from posterior_pole.errors import ModelError, UnreadableFileError
+from posterior_pole.imaging.framing import Dust
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.inference.result import Failure, Result
@@ -101,6 +108,7 @@ def save_result(
             database.execute("UPDATE cases SET fingerprint = ? WHERE id = ?", [fingerprint, case_id])
             save_embedding(database, case_id, embedding)
             add_result(database, case_id, outcome, grader, model_folder)
+            queue_outdated(database, [case_id])  # The profile may have changed while it was being graded.
     if earlier:
         store.purge_deleted()
 
@@ -120,11 +128,12 @@ def add_result(
     draws |= {finding: probability.draws.copy() for finding, probability in result.findings.items()}
     numbers = {column: value for column, value in as_row(result).items() if isinstance(value, float)}
     added = database.execute(
-        "INSERT INTO posteriors (case_id, model, model_folder, method, evidence, mean, summary, draws)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO posteriors (case_id, model, model_folder, method, evidence, mean, summary, draws,"
+        " dust_profile, dust_specks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             *(case_id, grader.key, model_folder, grader.method, inputs_to_json(result.inputs)),
             *(json.dumps(mean.tolist()), json.dumps(numbers), safetensors.numpy.save(draws)),
+            *dust_columns(result.embedding),
         ],
     )
     grade = suggested_grade(verdict, mean, result.inputs, policy)
@@ -137,9 +146,9 @@ def load_result(store: Store, case: Case) -> StoredResult | Failure | None:
         return None
     with store.reading() as database:
         row = database.execute(
-            "SELECT r.model, verdict, policy, model_folder, method, evidence, draws FROM cases c"
-            " JOIN readings r ON r.id = c.reading_id LEFT JOIN posteriors p ON p.id = r.posterior_id"
-            " WHERE c.id = ?",
+            "SELECT r.model, verdict, policy, model_folder, method, evidence, draws, p.dust_profile,"
+            " p.dust_specks FROM cases c JOIN readings r ON r.id = c.reading_id"
+            " LEFT JOIN posteriors p ON p.id = r.posterior_id WHERE c.id = ?",
             [case.id],
         ).fetchone()
         embedding = load_embedding(database, case.id)
@@ -154,38 +163,37 @@ def load_result(store: Store, case: Case) -> StoredResult | Failure | None:
             result = Result(
                 case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, inputs, embedding
             )
-            return _ready_for_maps(store, case, StoredResult(result, Method(row["method"]), policy, folder))
+            stored = StoredResult(result, Method(row["method"]), policy, folder)
+            return _ready_for_maps(store, case, stored, dust_from(row))
         verdict = policy.decide(inputs)
     return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
 
 
-def _ready_for_maps(store: Store, case: Case, stored: StoredResult) -> StoredResult:
-    """Embed the original again if the result's model cannot use the stored features.
+def _ready_for_maps(store: Store, case: Case, stored: StoredResult, dust: Dust | None) -> StoredResult:
+    """Embed the original again if the stored features are not those from which the result was made.
 
     The result opens even if that fails. Drawing a map then names the fault.
     """
-    with suppress(ModelError):
+    embedding = stored.result.embedding
+    with suppress(ModelError, UnreadableFileError):
         grader = stored.feature_grader()
-        if grader.predictor.needs_pixels or grader.model.extractor != stored.result.embedding.extractor:
-            for _, embedding in embeddings_for(store, grader, [case.id]):
-                if isinstance(embedding, Embedding):
-                    return replace(stored, result=replace(stored.result, embedding=embedding))
-    return stored
+        differs = (grader.model.extractor, dust) != (embedding.extractor, embedding.dust)
+        if differs or grader.predictor.needs_pixels:
+            embedding = embed_as_graded(store, grader, case, dust)
+    return replace(stored, result=replace(stored.result, embedding=replace(embedding, dust=dust)))
 
 
 def by_papers(store: Store, case: Case, stored: StoredResult) -> dict[str, tuple[Result, Policy, str]]:
     """Return what each paper's shipped network says of the case, with its thresholds and its task."""
     answers = {}
     for grader in _comparison_models():
-        embedding = stored.result.embedding
-        if embedding.extractor == grader.model.extractor:
-            pixels = frame(store.originals.path(case.file), grader.model.card.framing).pixels
-            outcomes = [grader.outcome_of(replace(embedding, pixels=pixels))]
+        if stored.result.embedding.extractor == grader.model.extractor:
+            pixels = frame_as_graded(store, case, grader.model.card.framing, stored.result.dust).pixels
+            embedding = replace(stored.result.embedding, pixels=pixels)
         else:
-            outcomes = [grader.outcome_of(fresh) for _, fresh in embeddings_for(store, grader, [case.id])]
-        for outcome in outcomes:
-            if isinstance(outcome, Result):
-                answers[grader.model.name] = outcome, grader.policy, grader.model.card.own_tasks[0]
+            embedding = embed_as_graded(store, grader, case, stored.result.dust)
+        if isinstance(outcome := grader.outcome_of(embedding), Result):
+            answers[grader.model.name] = outcome, grader.policy, grader.model.card.own_tasks[0]
     return answers
 
 

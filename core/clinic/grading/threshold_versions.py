@@ -96,8 +96,12 @@ def preview_thresholds(store: Store, grader: FeatureGrader, policy: Policy) -> P
         rows = [
             row for row in database.execute(_OPEN_RESULTS, [grader.key]) if row["id"] in snapshot.decisions
         ]
-    decisions = _decide_all(policy, [row["evidence"] for row in rows])
-    return Preview(snapshot, before, policy, dict(zip((row["id"] for row in rows), decisions, strict=True)))
+        settled = {row["id"] for row in database.execute("SELECT id FROM cases WHERE NOT stale")}
+    # A case that another camera's model has graded keeps its decision.
+    decisions = {case_id: decision for case_id, decision in snapshot.decisions.items() if case_id in settled}
+    changed = _decide_all(policy, [row["evidence"] for row in rows])
+    decisions.update(zip((row["id"] for row in rows), changed, strict=True))
+    return Preview(snapshot, before, policy, decisions)
 
 
 def preview_undo(store: Store, grader: FeatureGrader, number: int) -> Preview:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from posterior_pole.clinic.grading.active_model import active, model_path
+from posterior_pole.clinic.grading.active_model import active, model_path, model_stack
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import PosteriorPoleError
@@ -16,17 +16,33 @@ if TYPE_CHECKING:  # The server imports this module, and its first page must not
     from posterior_pole.inference.grader import Grader
 
 IDLE_SECONDS, RETRY_SECONDS = 0.1, 5
+CAMERA_SECONDS = 1
+"""An idle worker looks this often for cameras that have news, or were merged or split."""
 
 
 def grade_waiting(
     store: Store, grader: "Grader", case_ids: Collection[int] | None = None, chosen: str | None = None
 ) -> None:
     """Grade these cases, or all that wait, and store each result as soon as it is ready."""
-    from posterior_pole.clinic.grading.features import embeddings_for
+    from posterior_pole.clinic.grading.camera_models import CameraModels
     from posterior_pole.clinic.grading.results import save_result
 
-    for case_id, embedding in embeddings_for(store, grader, waiting(store) if case_ids is None else case_ids):
-        save_result(store, case_id, grader.outcome_of(embedding), grader, chosen)
+    models = CameraModels(store, grader, model_stack(store))
+    for case_id, outcome, its_grader in models.outcomes(waiting(store) if case_ids is None else case_ids):
+        save_result(store, case_id, outcome, its_grader, chosen)
+
+
+def keep_cameras_current(store: Store, batch_size: int = -1) -> bool:
+    """Observe a batch of cases from an earlier release, and learn dust. Return whether there were any."""
+    from posterior_pole.clinic.cameras.dust import update_profiles
+    from posterior_pole.clinic.cameras.observations import unobserved
+    from posterior_pole.clinic.grading.observing import observe_cases
+
+    with store.reading() as database:
+        older = unobserved(database, batch_size)
+    observe_cases(store, older)
+    update_profiles(store, hurried=len(older) == batch_size)
+    return bool(older)
 
 
 def serve(home: str, batch_size: str) -> None:
@@ -54,6 +70,7 @@ def _serve_active_model(store: Store, batch_size: int) -> bool:
     side = grader.model.card.framing.side
     grader.runtime([np.zeros((side, side, 3), np.uint8)], throughput=True)  # The first pass is slow.
     _report()
+    next_look = 0.0
     while active(store) == chosen:
         if case_ids := waiting(store, batch_size):
             _report(cases=case_ids)
@@ -61,6 +78,9 @@ def _serve_active_model(store: Store, batch_size: int) -> bool:
             _report()
         elif batch_size == 1:
             return True
+        elif time.monotonic() >= next_look:
+            if not keep_cameras_current(store, batch_size):
+                next_look = time.monotonic() + CAMERA_SECONDS
         else:
             time.sleep(IDLE_SECONDS)
     return False

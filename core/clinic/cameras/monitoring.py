@@ -1,0 +1,139 @@
+"""Follow each camera's decisions over time, and notice when one needs attention.
+
+Masked cases are left out of every share, since a small count could give their answers away.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from enum import StrEnum
+
+from posterior_pole.cameras.profile import Profile
+from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA, Camera
+from posterior_pole.clinic.records.cases import Case, select_cases
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.referral.decision import Decision
+
+RECENT, EARLIER = 60, 300
+"""A shift is a difference between so many of the newest photographs and up to so many before them."""
+SMALLEST_SHIFT, SHIFT_DEVIATIONS = 0.15, 3
+EYES_PER_PATIENT = 2
+"""A patient's eyes are alike, so the test for a shift counts them as one."""
+SPECKS_PER_PHOTOGRAPH = 3
+DARK_SPECK = 0.02
+"""A speck of this contrast dims the light by about a tenth, and looks like a microaneurysm."""
+LONGEST_DAILY, LONGEST_WEEKLY = timedelta(days=21), timedelta(days=182)
+
+
+class Group(StrEnum):
+    CLEARED = "Cleared"
+    REFERRED = "Referred"
+    UNGRADABLE = "Ungradable"
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        return {
+            Group.CLEARED: (Decision.ROUTINE,),
+            Group.REFERRED: (Decision.REFER, Decision.URGENT),
+            Group.UNGRADABLE: (Decision.UNGRADABLE,),
+        }[self]
+
+
+@dataclass(frozen=True)
+class Shares:
+    """The model's decisions on some photographs. Those that need grading are in no group."""
+
+    photographs: int
+    counts: dict[Group, int]
+
+    @classmethod
+    def of(cls, cases: Sequence[Case]) -> "Shares":
+        counts = {group: sum(case.model_says in group.decisions for case in cases) for group in Group}
+        return cls(len(cases), counts)
+
+    def __getitem__(self, group: Group) -> float:
+        return self.counts[group] / self.photographs
+
+
+@dataclass(frozen=True)
+class History:
+    period: str
+    """This is "day", "week" or "month"."""
+    shares: dict[date, Shares]
+    """The shares in each period, by its first day."""
+    overall: Shares
+
+
+@dataclass(frozen=True)
+class Shift:
+    group: Group
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Notices:
+    is_new: bool
+    needs_cleaning: bool
+    shifts: tuple[Shift, ...]
+
+    def __bool__(self) -> bool:
+        return self.is_new or self.needs_cleaning or bool(self.shifts)
+
+
+def history(store: Store, camera: Camera) -> History:
+    with store.reading() as database:
+        cases = _with_decision(select_cases(database, f"c.id IN ({CASES_OF_CAMERA})", [camera.id]))
+    span = camera.last - camera.first
+    period = "day" if span <= LONGEST_DAILY else "week" if span <= LONGEST_WEEKLY else "month"
+    by_period: defaultdict[date, list[Case]] = defaultdict(list)
+    for case in cases:
+        days_in = {"day": 0, "week": case.taken.weekday(), "month": case.taken.day - 1}[period]
+        by_period[case.taken - timedelta(days=days_in)].append(case)
+    return History(period, {day: Shares.of(by_period[day]) for day in sorted(by_period)}, Shares.of(cases))
+
+
+def notices(store: Store, camera: Camera) -> Notices:
+    is_new = not (camera.confirmed or camera.is_stray)
+    return Notices(
+        is_new, camera.profile is not None and needs_cleaning(camera.profile), shifts(store, camera)
+    )
+
+
+def needs_cleaning(profile: Profile) -> bool:
+    """Return whether a photograph shows several specks on average, or any speck could pass for a lesion."""
+    many = sum(speck.share for speck in profile.present) >= SPECKS_PER_PHOTOGRAPH
+    return many or any(max(speck.contrasts) >= DARK_SPECK for speck in profile.present)
+
+
+def shifts(store: Store, camera: Camera) -> tuple[Shift, ...]:
+    """Compare a camera's newest decisions with its earlier ones by the same model and thresholds."""
+    newest = f"""
+        SELECT k.id, e.model FROM cases k JOIN readings e ON e.id = k.reading_id
+        WHERE k.id IN ({CASES_OF_CAMERA}) ORDER BY k.taken DESC, k.id DESC LIMIT {RECENT + EARLIER}
+    """
+    with store.reading() as database:
+        models = dict(database.execute(newest, [camera.id]).fetchall())
+        cases = _with_decision(select_cases(database, f"c.id IN (SELECT id FROM ({newest}))", [camera.id]))
+    cases.sort(key=lambda case: (case.taken, case.id))
+    cases = [case for case in cases if models[case.id] == models[cases[-1].id]]
+    if len(cases) < 2 * RECENT:
+        return ()
+    before, after = Shares.of(cases[:-RECENT]), Shares.of(cases[-RECENT:])
+    return tuple(
+        Shift(group, before[group], after[group]) for group in Group if has_shifted(before, after, group)
+    )
+
+
+def has_shifted(before: Shares, after: Shares, group: Group) -> bool:
+    """Apply the z-test for two proportions, and ask too that the difference is large enough to matter."""
+    pooled = (before.counts[group] + after.counts[group]) / (before.photographs + after.photographs)
+    variance = EYES_PER_PATIENT * pooled * (1 - pooled) * (1 / before.photographs + 1 / after.photographs)
+    return abs(after[group] - before[group]) >= max(SMALLEST_SHIFT, SHIFT_DEVIATIONS * math.sqrt(variance))
+
+
+def _with_decision(cases: list[Case]) -> list[Case]:
+    no_eye = (Decision.ERROR, Decision.NOT_FUNDUS)
+    return [case for case in cases if isinstance(case.model_says, Decision) and case.model_says not in no_eye]
