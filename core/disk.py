@@ -1,9 +1,10 @@
-"""Write so that a power cut leaves a file whole, or as it was."""
+"""Write files so that a power cut leaves each one either complete or as it was."""
 
 import os
+import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 DRAFT = ".draft-"
@@ -11,7 +12,7 @@ DRAFT = ".draft-"
 
 @contextmanager
 def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
-    """Write the content to the disk in `folder`, and give a quick step that puts it in its place."""
+    """Write the content to a draft in `folder`, and give a quick function that moves it to its path."""
     draft = folder / f"{DRAFT}{uuid.uuid4().hex}"
 
     def place(path: Path) -> None:
@@ -23,7 +24,7 @@ def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
         with draft.open("xb") as stream:
             stream.write(content)
             stream.flush()
-            os.fsync(stream.fileno())
+            _flush(stream.fileno())
         yield place
     finally:
         draft.unlink(missing_ok=True)
@@ -36,6 +37,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def make_folder(folder: Path) -> None:
+    """Create the folder and its parents, so that they outlast a power cut."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
@@ -43,9 +45,19 @@ def make_folder(folder: Path) -> None:
 
 
 def flush_folder(folder: Path) -> None:
+    """Make the names of the folder's files outlast a power cut."""
     if os.name == "posix":  # Windows cannot open a folder.
         handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(handle)
+            _flush(handle)
         finally:
             os.close(handle)
+
+
+def _flush(handle: int) -> None:
+    os.fsync(handle)
+    if sys.platform == "darwin":  # On macOS, fsync leaves the data in the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):  # Some file systems, such as a backup's network share, do not offer this.
+            fcntl.fcntl(handle, fcntl.F_FULLFSYNC)

@@ -1,4 +1,7 @@
-"""Keep patients out of logs. Any message may quote a name, so a fault is told by its kind and place alone."""
+"""Keep patients out of logs.
+
+Any message may quote a name, so only an error's type and traceback are logged.
+"""
 
 import logging
 import sys
@@ -9,30 +12,32 @@ from typing import Any
 
 
 def redact_logs() -> None:
-    """For a process of our own, since it changes how everything in it reports."""
+    """Withhold messages from all of this process's logs. Call it only in a process that we started."""
     sys.excepthook = lambda kind, error, trace: _report(error)
     threading.excepthook = lambda fault: _report(fault.exc_value)
     sys.unraisablehook = lambda fault: _report(fault.exc_value)
     warnings.formatwarning = lambda message, category, filename, lineno, line=None: (
         f"{filename}:{lineno}: {category.__name__}\n"
     )
-    logging.setLogRecordFactory(_record)
+    logging.setLogRecordFactory(_redacted_record)
 
 
-def _record(*arguments: Any, **named: Any) -> logging.LogRecord:
+def _redacted_record(*arguments: Any, **named: Any) -> logging.LogRecord:
     record = logging.LogRecord(*arguments, **named)
     if record.exc_info:
-        record.msg, record.args, record.exc_info = _without_words(record.exc_info[1]), None, None
+        record.msg, record.args, record.exc_info = _redacted_traceback(record.exc_info[1]), None, None
     elif isinstance(record.args, tuple):
-        record.args = tuple(one if isinstance(one, int | float) else "(withheld)" for one in record.args)
+        record.args = tuple(
+            value if isinstance(value, int | float) else "(withheld)" for value in record.args
+        )
     return record
 
 
 def _report(error: BaseException | None) -> None:
     if not isinstance(error, SystemExit):
-        print(_without_words(error), file=sys.stderr)
+        print(_redacted_traceback(error), file=sys.stderr)
 
 
-def _without_words(error: BaseException | None) -> str:
+def _redacted_traceback(error: BaseException | None) -> str:
     frames = "".join(traceback.format_tb(error.__traceback__ if error else None))
     return f"Traceback:\n{frames}{type(error).__name__} (its message is withheld, as it may name a patient)"

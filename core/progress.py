@@ -1,4 +1,4 @@
-"""How long work tells of its progress."""
+"""Define how long-running work reports its progress."""
 
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
@@ -7,7 +7,7 @@ Item = TypeVar("Item")
 
 
 class Track(Protocol):
-    """Passes items on while it shows progress."""
+    """A tracker yields the items that it is given, and shows how many have been taken."""
 
     def __call__(self, items: Iterable[Item], /, *, total: int, description: str) -> Iterable[Item]: ...
 

@@ -1,4 +1,4 @@
-"""posterior-pole backup"""
+"""Run the command `posterior-pole backup`."""
 
 import argparse
 

@@ -75,7 +75,7 @@ def details_form(case: Case) -> None:
 
 def _removal(case: Case) -> Confirmation:
     def remove(reviewer: str) -> None:
-        delete_case(store(), case.id)
+        delete_case(store(), case.id, reviewer)
         forget_previews()
 
     warning = f"{literal(case.name)} and its results will be deleted. This cannot be undone."

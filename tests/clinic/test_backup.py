@@ -5,13 +5,13 @@ import pytest
 
 from posterior_pole import Decision
 from posterior_pole.cli.main import main
+from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.exports.backup import back_up
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.pdf import report
-from posterior_pole.clinic.grading.results import store_model
+from posterior_pole.clinic.grading.stored_models import store_model
 from posterior_pole.clinic.records.cases import select_cases
-from posterior_pole.clinic.records.deletion import delete_patient
-from posterior_pole.clinic.retraining.datasets import dataset_of, signed_dataset
+from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of
 from posterior_pole.clinic.retraining.label_tables import CASES, FILES, uploaded_table
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
@@ -28,7 +28,7 @@ def copy(tmp_path_factory):
 def test_the_copy_opens_whole_without_the_original(store, graded, copy, monkeypatch):
     case, _ = graded({"1_L": retina(), "1_R": diseased()})
     sign(store, case.id, ClinicianGrade(Decision.ROUTINE, 0), "Me", "a note")
-    table, labelled = uploaded_table(store, "0" * 16), signed_dataset(store)
+    table, labelled = uploaded_table(store, "0" * 16), dataset_of(store, SIGNED)
     table.add("set/eye.png", b"a picture")
     labelled.table["file"] = table.folder / FILES / "set/eye.png"
     labelled.save(table.folder / CASES)
@@ -50,13 +50,13 @@ def test_a_copy_is_of_one_moment_whatever_happens_meanwhile(store, add, copy):
         for file in files:
             yield file
             while doomed:
-                delete_patient(store, doomed.pop().patient.id)
+                delete_patient(store, doomed.pop().patient.id, "Me")
                 add(f"9{len(doomed)}_R.jpg")
 
     assert back_up(store, copy, meanwhile).faults == []
     with (opened := Store(copy)).reading() as database:
         cases = select_cases(database)
-    assert sorted(case.patient.code for case in cases) == ["90", "91", "92"]
+    assert sorted(case.patient.identifier for case in cases) == ["90", "91", "92"]
     assert set(opened.originals.folder.glob("*/*")) == {opened.originals.path(case.file) for case in cases}
 
 

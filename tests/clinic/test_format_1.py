@@ -18,8 +18,8 @@ from posterior_pole.clinic.grading.active_model import activations, active, mode
 from posterior_pole.clinic.grading.results import StoredResult, load_result
 from posterior_pole.clinic.grading.threshold_versions import as_applied, versions
 from posterior_pole.clinic.intake.upload_log import logged_uploads
+from posterior_pole.clinic.records.amendments import amendments
 from posterior_pole.clinic.records.cases import select_cases
-from posterior_pole.clinic.records.corrections import amendments
 from posterior_pole.clinic.retraining.datasets import dataset_of
 from posterior_pole.clinic.retraining.label_tables import uploaded_tables
 from posterior_pole.clinic.retraining.runs import runs
@@ -55,11 +55,15 @@ def test_every_case_keeps_its_patient_original_and_standing(store, pairs):
     for case, then in pairs:
         same = ("id", "name", "eye", "taken", "mixed_up", "shown", "model_says", "priority", "recall")
         assert as_json([getattr(case, name) for name in same]) == [then[name] for name in same]
-        assert (case.status, case.risk_score, case.dated) == (then["standing"], then["need"], then["dated"])
+        assert (case.status, case.risk_score, case.date_known) == (
+            then["standing"],
+            then["need"],
+            then["dated"],
+        )
         patient, was = case.patient, then["patient"]
-        assert (patient.id, patient.code, patient.name) == (was["id"], was["code"], was["name"])
-        assert patient.birthday.replace("-", "") == was["born"]
-        assert bool(patient.possible_duplicate_id) == bool(was["namesake_id"])
+        assert (patient.id, patient.identifier, patient.name) == (was["id"], was["code"], was["name"])
+        assert patient.birth_date.replace("-", "") == was["born"]
+        assert patient.may_be_duplicate == bool(was["namesake_id"])
         assert hashlib.sha256(store.originals.path(case.file).read_bytes()).hexdigest() == then["digest"]
 
 

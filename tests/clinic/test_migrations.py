@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -49,6 +50,14 @@ def test_an_old_store_is_copied_upgraded_and_announced_once(old, tmp_path, caplo
         assert settings(Store(tmp_path)).masked_share == 0.25
     assert contents(old.with_name(COPY)) == before
     assert caplog.messages == [f"Upgrading {old} from format 1 to {FORMAT}, after copying it to {COPY}."]
+
+
+def test_the_copy_is_removed_after_a_month(old, tmp_path):
+    Store(tmp_path)
+    month_ago = old.stat().st_mtime - 31 * 24 * 3600
+    os.utime(old.with_name(COPY), (month_ago, month_ago))
+    Store(tmp_path)
+    assert not old.with_name(COPY).exists()
 
 
 def test_a_new_store_is_neither_copied_nor_announced(store, caplog):

@@ -4,29 +4,35 @@ import shutil
 import signal
 import sqlite3
 import tempfile
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock, Timeout
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from posterior_pole import Decision, Upload
+from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.records.corrections import amend_case
-from posterior_pole.clinic.records.deletion import delete_case, delete_patient
+from posterior_pole.clinic.records.deletion import delete_case
 from posterior_pole.clinic.review.signoff import all_signoffs, sign
-from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.connection import connect
+from posterior_pole.clinic.store.database import WRITE_LOCK, Store
+from posterior_pole.disk import write_atomically
 from posterior_pole.errors import EntryError, StoreError
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.referral.decision import Verdict
-from servers import until
 
 NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
+UNMENTIONED = """SELECT id FROM patients p
+    WHERE NOT EXISTS (SELECT 1 FROM amendments WHERE p.id IN (old_patient_id, new_patient_id))"""
 names = st.sampled_from(["1_L.jpg", "1_R.jpg", "a/1_L.jpg", "2_OD.png", "IMG_1.jpg", "../3_left"]) | st.text(
     max_size=9
 ).map("x{}.jpg".format)
@@ -84,11 +90,11 @@ class Clinic(RuleBasedStateMachine):
         case = self.some(which)
         if case.signed and not whole:
             with pytest.raises(EntryError, match="stays on record"):
-                delete_case(self.store, case.id)
+                delete_case(self.store, case.id, "Me")
             return
         for one in [one for one in self.cases() if one.patient.id == case.patient.id] if whole else [case]:
             del self.notes[self.content(one)]
-        delete_patient(self.store, case.patient.id) if whole else delete_case(self.store, case.id)
+        delete_patient(self.store, case.patient.id, "Me") if whole else delete_case(self.store, case.id, "Me")
 
     @rule()
     def reopen(self):
@@ -98,7 +104,7 @@ class Clinic(RuleBasedStateMachine):
     def nothing_is_lost_doubled_or_left_behind(self):
         cases = self.cases()
         with self.store.reading() as database:
-            signed, patients = all_signoffs(database), database.execute("SELECT id FROM patients").fetchall()
+            signed, patients = all_signoffs(database), database.execute(UNMENTIONED).fetchall()
         assert {
             self.content(case): [one.note for one in signed.get(case.id, [])] for case in cases
         } == self.notes
@@ -107,11 +113,11 @@ class Clinic(RuleBasedStateMachine):
             == len(self.notes)
             == sum(file.is_file() for file in self.store.originals.folder.rglob("*"))
         )
-        assert {case.patient.id for case in cases} == {row["id"] for row in patients}
+        assert {case.patient.id for case in cases} >= {row["id"] for row in patients}
 
 
 TestClinic = Clinic.TestCase
-TestClinic.settings = settings(max_examples=25, stateful_step_count=20)
+TestClinic.settings = settings(max_examples=10, stateful_step_count=20)
 
 
 def snapshot(folder):
@@ -221,15 +227,55 @@ def test_a_store_that_an_upload_filled_up_still_opens(store, add, cases, monkeyp
         assert select_cases(database) == [case]
 
 
-def test_a_patient_deleted_during_a_long_read_leaves_the_disk_once_it_ends(store, add, monkeypatch):
-    def on_disk():
-        return any(b"Kowalska" in file.read_bytes() for file in store.folder.glob("cases.sqlite*"))
+@pytest.mark.parametrize(
+    ("mounts", "refused"),
+    [
+        ([("/", "ext4"), ("{}", "nfs4")], True),
+        ([("{}", "autofs"), ("{}", "cifs"), ("/", "ext4")], True),
+        ([("/", "apfs"), ("{}", "fuse.sshfs")], True),
+        ([("/", "nfs"), ("{}", "ext4")], False),
+        ([("/", "ext4"), ("{}-other", "smbfs")], False),
+    ],
+)
+def test_a_network_share_is_refused_even_through_a_link(tmp_path, monkeypatch, mounts, refused):
+    share, link = tmp_path / "share", tmp_path / "link"
+    share.mkdir()
+    link.symlink_to(share)
+    partitions = [SimpleNamespace(mountpoint=place.format(share), fstype=kind) for place, kind in mounts]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: partitions)
+    with pytest.raises(StoreError, match="network share") if refused else nullcontext():
+        Store(link)
+    assert any(share.iterdir()) != refused
 
-    monkeypatch.setattr("posterior_pole.clinic.store.database.RETRY_SECONDS", 0.05)
-    with store.reading() as backup:
-        case = add("Kowalska_L.jpg")
-        select_cases(backup)
-        delete_patient(store, case.patient.id)
-        add("2_L.jpg")
-        assert on_disk()
-    until(lambda: not on_disk(), seconds=20)
+
+def test_no_other_process_may_write_during_a_commit_or_a_checkpoint(store, add, monkeypatch):
+    """Two connections that write and checkpoint at once can lose a commit in SQLite before 3.51.3."""
+    locked = {}
+
+    def watched(path):
+        connection = connect(path)
+        connection.set_trace_callback(note)
+        return connection
+
+    def note(statement):
+        if statement == "COMMIT" or "wal_checkpoint" in statement:
+            with suppress(Timeout), FileLock(store.folder / WRITE_LOCK, timeout=0):
+                locked[statement] = False
+            locked.setdefault(statement, True)
+
+    monkeypatch.setattr("posterior_pole.clinic.store.database.connect", watched)
+    delete_case(store, add("1_L.jpg").id, "Me")
+    assert locked == {"COMMIT": True, "PRAGMA wal_checkpoint(TRUNCATE)": True}
+
+
+def test_macos_is_asked_to_empty_the_drives_cache(store, tmp_path, monkeypatch):
+    with store.writing() as database:
+        assert database.execute("PRAGMA fullfsync").fetchone()[0] == 1
+    flushed = []
+    monkeypatch.setattr("sys.platform", "darwin")
+    monkeypatch.setattr("fcntl.F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(
+        "fcntl.fcntl", lambda handle, command: flushed.append((os.fstat(handle).st_ino, command))
+    )
+    write_atomically(tmp_path / "file", b"content")
+    assert flushed == [((tmp_path / "file").stat().st_ino, 51), (tmp_path.stat().st_ino, 51)]

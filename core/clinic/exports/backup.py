@@ -1,4 +1,4 @@
-"""Copy the store while it is in use."""
+"""Back up the store while it is in use, and check the copy."""
 
 import hashlib
 import os
@@ -9,8 +9,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from posterior_pole.clinic.grading.results import MODELS
+from posterior_pole.clinic.grading.active_model import MODELS
 from posterior_pole.clinic.retraining.runs import RUNS, Run, runs
+from posterior_pole.clinic.store.connection import connect
 from posterior_pole.clinic.store.database import FILE, FOLDER, UNFINISHED, Store
 from posterior_pole.clinic.store.originals import PHOTOGRAPHS
 from posterior_pole.disk import DRAFT, flush_folder, write_atomically
@@ -28,11 +29,14 @@ class Backup:
     cases: int
     signoffs: int
     faults: list[str]
-    """Each names a file that the store itself no longer has whole."""
+    """Each fault names a file that is missing or damaged in the store itself."""
 
 
 def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
-    """`folder` becomes a data folder with the store as it was at one moment. One cut short does not open."""
+    """Make `folder` a data folder that holds the store as it was at one moment.
+
+    A backup that was cut short is refused when it is opened.
+    """
     draft = folder / UNFINISHED
     try:
         if folder.resolve().is_relative_to(store.folder.resolve()) or (
@@ -43,7 +47,7 @@ def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
         draft.mkdir(mode=PRIVATE)
         try:
             backup = _copy_cases(store, draft, track)
-            backup.faults.extend([*_copy_rest(store, draft), *_check_models(store, draft)])
+            backup.faults.extend([*_copy_models_and_tables(store, draft), *_check_models(store, draft)])
             draft.rename(folder / FOLDER)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -57,39 +61,41 @@ def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
 
 
 def _copy_cases(store: Store, draft: Path, track: Track) -> Backup:
-    whole: set[str] = set()
+    """Copy the database and its originals, and start again if a case was deleted meanwhile."""
+    intact: set[str] = set()
     while True:
-        with closing(sqlite3.connect(draft / FILE)) as copy:
-            store.copy_into(copy)
-            if copy.execute("PRAGMA quick_check").fetchone() != ("ok",):
+        # An exclusive connection needs no shared memory, so the backup may lie on a network share.
+        with closing(connect(draft / FILE, exclusive=True)) as copy:
+            with closing(connect(store.path)) as database:
+                database.backup(copy)
+            if copy.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 raise StoreError(f"{store.path}: it is damaged; restore it from an earlier backup")
-            digests = dict(copy.execute(_ORIGINALS))
+            digests = dict(copy.execute(_ORIGINALS).fetchall())
             (signoffs,) = copy.execute("SELECT count(*) FROM signoffs").fetchone()
-        wanted = digests.keys() - whole
+        wanted = digests.keys() - intact
         for file in track(wanted, total=len(wanted), description="Copying photographs"):
             content = _copy(store.originals.path(file), draft / PHOTOGRAPHS / file)
             if hashlib.sha256(content or b"").hexdigest() == digests[file]:
-                whole.add(file)
-        for file in whole - digests.keys():
+                intact.add(file)
+        for file in intact - digests.keys():
             (draft / PHOTOGRAPHS / file).unlink(missing_ok=True)
-        whole &= digests.keys()
-        faulty = digests.keys() - whole
+        intact &= digests.keys()
+        faulty = digests.keys() - intact
         with store.reading() as database:
-            # Otherwise a case was deleted while we copied, and the moment to copy is a later one.
             if faulty <= {row["file"] for row in database.execute(_ORIGINALS)}:
                 fault = "it is missing or damaged; upload that photograph again"
                 return Backup(
                     len(digests),
                     signoffs,
-                    [f"{store.originals.path(one)}: {fault}" for one in sorted(faulty)],
+                    [f"{store.originals.path(file)}: {fault}" for file in sorted(faulty)],
                 )
 
 
-def _copy_rest(store: Store, draft: Path) -> Iterator[str]:
-    """Models and tables. Jobs' states go first, so that none claims work whose files came too late."""
-    folders = [one for one in store.folder.iterdir() if one.is_dir() and one.name != PHOTOGRAPHS]
+def _copy_models_and_tables(store: Store, draft: Path) -> Iterator[str]:
+    """Copy jobs' states first, so that no job in the backup claims files that were written too late."""
+    folders = [path for path in store.folder.iterdir() if path.is_dir() and path.name != PHOTOGRAPHS]
     for states in (True, False):
-        for file in (one for one in _files_in(folders) if (one.name == STATE) == states):
+        for file in (path for path in _files_in(folders) if (path.name == STATE) == states):
             if _copy(file, draft / file.relative_to(store.folder)) is None and os.path.lexists(file):
                 yield f"{file}: it cannot be read; check the disk and its permissions"
 
@@ -110,7 +116,7 @@ def _check_models(store: Store, draft: Path) -> Iterator[str]:
 
 
 def _copy(source: Path, target: Path) -> bytes | None:
-    """The content, if it can be read."""
+    """Copy a file and return its content, or return None if it cannot be read."""
     try:
         content = source.read_bytes()
     except OSError:

@@ -1,4 +1,4 @@
-"""The store: one SQLite file beside a folder of originals. Threads and processes may share it."""
+"""Open a clinic's store, and read and write it in transactions. Threads and processes may share one."""
 
 import os
 import sqlite3
@@ -9,136 +9,137 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from posterior_pole.clinic.store.connection import connect, folded
+from posterior_pole.clinic.store.connection import TIMEOUT_SECONDS, connect, folded
+from posterior_pole.clinic.store.location import make_private, require_local_disk
 from posterior_pole.clinic.store.originals import Originals
-from posterior_pole.clinic.store.upgrade import is_current, upgrade
+from posterior_pole.clinic.store.purge import needs_purge, purge
+from posterior_pole.clinic.store.upgrade import is_current, remove_expired_copy, upgrade
 from posterior_pole.errors import StoreError
-from posterior_pole.home import PRIVATE, home_path
+from posterior_pole.home import home_path
 
 __all__ = ["FILE", "FOLDER", "UNFINISHED", "Database", "Store", "folded", "now"]
 
-FOLDER, FILE, UNFINISHED = "clinic", "cases.sqlite", "unfinished"
-RETRY_SECONDS = 3
+FOLDER, FILE, WRITE_LOCK = "clinic", "cases.sqlite", "write.lock"
+UNFINISHED = "unfinished"
+"""A backup has this name, in place of `FOLDER`, until it is complete."""
+RETRY_SECONDS, POLL_SECONDS = 3, 0.002
 
 Database = sqlite3.Connection
 
 
 class Store:
-    """The cases in a folder, by default the user's data folder."""
+    """A store is one SQLite database beside the original photographs, by default in the user's data folder.
+
+    Opening it creates it, or upgrades it from an older format.
+    """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = Path(folder or home_path()).absolute() / FOLDER
         self.path = self.folder / FILE
         self.originals = Originals(self.folder)
-        self._lock = threading.Lock()  # SQLite's own waiting is by polling, which can starve a writer.
+        self._thread_lock = threading.Lock()  # The file lock is polled, which could starve a thread.
         self._retry: threading.Timer | None = None
         with self.user_errors():
+            require_local_disk(self.folder)
+            self._require_database()
             current = is_current(self.path)
-            if not self.path.exists() and self.folder.with_name(UNFINISHED).exists():
-                raise StoreError(f"{self.folder.parent}: it is a backup that was cut short; use another")
-            self.folder.parent.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
-            self.folder.mkdir(mode=PRIVATE, exist_ok=True)
-            if os.name == "posix" and self.folder.stat().st_mode & 0o077:  # As a restored copy may be.
-                self.folder.chmod(PRIVATE)
+            make_private(self.folder)
             if not current:
-                self._upgrade()
+                with FileLock(self.folder / WRITE_LOCK):  # Another process's upgrade may take minutes.
+                    if not is_current(self.path):
+                        upgrade(self.path)
             # While one connection stays open, the others need not checkpoint the log as they close.
             weakref.finalize(self, connect(self.path).close)
-        self._sweep_if_possible()
+            remove_expired_copy(self.folder)
+        self._purge_if_possible()
 
     @classmethod
     def existing(cls) -> "Store | None":
-        """The user's own, unless the dashboard has never made one."""
-        return cls() if os.path.exists(home_path() / FOLDER / FILE) else None  # noqa: PTH110  It never raises.
+        """Open the user's own store, or return None if the dashboard has never made one."""
+        # Unlike Path.exists, os.path.exists does not raise on a folder that it may not enter.
+        return cls() if os.path.exists(home_path() / FOLDER / FILE) else None  # noqa: PTH110
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        """One consistent view."""
+        """Give a view of the database that does not change while the block runs."""
         with self.user_errors(), closing(connect(self.path)) as database:
             database.execute("BEGIN")
             yield database
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
-        """All or nothing, and on the disk when the block ends."""
-        with self._lock, self.user_errors(), closing(connect(self.path)) as database:
+        """Give a transaction, which is on the disk when the block ends and is undone if the block raises."""
+        with self._sole_writer() as database:
             database.execute("BEGIN IMMEDIATE")
             yield database
             database.commit()
 
-    def copy_into(self, other: Database) -> None:
-        """As it is at one moment. Nobody waits for this."""
-        with closing(connect(self.path)) as database:
-            database.backup(other)
-
     def purge_deleted(self) -> None:
-        """Remove the originals of deleted cases, and the copies of their rows in SQLite's log."""
+        """Remove what deleted cases have left on the disk. What a backup still reads is removed later."""
         with self.reading() as database:
-            if not database.execute("SELECT 1 FROM discarded").fetchone():
+            if not needs_purge(database):
                 return
-        with self.writing() as database:
-            self._remove_originals(database)
-        if not self._empty_log():
-            self._sweep_later()
-            return
-        with self.writing() as database:
-            self._remove_originals(database)  # More may have been listed meanwhile.
-            database.execute("DELETE FROM discarded")
-        self._empty_log()
-
-    def _remove_originals(self, database: Database) -> None:
-        for (file,) in database.execute("SELECT file FROM discarded EXCEPT SELECT file FROM cases"):
-            self.originals.path(file).unlink(missing_ok=True)
-
-    def _sweep_if_possible(self) -> None:
-        """A store on a full disk must still open, to be backed up."""
-        try:
-            self.purge_deleted()
-        except StoreError:
-            if self.path.exists():
-                self._sweep_later()
-
-    def _sweep_later(self) -> None:
-        if self._retry:
-            self._retry.cancel()
-        retry = self._retry = threading.Timer(RETRY_SECONDS, self._sweep_if_possible)
-        retry.daemon = True
-        retry.start()
-
-    def _empty_log(self) -> bool:
-        """It shuts writers out while it waits for readers, and a backup reads for minutes."""
-        with self.user_errors(), closing(connect(self.path)) as database:
-            database.execute("PRAGMA busy_timeout = 500")
-            return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"]
+        with self._sole_writer() as database:
+            if not purge(database, self.folder):
+                self._purge_later()
 
     @contextmanager
     def user_errors(self) -> Iterator[None]:
+        """Turn a failure of the disk or the database into a `StoreError` that says what to do."""
         try:
             yield
+        except Timeout:
+            raise StoreError(f"{self.folder}: another program is writing to it; try again shortly") from None
         except (OSError, sqlite3.OperationalError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise StoreError(
                 f"{self.folder}: it cannot be used ({cause}); check its free space and permissions"
             ) from None
         except sqlite3.DatabaseError as error:
-            if type(error) is not sqlite3.DatabaseError:
+            if type(error) is not sqlite3.DatabaseError:  # Its subclasses mean a fault in our own code.
                 raise
             raise StoreError(f"{self.path}: it is damaged ({error}); restore it from a backup") from None
 
-    def _upgrade(self) -> None:
-        with FileLock(self.folder / "write.lock"):
-            if is_current(self.path):
-                return
-            if any(self.originals.folder.glob("??/*")) and not (
-                self.path.exists() and self.path.stat().st_size
-            ):
-                raise StoreError(
-                    f"{self.path}: it is lost or empty, though photographs are there; restore a backup"
-                )
-            upgrade(self.path)
+    @contextmanager
+    def _sole_writer(self) -> Iterator[Database]:
+        """Give a connection while no other thread or process can write or checkpoint.
+
+        SQLite before 3.51.3 can lose a commit that meets another connection's checkpoint (the WAL-reset
+        bug). Its own lock does not cover the checkpoint that follows a commit, and this one does.
+        """
+        lock = FileLock(self.folder / WRITE_LOCK, TIMEOUT_SECONDS, poll_interval=POLL_SECONDS)
+        with self._thread_lock, self.user_errors(), lock, closing(connect(self.path)) as database:
+            yield database
+
+    def _require_database(self) -> None:
+        """Refuse to start an empty clinic where there are signs of one that had cases."""
+        if self.path.exists() and self.path.stat().st_size:
+            return
+        if self.folder.with_name(UNFINISHED).exists():
+            raise StoreError(f"{self.folder.parent}: it is a backup that was cut short; use another")
+        if self.originals.exist():
+            raise StoreError(
+                f"{self.path}: it is lost or empty, though photographs are there; restore a backup"
+            )
+
+    def _purge_if_possible(self) -> None:
+        """Purge now or later, since a store on a full disk must still open to be backed up."""
+        try:
+            self.purge_deleted()
+        except StoreError:
+            if self.path.exists():
+                self._purge_later()
+
+    def _purge_later(self) -> None:
+        if self._retry:
+            self._retry.cancel()
+        retry = self._retry = threading.Timer(RETRY_SECONDS, self._purge_if_possible)
+        retry.daemon = True
+        retry.start()
 
 
 def now() -> str:
+    """Return the time as the database records it: ISO 8601, with the local offset."""
     return datetime.now().astimezone().isoformat(timespec="seconds")

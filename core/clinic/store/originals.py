@@ -1,4 +1,4 @@
-"""The uploaded files, byte for byte, each named after its content and never after a patient."""
+"""Keep the uploaded files byte for byte, each named after its content and never after a patient."""
 
 import re
 import time
@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 from posterior_pole.disk import make_folder, staged
 
 PHOTOGRAPHS = "photographs"
-ABANDONED_SECONDS = 3600
+ABANDONED_SECONDS = 600
+"""No upload takes this long to be stored, so an older draft was left by a crash."""
 
 
 class Originals:
@@ -20,16 +21,19 @@ class Originals:
     def path(self, file: str) -> Path:
         return self.folder / file
 
+    def exist(self) -> bool:
+        return any(self.folder.glob("??/*"))
+
     @contextmanager
     def staged(self, content: bytes) -> Iterator[Callable[[str], None]]:
-        """Write the content to the disk, and give a quick step that keeps it as a file."""
+        """Write the content to a draft, and give a quick function that keeps it under a file name."""
         make_folder(self._incoming)
-        self._clear_abandoned()
+        self.remove_drafts()
         with staged(content, self._incoming) as place:
             yield lambda file: place(self.path(file))
 
-    def _clear_abandoned(self) -> None:
-        """What a crash left half way in."""
+    def remove_drafts(self) -> None:
+        """Remove the drafts that a crash left behind."""
         for file in self._incoming.glob("*"):
             with suppress(FileNotFoundError):  # Another upload has just finished with it.
                 if file.stat().st_mtime < time.time() - ABANDONED_SECONDS:
@@ -37,6 +41,6 @@ class Originals:
 
 
 def file_for(digest: str, name: str) -> str:
-    """The extension is kept so that other programs open the file."""
+    """Return an original's path within the folder. It keeps its extension, so that other programs open it."""
     suffix = PurePosixPath(name).suffix.lower()
     return f"{digest[:2]}/{digest}{suffix if re.fullmatch(r'[.][a-z][a-z0-9]{1,3}', suffix) else ''}"

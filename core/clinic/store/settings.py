@@ -1,4 +1,4 @@
-"""What a clinic has chosen."""
+"""Read and save the settings that a clinic has chosen."""
 
 import json
 from dataclasses import asdict, dataclass, replace
@@ -14,15 +14,17 @@ LONGEST_INTERVAL = 40
 @dataclass(frozen=True)
 class Settings:
     masked_share: float = 0.0
-    """Of patients, drawn at random, for whom the model's answer is hidden until a case is signed."""
+    """For this share of patients, drawn at random, the model's answer is hidden until a case is signed."""
     recall: tuple[str, ...] = INTERVALS
-    """An interval per grade."""
+    """Each grade of retinopathy has a recall interval, in the clinic's own words."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.masked_share <= 1:
-            raise EntryError(f"The blind share is {self.masked_share}; give a share from 0 to 1.")
+            raise EntryError(
+                f"The share of masked patients is {self.masked_share}; give a share from 0 to 1."
+            )
         if len(self.recall) != len(GRADES) or not all(
-            0 < len(one.strip()) <= LONGEST_INTERVAL for one in self.recall
+            0 < len(interval.strip()) <= LONGEST_INTERVAL for interval in self.recall
         ):
             raise EntryError(f"Give each grade a recall interval of at most {LONGEST_INTERVAL} characters.")
 

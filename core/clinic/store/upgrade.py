@@ -5,8 +5,9 @@ import logging
 import math
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from posterior_pole.clinic.store import migrations
@@ -17,6 +18,7 @@ from posterior_pole.errors import StoreError
 MIGRATIONS = sorted(Path(migrations.__file__).parent.glob("[0-9][0-9][0-9][0-9]_*"))
 FORMAT = len(MIGRATIONS)
 COPY = "before-upgrade.sqlite"
+COPY_DAYS = 30
 BUSY_SECONDS = 3
 SPARE_ROOM = 1.1
 
@@ -65,6 +67,12 @@ def remove_copy(folder: Path) -> None:
     """Remove the copy that an upgrade took, and anything that an interrupted upgrade left of one."""
     for file in folder.glob(f"{COPY}*"):
         file.unlink(missing_ok=True)
+
+
+def remove_expired_copy(folder: Path) -> None:
+    with suppress(OSError):  # There is usually no copy, and the disk may be read-only.
+        if time.time() - (folder / COPY).stat().st_mtime > COPY_DAYS * 24 * 3600:
+            remove_copy(folder)
 
 
 def _supported_format(database: sqlite3.Connection, path: Path) -> int:

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
+from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.records.corrections import amend_patient
-from posterior_pole.clinic.records.deletion import delete_patient
 from posterior_pole.clinic.records.merges import ConfirmationNeededError, merges_into, undo_merge
 from posterior_pole.clinic.records.patients import Patient
 from posterior_pole.clinic.records.reviewers import LONGEST_NAME
@@ -38,7 +38,7 @@ def id_and_name(patient: Patient) -> None:
 
 def delete_button(patient: Patient, photographs: int) -> None:
     def delete(reviewer: str) -> None:
-        delete_patient(store(), patient.id)
+        delete_patient(store(), patient.id, reviewer)
         forget_previews()
         session().last_signed = ""
         st.switch_page("views/worklist.py")

@@ -1,0 +1,1 @@
+"""Delete a patient from every part of the data folder."""

@@ -1,0 +1,123 @@
+"""Erase a patient's pictures and rows from an uploaded label table."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterior_pole.clinic.deletion.traces import Traces
+from posterior_pole.clinic.retraining.label_tables import (
+    CASES,
+    FAULTS,
+    FILES,
+    NAME,
+    REPORT,
+    SPREADSHEETS,
+    UploadedTable,
+)
+from posterior_pole.disk import DRAFT, flush_folder, write_atomically
+from posterior_pole.errors import EntryError, LabelError
+from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.imaging.perceptual_hash import MOST_DIFFERENT, distances, stack
+from posterior_pole.labels.spreadsheets import all_rows
+
+
+class TableErasure:
+    """Find what one table holds of a patient. Nothing changes until `carry_out` is called."""
+
+    def __init__(self, table: UploadedTable, traces: Traces) -> None:
+        self.table, self._distinctive, self._root = table, traces.distinctive, table.folder / FILES
+        files = table.files()
+        self._files = {file for file in files if traces.is_copy(file) or self._is_named(file)}
+        self._remaining: FeatureDataset | None = None
+        self.perceptual_hashes = stack([])
+        self.may_hold_patient = False
+        """A row that stays has one of the patient's short IDs, which may as well be somebody else's."""
+        if table.job.succeeded and (table.folder / CASES).exists():
+            self._find_rows(table.load_dataset(), traces)
+        spreadsheets = {file for file in files if file.suffix.lower() in SPREADSHEETS}
+        if self._files or any(map(self._has_row, spreadsheets)):
+            self._files |= spreadsheets  # A workbook cannot be rewritten, and its labels have been read.
+        if self._files and table.job.running:
+            raise EntryError(
+                f"The label table {table.name} holds this patient, and is still being read. "
+                "Delete the patient once it has finished."
+            )
+
+    @property
+    def holds_patient(self) -> bool:
+        return bool(self._files)
+
+    def carry_out(self) -> None:
+        """Remove the rows last, so that a second attempt after a crash can still find their pictures."""
+        uploaded = self._root.stat()
+        self._erase_from_text()
+        for file in self._files:
+            file.unlink(missing_ok=True)
+        for folder in sorted(self._root.rglob("*"), reverse=True):  # A folder may be named after the patient.
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
+        os.utime(self._root, (uploaded.st_atime, uploaded.st_mtime))  # The table's name shows this time.
+        if not self.table.files():
+            self.table.remove()
+        elif self._remaining:
+            self._replace_dataset(self._remaining)
+
+    def _is_named(self, file: Path) -> bool:
+        return self._distinctive.appear_in(file.relative_to(self._root).as_posix())
+
+    def _has_row(self, spreadsheet: Path) -> bool:
+        try:
+            return any(self._distinctive.appear_in(" ".join(row)) for row in all_rows(spreadsheet))
+        except LabelError:
+            return self._distinctive.appear_in(spreadsheet.read_text("utf-8", "ignore"))
+
+    def _find_rows(self, dataset: FeatureDataset, traces: Traces) -> None:
+        rows = dataset.table
+        files, patients = [Path(file) for file in rows["file"]], rows["patient"].astype(str)
+        theirs: NDArray[np.bool_] = (
+            (distances(dataset.perceptual_hashes, traces.perceptual_hashes) <= MOST_DIFFERENT)
+            | np.array([file in self._files for file in files], bool)
+            | patients.map(self._distinctive.appear_in).to_numpy(bool)
+        )
+        # Other pictures of the same patient go too. Each source and folder may number its patients from 1.
+        groups = list(zip(rows["source"], patients, (file.parent for file in files), strict=True))
+        their_groups = {group for group, found in zip(groups, theirs, strict=True) if found and group[1]}
+        has_id = patients.map(traces.has_id).to_numpy(bool)
+        theirs |= np.array([group in their_groups for group in groups], bool)
+        theirs |= has_id & rows["source"].isin(rows["source"][theirs & has_id]).to_numpy()
+        self.may_hold_patient = bool((has_id & ~theirs).any())
+        if theirs.any():
+            self._remaining, self.perceptual_hashes = (
+                dataset.where(~theirs),
+                dataset.perceptual_hashes[theirs],
+            )
+            self._files |= {
+                file
+                for file, found in zip(files, theirs, strict=True)
+                if found and file.is_relative_to(self._root)
+            }
+
+    def _erase_from_text(self) -> None:
+        folder = self.table.folder
+        (folder / REPORT).unlink(missing_ok=True)  # It quotes rows, and its counts no longer hold.
+        if (folder / NAME).exists() and self._distinctive.appear_in((folder / NAME).read_text("utf-8")):
+            write_atomically(folder / NAME, b"Label table")
+        if (folder / FAULTS).exists():
+            names = {file.name for file in self._files}
+            kept = [
+                line
+                for line in (folder / FAULTS).read_text("utf-8").splitlines()
+                if not self._distinctive.appear_in(line) and not any(name in line for name in names)
+            ]
+            write_atomically(folder / FAULTS, "\n".join(kept).encode())
+
+    def _replace_dataset(self, dataset: FeatureDataset) -> None:
+        """Swap the whole folder, so that a crash cannot pair one version's labels with another's features."""
+        folder, draft = self.table.folder / CASES, self.table.folder / f"{DRAFT}{CASES}"
+        dataset.save(draft)
+        shutil.rmtree(folder)
+        draft.rename(folder)
+        flush_folder(self.table.folder)
