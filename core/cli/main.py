@@ -1,207 +1,39 @@
-"""Parse the call and hand it to a command. Commands import late, so that --help answers at once."""
+"""Run a command. Commands are imported late, so that --help answers at once."""
 
-import argparse
 import gc
-import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
-from typing import get_args
 
+from posterior_pole.cli.parser import build_parser
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.options import (
-    DEFAULT_DRAWS,
-    DEFAULT_MODEL,
-    MAX_DRAWS,
-    NOISY_PICTURES,
-    Device,
-    Estimator,
-    Method,
-    PriorName,
-    Recipe,
-)
-from posterior_pole.terms import NOTICE
 
-WRONG_CALL, INTERRUPTED = 2, 130
+USAGE_ERROR, INTERRUPTED = 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0].startswith(("--port", "--host", "--name")):
         words.insert(0, "dashboard")
-    arguments = _parser().parse_args(words)
+    arguments = build_parser().parse_args(words)
     try:
-        status: int = _command(arguments.command).run(arguments)
+        status: int = _import_command(arguments.command).run(arguments)
     except PosteriorPoleError as error:
         from posterior_pole.cli.terminal import print_error
 
         print_error(error)
-        return WRONG_CALL
+        return USAGE_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
     return status
 
 
-def _command(name: str) -> ModuleType:
-    """What is imported lives until the end, and searching it for garbage costs half a second."""
+def _import_command(name: str) -> ModuleType:
+    """Import a command with the garbage collector off, which saves half a second."""
     gc.disable()
     try:
         return import_module(f"posterior_pole.cli.{name}")
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="posterior-pole",
-        description="Screen fundus photographs for diabetic retinopathy and cataract, with a posterior.",
-        epilog=NOTICE,
-    )
-    commands = parser.add_subparsers(dest="command", required=True)
-
-    dashboard = commands.add_parser("dashboard", help="open the dashboard (the default)")
-    demo = commands.add_parser("demo", help="show a room why uncertainty matters, without the clinic's cases")
-    demo.add_argument("--folder", type=Path, help="your own pictures to offer as well")
-    for server in (dashboard, demo):
-        server.add_argument(
-            "--port", type=_whole_number(1, 65535), metavar="N", help="default: the first free from 8501"
-        )
-        server.add_argument(
-            "--host", default="127.0.0.1", metavar="H", help="default: %(default)s; another needs a secret"
-        )
-        server.add_argument(
-            "--name",
-            action="append",
-            default=[],
-            type=_host_name,
-            help="its name behind a proxy; needs a secret",
-        )
-
-    backup = commands.add_parser("backup", help="copy the cases, also while the dashboard runs")
-    backup.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty folder")
-
-    grade = commands.add_parser(
-        "grade",
-        help="grade files and folders",
-        epilog="Exits with 0 when every file was read, 1 when some were not, and 2 on a wrong call.",
-    )
-    grade.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="a photograph, or a folder to search"
-    )
-    grade.add_argument("--output", type=Path, metavar="FILE.csv", help="write a row per file")
-    grade.add_argument(
-        "--method", choices=[method.value for method in Method], help="default: the model's best"
-    )
-    grade.add_argument(
-        "--default-thresholds", action="store_true", help="ignore those applied in the dashboard"
-    )
-    grade.add_argument(
-        "--keep-dust",
-        action="store_true",
-        help="do not learn each camera's dust from the files and leave it out",
-    )
-    grade.add_argument("--compile", action="store_true", help="on CUDA; only a very long job repays it")
-
-    evaluate = commands.add_parser(
-        "evaluate", help="score a model against labels, as JSON and an HTML report"
-    )
-    evaluate.add_argument(
-        "labels", type=Path, metavar="LABELS", help="a CSV file, a workbook, or a folder per class"
-    )
-    evaluate.add_argument(
-        "--split", type=str.lower, metavar="NAME", help="one split, or all; default: all but train"
-    )
-    evaluate.add_argument(
-        "--output", type=Path, default=Path("evidence"), metavar="FOLDER", help="default: %(default)s"
-    )
-    evaluate.add_argument(
-        "--noise",
-        type=_whole_number(0, 10**6),
-        default=NOISY_PICTURES,
-        metavar="N",
-        help="how many pictures to add noise to; default: %(default)s",
-    )
-    evaluate.add_argument(
-        "--lesions", type=Path, metavar="FOLDER", help="pictures with masks, to score the maps on"
-    )
-    evaluate.add_argument(
-        "--keep", action="store_true", help="store the predictions in the model's folder, for the dashboard"
-    )
-
-    for command in (grade, evaluate):
-        command.add_argument(
-            "--model",
-            metavar="NAME|FOLDER",
-            help=f"default: {DEFAULT_MODEL}" + ", or the dashboard's active one" * (command is grade),
-        )
-        command.add_argument(
-            "--draws",
-            type=_whole_number(2, MAX_DRAWS),
-            metavar="N",
-            help=f"default: {DEFAULT_DRAWS}, and fewer for a paper's network",
-        )
-
-    train = commands.add_parser("train", help="build a model from a label table")
-    train.add_argument("labels", type=Path, metavar="LABELS.csv")
-    train.add_argument("--recipe", required=True, choices=[recipe.value for recipe in Recipe])
-    train.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
-    tuning = train.add_argument_group("where the recipe has them; the defaults are the recipe's")
-    tuning.add_argument("--model", metavar="NAME|FOLDER", help="the model to update")
-    tuning.add_argument(
-        "--from-backbone",
-        type=Path,
-        metavar="FILE",
-        help="build the heads afresh on a fine-tuned DenseNet-121",
-    )
-    tuning.add_argument(
-        "--start", type=Path, metavar="FILE|FOLDER", help="a DenseNet-121, in place of ImageNet's"
-    )
-    tuning.add_argument("--method", type=Method, choices=list(Method), help="the new model's default")
-    tuning.add_argument("--prior", "--cataract-prior", choices=get_args(PriorName))
-    tuning.add_argument("--estimator", choices=get_args(Estimator))
-    tuning.add_argument("--dropout", type=_number(0.01, 0.9), metavar="RATE")
-    tuning.add_argument(
-        "--search", type=_whole_number(2, 1000), metavar="N", help="try so many dropout rates"
-    )
-    tuning.add_argument("--epochs", type=_number(0, 10_000), metavar="N")
-    tuning.add_argument("--rate", type=_number(1e-9, 1), metavar="RATE", help="the learning rate")
-    tuning.add_argument("--batch", type=_whole_number(2, 4096), metavar="N")
-    train.add_argument("--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
-
-    for command in (evaluate, train):
-        command.add_argument(
-            "--pictures", type=Path, metavar="FOLDER", help="where they are; default: beside the table"
-        )
-        command.add_argument("--source", metavar="NAME", help="only the rows of this source")
-    for command in (grade, evaluate, train):
-        command.add_argument(
-            "--device", choices=get_args(Device), default="auto", help="where the trunk runs; default: auto"
-        )
-    return parser
-
-
-def _host_name(text: str) -> str:
-    if not re.fullmatch(r"[\w.-]+", text):
-        raise argparse.ArgumentTypeError(f"give a name alone, such as eyes.example.org, not {text!r}")
-    return text
-
-
-def _whole_number(low: int, high: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f"give a whole number from {low} to {high}, not {text!r}")
-        return int(text)
-
-    return parse
-
-
-def _number(low: float, high: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= float(text) <= high:
-            raise argparse.ArgumentTypeError(f"give a number from {low:g} to {high:g}, not {text!r}")
-        return float(text)
-
-    return number

@@ -12,11 +12,11 @@ from playwright.sync_api import expect
 
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.store.database import Store
-from servers import free_port, is_listening, until
+from servers import COMMAND, free_port, is_listening, until
 from support import encoded
 
 DOCS = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
-NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
+NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:{COMMAND.parent}:/usr/sbin")
 NAME = "eyes.localhost"  # Chromium resolves this to the loopback address by itself.
 SECRET = "a secret of some length"
 

@@ -1,4 +1,4 @@
-"""The wheel, built from what the Dockerfile copies, and run as the image runs it."""
+"""Build the wheel from what the Dockerfile copies, and run it as the image does."""
 
 import json
 import re
@@ -11,8 +11,8 @@ import pytest
 from playwright.sync_api import expect
 
 from servers import until
-from steps import at_case, button, drop, go
-from support import encoded, retina
+from steps import drop, go
+from support import retina
 
 ROOT = Path(__file__).parents[2]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
@@ -27,7 +27,9 @@ def site(tmp_path_factory):
             shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy(ROOT / name, source)
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=source, check=True)
+    uncompressed = "--config-setting=--build-option=--compression=stored"  # The weights are slow to compress.
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--skip-dependency-check"]
+    subprocess.run([*build, uncompressed], cwd=source, check=True)
     (wheel,) = source.glob("dist/*.whl")
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel],
@@ -43,25 +45,21 @@ def instruction(pattern):
     return json.loads(re.search(rf"{pattern} (\[.*\])$", DOCKERFILE, re.MULTILINE)[1])
 
 
-def test_it_grades_outside_the_checkout(site, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_it_is_imported_instead_of_the_checkout(site, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(site))
-    Path("eye.png").write_bytes(encoded(retina()))
-    script = "from posterior_pole.dashboard.web import middleware; print(middleware.__file__)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).startswith(str(site))
-    assert b"1 routine" in subprocess.check_output([site / "bin" / "posterior-pole", "grade", "eye.png"])
+    script = "from posterior_pole.dashboard.web import credentials; print(credentials.__file__)"
+    found = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert found.startswith(str(site))
 
 
-def test_it_serves_the_dashboard_behind_its_secret_and_passes_the_health_check(site, own_server, browser):
+def test_it_grades_behind_its_secret_and_passes_the_health_check(site, own_server, browser):
     server = own_server(*instruction("^CMD"), command=[site / "bin" / "posterior-pole"], PYTHONPATH=str(site))
     address = until(lambda: re.search(r"http\S+token\S+", server.log.read_text()))[0]
     health = instruction("^ +CMD")[-1].replace("8501", str(server.port))
     assert subprocess.run([sys.executable, "-c", health], check=False).returncode == 0
-    assert server.ask("/").status == 403
+    assert server.ask_signed_out("/").status == 403
     page = browser.new_page()
     page.goto(address)
     drop(page, {"1_L.png": retina()})
-    button(page, "Start reviewing").click()
-    at_case(page, "1 · Left eye")
-    go(page, "Demo")
-    expect(page.locator("#headline")).to_have_text("Routine")
+    go(page, "Worklist")
+    expect(page.get_by_text("Routine").first).to_be_visible()
