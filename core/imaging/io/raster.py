@@ -3,10 +3,11 @@
 import re
 import struct
 from contextlib import suppress
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
@@ -128,10 +129,10 @@ def _decode_high_bit_depth(image: ImageFile.ImageFile, stream: BinaryIO, profile
     decoded = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
     if decoded is None:
         raise ValueError("its pixels cannot be decoded")
-    pixels = np.asarray(decoded)
-    if pixels.itemsize > 1:
-        stated = _stated_white_level(image, content, profile)
-        pixels = to_eight_bits(pixels, stated or estimate_white_level(pixels))
+    samples, white_level = cast(NDArray[np.integer], decoded), 255
+    if samples.itemsize > 1:
+        white_level = _stated_white_level(image, content, profile) or estimate_white_level(samples)
+    pixels = to_eight_bits(samples, white_level)
     if "A" not in image.getbands():
         return pixels
     # Alpha serves only as a mask, since its depth is unknown. If it is all zero, it is padding.
