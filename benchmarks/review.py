@@ -1,4 +1,4 @@
-"""The dashboard's figures in docs/speed.md, timed in Chromium, each as a ratio to its target.
+"""Time the dashboard in Chromium for docs/speed.md, and print each time as a ratio to its target.
 
 python benchmarks/review.py FOLDER
 
@@ -35,14 +35,14 @@ def make_morning(source: Path, folder: Path) -> None:
 
 
 def add_backlog(store: Store) -> None:
-    """Unsigned routine cases, which is the most that the worklist has to sort. Their files do not exist."""
+    """Add unsigned routine cases, which give the worklist the most to sort. Their files do not exist."""
     with store.writing() as database:
         database.executescript(
             f"""
             CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS
                 (SELECT 10000 UNION ALL SELECT i + 1 FROM n LIMIT {BACKLOG - FILES}) SELECT i FROM n;
-            INSERT INTO patients
-                SELECT i / 2, 'P' || i, 'p' || i, 'p' || i, 'Name', '', 0.5, NULL FROM n WHERE i % 2;
+            INSERT INTO patients (id, code, key, stem, name, born, lot)
+                SELECT i / 2, 'P' || i, 'p' || i, 'p' || i, 'Name', '', 0.5 FROM n WHERE i % 2;
             INSERT INTO cases (id, patient_id, name, digest, file, eye, taken, dated, origin, reading_id)
                 SELECT i, i / 2, i || '.jpg', hex(randomblob(32)), '', iif(i % 2, 'left', 'right'),
                        date('2024-01-01', (i / 40) || ' days'), 1, '', i FROM n;
@@ -60,7 +60,7 @@ def sign_some(page: Page, count: int) -> list[float]:
     times = []
     for _ in range(count):
         page.keyboard.press("3")
-        page.wait_for_timeout(1000)  # A very quick look.
+        page.wait_for_timeout(1000)  # This stands for a very quick look at the photograph.
         times.append(timed(page, "keydown", CASE, lambda: page.keyboard.press("s")))
     return times
 

@@ -137,7 +137,7 @@ def test_a_draft_outlasts_a_reload_and_another_reviewers_sign_off(review, store)
     button(page, "Amend").wait_for()
     page.keyboard.press("e")
     button(page, "Sign S").click()
-    expect(page.get_by_text("Signed Urgent")).to_be_visible()
+    expect(page.get_by_text("Signed as Urgent")).to_be_visible()
     amendment = signed(store)[-1]
     assert (amendment.clinician_grade.grade, amendment.note) == (1, "big cup")
 

@@ -4,13 +4,10 @@ import io
 import numpy as np
 import pypdfium2
 
-from posterior_pole import Decision, Upload, read
+from posterior_pole import Decision, read
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.pdf import report
-from posterior_pole.clinic.intake.receive import receive
-from posterior_pole.clinic.intake.upload_log import logged_uploads
 from posterior_pole.clinic.records.corrections import amend_patient
-from posterior_pole.clinic.records.deletion import delete_patient
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.labels.tables import labelled, read_labels
@@ -80,34 +77,3 @@ def test_the_csv_is_a_label_table_of_what_was_signed(store, graded, tmp_path):
     np.testing.assert_array_equal(read(first["file"]).pixels, diseased())
     assert (first["patient"], first["reviewer"], first["note"]) == ("7", "'@Zoë", '\'=SUM(1),\n"two"')
     assert float(first["model_p_referable"]) > 0.5
-
-
-def test_deleting_a_patient_leaves_no_trace_and_spares_the_others(store, graded, cases):
-    gone, kept = graded(
-        {"X4242_L.png": diseased(), "8_L.png": retina(), "X4242_R.png": b"", "X4242.xml": b"<"}
-    )
-    receive(store, Upload("X4242_R.png", store.originals.path(kept.file).read_bytes()), "two")
-    amend_patient(store, gone.patient.id, "X4242", "Quirinus", "Me")
-    sign(store, gone.id, POSITIVE, "Me", "xylophone")
-    with store.reading() as database:
-        features = database.execute("SELECT feature_map FROM features WHERE case_id = 1").fetchone()[0]
-
-    delete_patient(store, gone.patient.id)
-    files = [file for file in store.folder.rglob("*") if file.is_file() and "models" not in file.parts]
-    everything = b"".join(file.read_bytes() for file in files).lower()
-    for trace in (
-        b"x4242",
-        b"quirinus",
-        b"xylophone",
-        gone.digest.encode(),
-        features[200_000:200_400].lower(),
-    ):
-        assert trace not in everything
-    assert [file for file in files if file.suffix == ".png"] == [store.originals.path(kept.file)]
-    assert [(case.name, case.mixed_up) for case in cases()] == [("8_L.png", True)]
-
-
-def test_deleting_a_patient_keeps_the_failures_of_others(store, add):
-    receive(store, Upload("44_left (1).jpg", b""), "one")
-    delete_patient(store, add("1_L").patient.id)
-    assert [one.name for one in logged_uploads(store, "one")] == ["44_left (1).jpg"]

@@ -35,7 +35,7 @@ def test_the_store_itself_refuses_to_change_a_signed_case(store, add):
         with pytest.raises(sqlite3.IntegrityError), store.writing() as database:
             database.execute(f"UPDATE {change}")
     with pytest.raises(EntryError, match="stays on record"):
-        delete_case(store, case.id)
+        delete_case(store, case.id, "Me")
 
 
 def test_of_many_who_sign_at_once_one_succeeds_and_the_rest_are_told(store, add):

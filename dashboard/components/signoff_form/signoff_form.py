@@ -15,8 +15,7 @@ from posterior_pole.terms import GRADES
 
 WIDGET_KEY = "signoff-form"
 LABELS = {
-    Choice("grade", 0): "No DR",
-    **{Choice("grade", grade): GRADES[grade] for grade in range(1, len(GRADES))},
+    **{Choice("grade", grade): name for grade, name in enumerate(GRADES)},
     Choice("grade", None): "Ungradable",
     Choice("maculopathy", False): "No",
     Choice("maculopathy", True): "Yes",

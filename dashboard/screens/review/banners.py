@@ -19,7 +19,7 @@ def show_banners(opened: OpenCase, stored: StoredResult | Failure | None) -> Non
     _warnings(opened)
     if signoff := opened.current_signoff:
         outcome = signoff.clinician_grade.outcome
-        alert(outcome, f"**Signed {outcome.label}:** {signoff.clinician_grade}.")
+        alert(outcome, f"**Signed as {outcome.label}:** {signoff.clinician_grade}.")
     if stored:
         _model_decision(opened, stored)
     else:
