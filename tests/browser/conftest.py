@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from posterior_pole.clinic.records.deletion import delete_patient
+from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from servers import Server, chromium
@@ -26,7 +26,7 @@ def store(server):
     with store.reading() as database:
         patients = database.execute("SELECT id FROM patients").fetchall()
     for (patient,) in patients:
-        delete_patient(store, patient)
+        delete_patient(store, patient, "Tester")
     with store.writing() as database:
         for table in ("arrivals", "batches", "thresholds", "activations"):
             database.execute(f"DELETE FROM {table}")
