@@ -48,16 +48,16 @@ def show_uncertainty(stored: StoredResult) -> None:
     posterior = result.retinopathy
     if result.grade is not None:
         st.markdown(
-            f"The most probable grade is **{GRADES[result.grade]} (grade {result.grade})**. A referral does not "
-            "need a referable grade to be the most probable one, only to be likely enough."
+            f"The most probable grade is **{GRADES[result.grade]} (grade {result.grade})**. An eye is "
+            "referred once a referable grade is likely enough, even if a milder one is more probable."
         )
     st.markdown(
         f"The uncertainty about the grade (its entropy) is **{posterior.entropy:.2f}**, where 0 means that "
         "one grade is certain and 1 that all five are equally likely. It has two parts.\n\n"
-        f"**From the photograph (aleatoric): {posterior.aleatoric:.2f}.** This part rises for an eye between "
-        "two grades, and more training would not lower it.\n\n"
-        f"**From the model (epistemic): {posterior.epistemic:.2f}.** This part rises when the model's repeated "
-        "estimates disagree, as on an eye unlike those that it was trained on."
+        f"**From the photograph (aleatoric): {posterior.aleatoric:.2f}.** This part rises for an eye "
+        "between two grades, and more training would not lower it.\n\n"
+        f"**From the model (epistemic): {posterior.epistemic:.2f}.** This part rises when the model's "
+        "repeated estimates disagree, as on an eye unlike those that it was trained on."
     )
 
 

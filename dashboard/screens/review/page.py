@@ -98,7 +98,9 @@ def _photograph(opened: OpenCase, graded: StoredResult | None) -> str | None:
 
 def _tabs(opened: OpenCase, graded: StoredResult | None, model_name: str | None) -> None:
     model_tabs = model_panels.PANELS if graded else {}
-    *tabs, details, history = st.tabs([*model_tabs, "Details", "History"])
+    # Without a key of their own, the tabs would stay on Details once a masked answer is shown.
+    with st.container(key="tabs-with-answer" if graded else "tabs-without-answer"):
+        *tabs, details, history = st.tabs([*model_tabs, "Details", "History"])
     if graded:
         for tab, show_panel in zip(tabs, model_tabs.values(), strict=True):
             with tab:
