@@ -6,7 +6,7 @@ from posterior_pole.clinic.store.database import Database, Store, now
 from posterior_pole.errors import EntryError
 
 
-def delete_case(store: Store, case_id: int, reviewer: str = "OLD CALLER") -> None:
+def delete_case(store: Store, case_id: int, reviewer: str) -> None:
     """Delete an unsigned photograph, with its original, features and results."""
     reviewer = require_reviewer(reviewer)
     with store.writing() as database:
@@ -21,9 +21,3 @@ def record_deletion(database: Database, reviewer: str, photographs: int) -> None
     """Record who deleted how many photographs. The record also makes the purge happen after a crash."""
     query = "INSERT INTO deletions (at, reviewer, photographs) VALUES (?, ?, ?)"
     database.execute(query, [now(), reviewer, photographs])
-
-
-def delete_patient(store: Store, patient_id: int) -> None:  # OLD NAME
-    import importlib
-
-    importlib.import_module("posterior_pole.clinic.deletion.patient").delete_patient(store, patient_id, "Me")
