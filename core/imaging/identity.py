@@ -51,10 +51,6 @@ class Identity:
         """The normalised patient ID that the file gives, which several patients on record may share."""
         return normalise_id(self.identifier)
 
-    @property
-    def code(self) -> str:  # OLD NAME
-        return self.identifier
-
 
 def normalise_id(identifier: str) -> str | None:
     """Return one spelling for every way of typing a patient ID, or None for an empty ID."""

@@ -129,3 +129,11 @@ def test_a_patient_whose_only_photograph_was_moved_can_be_deleted_under_a_name(s
     type_into(tab, "Your name", "Tester")
     click(tab, "Delete permanently")
     assert amendments(store, case.id)[0].change == "patient changed from [deleted] to 77"
+
+
+def test_after_a_deletion_the_page_says_what_must_still_be_checked(send, open_page):
+    send("XQ4242_L.jpg", "scan of XQ4242.jpg")
+    tab = open_page("patient", reviewer="Tester", patient=1)
+    click(tab, "Delete")
+    click(tab, "Delete permanently")
+    assert "scan of XQ4242.jpg is in another record" in words(tab.warning)

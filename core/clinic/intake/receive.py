@@ -57,9 +57,6 @@ def announce_batch(store: Store, batch: str, files: int) -> None:
         )
 
 
-expect = announce_batch  # OLD NAME
-
-
 def refuse_early(store: Store, name: str, size: int, batch: str) -> UploadStatus | None:
     """Log a file that its name or size rules out. Return None if the file's content is wanted."""
     path = PurePosixPath(name)

@@ -89,10 +89,6 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, and frozen datacl
     def eye_label(self) -> str:
         return f"{self.eye.capitalize()} eye" if self.eye else "Eye not known"
 
-    @property
-    def dated(self) -> bool:  # OLD NAME
-        return self.date_known
-
 
 MIXED_UP = "SELECT case_id FROM arrivals WHERE fate = 'mix-up' AND NOT settled"
 # A signed case stays masked until its whole visit is signed, because one eye's answer hints at the other's.

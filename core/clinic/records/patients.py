@@ -41,22 +41,6 @@ class Patient(NamedTuple):
         """An earlier release took IDs such as "REMOVED" for real, so this record may hold several people."""
         return self.source_id is not None and is_placeholder(self.source_id)
 
-    @property
-    def code(self) -> str:  # OLD NAME
-        return self.identifier
-
-    @property
-    def born(self) -> str:  # OLD NAME
-        return self.birth_date
-
-    @property
-    def birthday(self) -> str:  # OLD NAME
-        return self.birth_date
-
-    @property
-    def possible_duplicate_id(self) -> bool:  # OLD NAME
-        return self.may_be_duplicate
-
 
 @dataclass(frozen=True)
 class PatientSummary:

@@ -17,6 +17,8 @@ from posterior_pole.dashboard.ui.patient_details import title
 from posterior_pole.dashboard.ui.text import counted, literal
 from posterior_pole.dashboard.web.previews import forget_previews
 
+DELETION_NOTES = "deletion-notes"
+
 
 def id_and_name(patient: Patient) -> None:
     entered = {"identifier": patient.identifier, "name": patient.name}
@@ -38,18 +40,29 @@ def id_and_name(patient: Patient) -> None:
 
 def delete_button(patient: Patient, photographs: int) -> None:
     def delete(reviewer: str) -> None:
-        delete_patient(store(), patient.id, reviewer)
+        notes = delete_patient(store(), patient.id, reviewer).notes
         forget_previews()
         session().last_signed = ""
-        st.switch_page("views/worklist.py")
+        if notes:
+            st.session_state[DELETION_NOTES] = notes
+        else:
+            st.switch_page("views/worklist.py")
 
     if st.button("Delete", icon=":material/delete:"):
         warning = (
             f"{title(patient)} will be deleted, with {counted(photographs, 'photograph')} and every result "
-            "and sign-off. This cannot be undone."
+            "and sign-off. Their pictures and rows in uploaded label tables are removed too. "
+            "This cannot be undone."
         )
         explain = partial(st.markdown, warning)
         ask(_key(patient), Confirmation("Delete this patient?", explain, "Delete permanently", delete))
+
+
+def show_deletion_notes() -> None:
+    """Say once, after a deletion, what else it changed and what a person must still check."""
+    if notes := st.session_state.pop(DELETION_NOTES, []):
+        lines = "".join(f"\n- {literal(note)}" for note in notes)
+        st.warning(f"**The patient has been deleted.**{lines}", icon=":material/warning:")
 
 
 def undoable_merges(patient: Patient) -> None:

@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
+from posterior_pole.clinic.exports.pdf import report
 from posterior_pole.clinic.records.merges import current_patient_id
 from posterior_pole.clinic.records.patients import Patient, find_patient
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.masking import visits_to_show
 from posterior_pole.dashboard.screens.patient import editing
-from posterior_pole.dashboard.state.preload import join_imports
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import asked_for, open_case, open_patient
 from posterior_pole.dashboard.ui import patient_details
@@ -24,6 +24,7 @@ from posterior_pole.imaging.identity import Eye
 def show() -> None:
     patient = find_patient(store(), asked_for("patient") or 0)
     if patient is None:
+        editing.show_deletion_notes()
         empty_state("This patient is not on record", "They were deleted, or the address is wrong.", WORKLIST)
     if (merged_into := current_patient_id(store(), patient.id)) != patient.id:
         open_patient(merged_into)
@@ -62,7 +63,7 @@ def _visit(visit: Visit) -> None:
         st.markdown(visit_line(visit) + ("" if visit.signed else " · not fully signed"), width="stretch")
         st.download_button(
             "PDF report",
-            partial(_pdf, visit),
+            partial(report, store(), visit.patient.id, visit.taken),
             re.sub(r"[^\w-]+", "_", f"report-{visit.patient.identifier or 'unnamed'}-{visit.taken}") + ".pdf",
             "application/pdf",
             key=f"pdf-{visit.taken}",
@@ -78,10 +79,3 @@ def _visit(visit: Visit) -> None:
                 if st.button(case_label(case), f"case-{case.id}", width="stretch"):
                     open_case(case.id)
                 st.caption(literal(case.name))
-
-
-def _pdf(visit: Visit) -> bytes:
-    join_imports()  # The report needs PyTorch, which the page itself does not wait for.
-    from posterior_pole.clinic.exports.pdf import report
-
-    return report(store(), visit.patient.id, visit.taken)
