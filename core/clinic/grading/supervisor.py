@@ -1,3 +1,0 @@
-from posterior_pole.clinic.supervisor import Supervisor as GradingSupervisor
-
-__all__ = ["GradingSupervisor"]
