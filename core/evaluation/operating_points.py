@@ -31,9 +31,6 @@ def clears_more(policy: Policy, other: Policy, condition: Condition) -> bool:
     return policy.thresholds_for(condition)[0] > other.thresholds_for(condition)[0]
 
 
-with_thresholds, thresholds_of = Policy.with_thresholds, Policy.thresholds_for
-
-
 def with_measure(population: Population, policy: Policy, measure: Measure) -> Policy:
     """Switch the uncertainty measure, and move its threshold so that as many cases reach it as before."""
     if population.table.empty:

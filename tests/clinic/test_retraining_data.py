@@ -7,7 +7,7 @@ from choices import activate
 from posterior_pole import Decision
 from posterior_pole.clinic.grading.active_model import MODELS
 from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of, scored_on
-from posterior_pole.clinic.retraining.label_tables import CASES, uploaded_table
+from posterior_pole.clinic.retraining.label_tables import CASES, FILES, uploaded_table
 from posterior_pole.clinic.retraining.retrain import base_and_old, planned_splits
 from posterior_pole.clinic.retraining.verification import guaranteed_thresholds, verification_bias
 from posterior_pole.clinic.review.signoff import sign
@@ -39,7 +39,7 @@ def test_features_of_another_trunk_are_made_again_and_a_lost_picture_is_named(st
         database.execute("UPDATE cases SET extractor = 'other'")
         database.execute("UPDATE features SET pooled = zeroblob(length(pooled))")
     folder = uploaded_table(store, TABLE).folder
-    folder.mkdir(parents=True)
+    (folder / FILES).mkdir(parents=True)
     outdated = replace(signed, features=0 * signed.features, extractor="other")
     outdated.save(folder / CASES)
     torch.testing.assert_close(dataset_of(store, TABLE, grader).features, signed.features, atol=0.05, rtol=0)
