@@ -93,6 +93,16 @@ def test_a_resized_copy_under_another_name_is_found_in_a_table(released, grader)
     assert "T3" not in table.load_dataset().table["patient"].tolist()
 
 
+def test_a_cameras_observations_of_the_patient_go_too(store, graded):
+    (case,) = graded({"1_L.png": retina()})
+    with store.reading() as database:
+        (record,) = database.execute("SELECT record FROM observations").fetchone()
+    trace = record[len(record) // 2 :][:32]
+    assert holding(store.folder, trace)
+    delete_patient(store, case.patient.id, "Me")
+    assert holding(store.folder, trace) == []
+
+
 def test_a_short_id_alone_removes_nothing_from_a_table_but_is_reported(released):
     table = uploaded_table(released, TABLE)
     before = table.files()
