@@ -15,6 +15,7 @@ with page_frame():
         st.Page("views/worklist.py", title="Worklist"): ":material/list_alt:",
         st.Page("views/review.py", title="Review"): ":material/visibility:",
         st.Page("views/records.py", title="Records"): ":material/monitoring:",
+        st.Page("views/cameras.py", title="Cameras"): ":material/photo_camera:",
         st.Page("views/thresholds.py", title="Thresholds"): ":material/tune:",
         st.Page("views/evidence.py", title="Evidence"): ":material/science:",
         demo: ":material/co_present:",

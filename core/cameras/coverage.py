@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -20,6 +21,7 @@ FEWEST_COMPARED = 10
 class ComparedCamera:
     signature: Signature
     photographs: int
+    compared_on: date
 
 
 _JSON = TypeAdapter(list[ComparedCamera])
@@ -37,7 +39,7 @@ def save_compared_cameras(folder: Path, held_out: Iterable[str]) -> None:
         counts[index] += 1
     fewest = min(FEWEST_COMPARED, max(counts.values(), default=0))
     cameras = [
-        ComparedCamera(known[index], count) for index, count in counts.most_common() if count >= fewest
+        ComparedCamera(known[index], count, date.today()) for index, count in counts.most_common() if count >= fewest
     ]
     write_atomically(folder / CAMERAS, _JSON.dump_json(cameras, indent=2))
 

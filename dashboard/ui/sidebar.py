@@ -11,6 +11,7 @@ from posterior_pole.clinic.retraining.runs import runs
 from posterior_pole.clinic.store.settings import settings
 from posterior_pole.dashboard.state.services import services, store
 from posterior_pole.dashboard.state.session import session
+from posterior_pole.dashboard.ui.camera_notice import camera_notice
 from posterior_pole.dashboard.ui.errors import show_error
 from posterior_pole.dashboard.ui.text import counted, literal
 from posterior_pole.errors import PosteriorPoleError
@@ -26,6 +27,7 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
         st.switch_page("views/retrain.py")
     if new_model_is_waiting(store()):
         st.page_link("views/retrain.py", label="New model available", icon=":material/new_releases:")
+    camera_notice()
     _background_work()
     with st.container():
         if share := settings(store()).masked_share:

@@ -137,3 +137,16 @@ def has_shifted(before: Shares, after: Shares, group: Group) -> bool:
 def _with_decision(cases: list[Case]) -> list[Case]:
     no_eye = (Decision.ERROR, Decision.NOT_FUNDUS)
     return [case for case in cases if isinstance(case.model_says, Decision) and case.model_says not in no_eye]
+
+
+def revision(store: Store) -> tuple[object, ...]:
+    """Return a value that is quick to read, and changes when a camera's notices may have."""
+    with store.reading() as database:
+        row = database.execute(
+            "SELECT (SELECT max(id) FROM readings), (SELECT max(id) FROM observations),"
+            " (SELECT total(confirmed) FROM cameras),"
+            " (SELECT group_concat(camera_id || ifnull(profile, '')) FROM picture_formats),"
+            " (SELECT group_concat(id) FROM thresholds WHERE undone IS NULL),"
+            " (SELECT group_concat(id) FROM activations WHERE undone IS NULL)"
+        ).fetchone()
+    return (str(store.folder), *row)

@@ -68,6 +68,10 @@ def model_path(store: Store, model: str) -> str:
     return str(store.folder / model) if "/" in model else model
 
 
+def is_retrained(model: str) -> bool:
+    return "/" in model and not model.startswith(f"{MODELS}/")
+
+
 def name_of(model: str) -> str:
     """Return the model's name as a page shows it."""
     name = model.rpartition("/")[2]

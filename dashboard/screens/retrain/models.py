@@ -1,6 +1,7 @@
 """List the models that can grade, each retrained one with its comparison, and change the active one."""
 
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date
 
 import streamlit as st
 
@@ -23,6 +24,10 @@ from posterior_pole.dashboard.ui.datasets import feature_grader
 from posterior_pole.dashboard.ui.errors import attempt, show_error
 from posterior_pole.dashboard.ui.reviewer import ask_reviewer
 from posterior_pole.dashboard.ui.sections import follow, show_figures
+from posterior_pole.dashboard.ui.text import literal
+from posterior_pole.cameras.coverage import compared_cameras
+from posterior_pole.clinic.cameras.registry import cameras
+from posterior_pole.clinic.retraining.datasets import own_sources
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.jobs import State
 from posterior_pole.models.card import CARD
@@ -60,6 +65,7 @@ def show_run(run: Run) -> None:
 
     follow(run.job, curves)
     if run.job.succeeded:
+        _provenance(run)
         _comparison(run)
         with st.expander("Learning curves"):
             curves(run.job.state() or State())
@@ -78,6 +84,27 @@ def shipped() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{name}**", width=300)
             _activation_button(name)
+
+
+def _provenance(run: Run) -> None:
+    """Say when a model was made, from which data, and which cameras it may grade."""
+    labels = {source.key: source.label for source in own_sources(store())}
+    data = ", ".join(literal(labels.get(key, "A deleted label table")) for key in run.request.sources)
+    compared = compared_cameras(run.output)
+    made = compared[0].compared_on if compared else date.fromtimestamp((run.output / CARD).stat().st_mtime)
+    scope = f"It was compared on {_cameras_of(run.model)}, and grades no other camera."
+    if compared is None:
+        scope = "An earlier release made it, without recording its cameras, so it grades them all."
+    st.markdown(f"It was trained on {made:%d %b %Y} from {data}. {scope}")
+
+
+def _cameras_of(model: str) -> str:
+    """Name a model's cameras as the clinic does, where the clinic has them."""
+    known, names = cameras(store()), []
+    for compared in compared_cameras(store().folder / model) or []:
+        same = [camera.name for camera in known if any(map(compared.signature.matches, camera.signatures))]
+        names += same or [compared.signature.label]
+    return ", ".join(map(literal, dict.fromkeys(names))) or "no known camera"
 
 
 def _comparison(run: Run) -> None:
@@ -109,7 +136,13 @@ def _open_dialog(preview: Callable[[], ModelChange]) -> None:
 @st.dialog("Change the model that grades", width="medium")
 def _change_dialog(change: ModelChange) -> None:
     name = name_of(change.model)
-    st.markdown(f"**{name}** will grade every open and new case, with its own thresholds.")
+    if compared_cameras(store().folder / change.model) is None:
+        st.markdown(f"**{name}** will grade every open and new case, with its own thresholds.")
+    else:
+        st.markdown(
+            f"**{name}** will grade the open and new cases of {_cameras_of(change.model)}, with its own "
+            "thresholds. Other cameras keep the model that they had before it."
+        )
     if change.needs_reason:
         st.error("**Nothing shows that this model is as safe as the active one.** It may miss more disease.")
     show_preview(change.preview)

@@ -1,0 +1,1 @@
+"""The Cameras page."""

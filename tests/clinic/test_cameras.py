@@ -1,0 +1,181 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from scipy.stats import chi2_contingency
+
+from choices import activate, apply, roll_back
+from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
+from posterior_pole import Decision, Grader, Photograph
+from posterior_pole.cameras.coverage import compared_cameras, save_compared_cameras
+from posterior_pole.clinic.cameras.changes import (
+    merge_cameras,
+    rename_camera,
+    split_from_day,
+    split_off_format,
+)
+from posterior_pole.clinic.cameras.dust import dust_rings
+from posterior_pole.clinic.cameras.monitoring import Group, Shares, has_shifted, history, notices
+from posterior_pole.clinic.cameras.registry import cameras
+from posterior_pole.clinic.grading.activation import preview_activation
+from posterior_pole.clinic.grading.dust_effects import thresholds_set_with_dust
+from posterior_pole.clinic.grading.features import refresh_features
+from posterior_pole.clinic.grading.queue import waiting
+from posterior_pole.clinic.grading.results import load_result
+from posterior_pole.clinic.grading.worker import grade_waiting, keep_cameras_current
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.settings import save_settings, settings
+from posterior_pole.errors import EntryError
+from posterior_pole.referral.clinician_grade import ClinicianGrade
+from released.format_1 import unpack
+
+
+def files(photographs, folder="", **tags):
+    return {folder + one.name: as_file(one, "PNG", **tags).content for one in photographs}
+
+
+def settle(store, grader):
+    """Do what an idle worker would."""
+    keep_cameras_current(store)
+    grade_waiting(store, grader)
+    assert not waiting(store)
+
+
+def results(store, cases):
+    return [load_result(store, case).result for case in cases]
+
+
+@pytest.mark.slow
+def test_open_cases_are_graded_again_once_dust_is_known_and_signed_ones_stay(store, graded, cases, grader):
+    apply(store, grader, replace(grader.policy, urgent=0.9))
+    signed, still_open, *_ = graded(files(eyes(4)))
+    sign(store, signed.id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
+    (before,) = results(store, cases()[:1])
+    assert before.dust is None
+
+    graded(files(eyes(8, first=4)))
+    assert still_open.id in waiting(store)
+    settle(store, grader)
+    (camera,) = cameras(store)
+    kept, *others = results(store, cases())
+    assert {(one.dust.profile, one.dust.specks) for one in others} == {(camera.profile.version, len(DUST))}
+    assert kept.dust is None
+    assert notices(store, camera).needs_cleaning
+    assert thresholds_set_with_dust(store, camera)
+
+    rings = sorted((int(x * WIDTH), int(y * HEIGHT)) for x, y, _ in dust_rings(store, signed.id))
+    assert rings == sorted(DUST)
+
+    # Retraining gets dust-free features, but the signed result's maps still come from what it saw.
+    refresh_features(store, grader, [signed.id])
+    with store.reading() as database:
+        assert database.execute("SELECT dust_specks FROM cases WHERE id = ?", [signed.id]).fetchone()[0] == 3
+    (again,) = results(store, cases()[:1])
+    assert (again.dust, again.embedding.fingerprint) == (None, before.embedding.fingerprint)
+
+    # A copy with other tags is known as one, though the first was stored before any dust was painted.
+    assert len(graded(files(eyes(1), "again/", make="Other"))) == len(graded(files(eyes(2), orientation=0)))
+    assert len(cases()) == 12
+
+
+def test_the_cases_of_an_upgraded_store_get_their_cameras(tmp_path):
+    store = Store(unpack(tmp_path))
+    assert cameras(store) == []
+    assert keep_cameras_current(store)
+    assert not keep_cameras_current(store)
+    with store.reading() as database:
+        graded = database.execute("SELECT count(*) FROM features").fetchone()[0]
+    assert sum(camera.photographs for camera in cameras(store)) == graded > 0
+
+
+def test_cameras_are_named_merged_and_split(store, graded):
+    graded(files(eyes(2), "2024-01-05/", serial="A") | files(eyes(1, first=5), "2024-03-01/", serial="B"))
+    first, second = cameras(store)
+    rename_camera(store, first.id, "  Room   1 ")
+    with pytest.raises(EntryError, match="Another camera has this name"):
+        rename_camera(store, second.id, "room 1")
+
+    merge_cameras(store, first.id, second.id)
+    (merged,) = cameras(store)
+    assert (merged.name, merged.photographs) == ("Room 1", 3)
+    with pytest.raises(EntryError, match="changed elsewhere"):
+        merge_cameras(store, first.id, second.id)
+
+    split_off_format(store, merged.id, merged.formats[1].id)
+    assert [camera.photographs for camera in cameras(store)] == [2, 1]
+
+
+def test_a_camera_that_was_replaced_is_split_by_day_for_later_uploads_too(store, graded):
+    graded(files(eyes(2), "2024-01-05/") | files(eyes(1, first=2), "2024-03-01/"))
+    (camera,) = cameras(store)
+    with pytest.raises(EntryError, match="Choose a day"):
+        split_from_day(store, camera.id, date(2024, 1, 5))
+    split_from_day(store, camera.id, date(2024, 2, 1))
+    graded(files(eyes(1, first=3), "2024-01-20/") | files(eyes(1, first=4), "2024-04-01/"))
+    assert [(one.photographs, one.last) for one in cameras(store)] == [
+        (3, date(2024, 1, 20)),
+        (2, date(2024, 4, 1)),
+    ]
+
+
+def test_a_retrained_model_grades_only_the_cameras_that_it_was_compared_on(store, graded, cases, grader):
+    own, other = graded(files(eyes(1), serial="A") | files(eyes(1, first=1), serial="B"))
+    first, second = sorted(cameras(store), key=lambda camera: camera.id)
+    model = "retrained/1/clinic-1"
+    grader.model.save(store.folder / model)
+    held_out = [first.signatures[0].to_json()] * 10 + [second.signatures[0].to_json()] * 9
+    save_compared_cameras(store.folder / model, held_out)
+    assert [one.signature.serial for one in compared_cameras(store.folder / model)] == ["A"]
+
+    apply(store, grader, replace(grader.policy, urgent=0.9))
+    promised = preview_activation(store, model).preview.decisions
+    activate(store, model)
+    retrained = Grader(store.folder / model)
+    grade_waiting(store, retrained)
+    with_thresholds = f"{grader.name}+thresholds-1 (Winter)"
+    assert [one.model for one in results(store, cases())] == [retrained.name, with_thresholds]
+    assert promised == {case.id: case.model_says for case in cases()}
+
+    merge_cameras(store, first.id, second.id)
+    grade_waiting(store, retrained)
+    assert {one.model for one in results(store, cases())} == {retrained.name}
+    roll_back(store)
+    grade_waiting(store, grader)
+    assert {one.model for one in results(store, cases())} == {with_thresholds}
+
+
+@pytest.fixture
+def decided(store, add, graded):
+    """Return a function that gives one camera cases with these decisions, and returns that camera."""
+    graded(files([Photograph(eye(0), "2024-01-01/0_L")]))
+
+    def decided(day, decisions):
+        for number, decision in enumerate(decisions):
+            case = add(f"{day}/{day.replace('-', '')[2:]}{number}_L.jpg", decision)
+            with store.writing() as database:
+                database.execute("INSERT INTO observations (case_id, format_id) VALUES (?, 1)", [case.id])
+        return cameras(store)[0]
+
+    return decided
+
+
+@pytest.mark.slow
+def test_a_shift_gives_a_notice_and_masked_cases_stay_out_of_the_shares(store, decided):
+    camera = decided("2024-03-04", ["routine", "routine", "routine", "refer"] * 30)
+    assert (notices(store, camera).is_new, notices(store, camera).shifts) == (True, ())
+    camera = decided("2024-03-12", ["ungradable", "routine", "ungradable", "urgent"] * 15)
+    shifts = {shift.group: (shift.before, shift.after) for shift in notices(store, camera).shifts}
+    assert shifts == {Group.UNGRADABLE: (0, 0.5), Group.CLEARED: (0.75, 0.25)}
+    past = history(store, camera)
+    assert (past.period, past.shares[date(2024, 3, 11)][Group.REFERRED]) == ("week", 0.25)
+
+    save_settings(store, replace(settings(store), masked_share=1.0))
+    assert (history(store, camera).shares, notices(store, camera).shifts) == ({}, ())
+
+
+@pytest.mark.parametrize("now", range(0, 61, 6))
+def test_the_test_for_a_shift_is_the_chi_squared_test_on_patients(now):
+    before, after = Shares(300, {Group.CLEARED: 180}), Shares(60, {Group.CLEARED: now})
+    statistic = chi2_contingency([[90, 60], [now / 2, 30 - now / 2]], correction=False).statistic
+    assert has_shifted(before, after, Group.CLEARED) == (statistic >= 9)
