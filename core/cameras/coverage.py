@@ -39,7 +39,9 @@ def save_compared_cameras(folder: Path, held_out: Iterable[str]) -> None:
         counts[index] += 1
     fewest = min(FEWEST_COMPARED, max(counts.values(), default=0))
     cameras = [
-        ComparedCamera(known[index], count, date.today()) for index, count in counts.most_common() if count >= fewest
+        ComparedCamera(known[index], count, date.today())
+        for index, count in counts.most_common()
+        if count >= fewest
     ]
     write_atomically(folder / CAMERAS, _JSON.dump_json(cameras, indent=2))
 

@@ -29,6 +29,8 @@ from posterior_pole.models.weights import WeightsFile
 from posterior_pole.progress import Track
 
 TABLE, TENSORS = "table.parquet", "features.safetensors"
+CAMERA = "camera_signature"
+"""This column holds the signature of each picture's camera, as JSON."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ class FeatureDataset:
     ) -> tuple[Self, list[UnreadableFileError]]:
         """Return the rows whose picture could be read, and the errors of the rest."""
         features, kept, flaws, hashes, errors = torch.empty(len(table), FEATURES), [], [], [], []
-        extractor = ""
+        extractor, cameras = "", []
         draws: defaultdict[str, list[Floats]] = defaultdict(list)
         for row, embedding in enumerate(embeddings):
             if isinstance(embedding, UnreadableFileError):
@@ -63,12 +65,14 @@ class FeatureDataset:
                 continue
             features[row], extractor = embedding.features, embedding.extractor
             kept.append(row)
+            cameras.append(embedding.camera and embedding.camera.to_json())
             flaws.append(embedding.flaws)
             hashes.append(embedding.perceptual_hash)
             for task, drawn in (predictor.pixel_draws(embedding) if predictor else {}).items():
                 draws[task].append(drawn)
         pixel_draws = {task: np.array(drawn) for task, drawn in draws.items()}
-        return cls(table.iloc[kept], features[kept], flaws, stack(hashes), pixel_draws, extractor), errors
+        table = table.iloc[kept].assign(**{CAMERA: pd.array(cameras, "str")})
+        return cls(table, features[kept], flaws, stack(hashes), pixel_draws, extractor), errors
 
     @classmethod
     def read(
@@ -87,7 +91,7 @@ class FeatureDataset:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        kept = ["file", "split", "source", "patient", *LABELS, *({"date"} & set(self.table))]
+        kept = ["file", "split", "source", "patient", *LABELS, *({"date", CAMERA} & set(self.table))]
         flaws = pd.DataFrame(map(vars, self.flaws), self.table.index)
         write_atomically(folder / TABLE, self.table[kept].astype({"file": str}).join(flaws).to_parquet())
         tensors = {"features": self.features, "likenesses": torch.from_numpy(self.perceptual_hashes)}

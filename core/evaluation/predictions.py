@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from posterior_pole.errors import ModelError
-from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.summaries import FLAWS, spreads
@@ -21,7 +21,7 @@ from posterior_pole.options import Method
 BATCH = 512
 PREDICTIONS = "predictions.parquet"
 LABEL_COLUMNS = ["split", "source", "patient", "visit", *LABELS]
-LOCATION_COLUMNS = ["file", "case"]
+LOCATION_COLUMNS = ["file", "case", CAMERA]
 ALL = "all cases"
 
 

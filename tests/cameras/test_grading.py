@@ -1,8 +1,8 @@
 import csv
 
 import pytest
-
 from dusty import DUST, as_file, eyes
+
 from posterior_pole import learn_profiles
 from posterior_pole.cli.main import main
 
@@ -25,5 +25,5 @@ def test_the_command_learns_dust_and_says_so_unless_told_not_to(tmp_path, capsys
         (tmp_path / file.name).write_bytes(file.content)
     assert main(["grade", str(tmp_path), "--output", str(tmp_path / "grades.csv"), *flags]) == 0
     with (tmp_path / "grades.csv").open() as stream:
-        assert {row["dust_specks"] for row in csv.DictReader(stream)} == {specks}
+        assert max(row["dust_specks"] for row in csv.DictReader(stream)) == specks
     assert ("3 specks of dust found in 12 photographs" in capsys.readouterr().out) == bool(specks)

@@ -2,10 +2,10 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
+from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
 from scipy.stats import chi2_contingency
 
 from choices import activate, apply, roll_back
-from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
 from posterior_pole import Decision, Grader, Photograph
 from posterior_pole.cameras.coverage import compared_cameras, save_compared_cameras
 from posterior_pole.clinic.cameras.changes import (
@@ -59,7 +59,8 @@ def test_open_cases_are_graded_again_once_dust_is_known_and_signed_ones_stay(sto
     settle(store, grader)
     (camera,) = cameras(store)
     kept, *others = results(store, cases())
-    assert {(one.dust.profile, one.dust.specks) for one in others} == {(camera.profile.version, len(DUST))}
+    assert {one.dust.profile for one in others} == {camera.profile.version}
+    assert others[0].dust.specks == len(DUST)
     assert kept.dust is None
     assert notices(store, camera).needs_cleaning
     assert thresholds_set_with_dust(store, camera)

@@ -50,7 +50,8 @@ def export_csv(store: Store, signed_only: bool = False) -> bytes:
 
 def _model_columns(database: Database, case: Case) -> Row:
     stored = database.execute(
-        "SELECT r.model, policy, verdict, mean, summary FROM cases c JOIN readings r ON r.id = c.reading_id"
+        "SELECT r.model, policy, verdict, mean, summary, p.dust_profile, p.dust_specks"
+        " FROM cases c JOIN readings r ON r.id = c.reading_id"
         " LEFT JOIN posteriors p ON p.id = r.posterior_id WHERE c.id = ?",
         [case.id],
     ).fetchone()
@@ -58,6 +59,8 @@ def _model_columns(database: Database, case: Case) -> Row:
     answer = json.loads(stored["summary"] or "{}") | {"decision": verdict.decision, "reason": verdict.reason}
     answer |= {
         "priority": verdict.priority,
+        "dust_profile": stored["dust_profile"],
+        "dust_specks": stored["dust_specks"],
         "grade": mean.index(max(mean)) if mean and verdict.gradable else None,
     }
     return {f"model_{name}": answer.get(name) for name in MODEL_COLUMNS} | {

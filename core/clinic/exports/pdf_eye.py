@@ -42,7 +42,10 @@ def eye_column(store: Store, case: Case, width: float, escape: TextEscaper) -> l
         card = stored.feature_grader().model.card.methods[stored.method]
         decision.append(Paragraph(also_look_for(other_findings(stored.result, stored.policy, card)), BODY))
         histograms.append(pdf_drawings.histograms(histogram_rows(stored.result, stored.policy), width))
-    return [top, signoff, decision, [*histograms, Paragraph(f"Model version: {escape(result.model)}", SMALL)]]
+    version = f"Model version: {escape(result.model)}"
+    if isinstance(stored, StoredResult) and (dust := stored.result.dust):
+        version += f". Specks of camera dust left out: {dust.specks} (profile {dust.profile})"
+    return [top, signoff, decision, [*histograms, Paragraph(version, SMALL)]]
 
 
 def _pictures(

@@ -5,9 +5,7 @@ from datetime import datetime
 from posterior_pole.cameras.coverage import compared_cameras
 from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA, Camera
 from posterior_pole.clinic.grading.active_model import is_retrained, model_for, model_stack
-from posterior_pole.clinic.records.cases import Case, select_cases
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.referral.decision import Decision
 
 
 def model_learnt_with_dust(store: Store, camera: Camera) -> bool:

@@ -17,7 +17,7 @@ from posterior_pole.clinic.retraining.label_tables import (
 )
 from posterior_pole.clinic.review.signoff import all_signoffs, labels_of
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.evaluation.predictions import PREDICTIONS, Predictions, score_unseen, stored_predictions
 from posterior_pole.imaging.perceptual_hash import stack
 from posterior_pole.imaging.quality import Flaws
@@ -28,9 +28,10 @@ from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import FEATURES
 
 SHIPPED, SIGNED = "shipped", "signed"
-_FEATURES = (
-    "SELECT pooled, flaws, likeness FROM features JOIN cases ON id = case_id WHERE id = ? AND extractor = ?"
-)
+_FEATURES = """
+    SELECT pooled, flaws, likeness, signature FROM features LEFT JOIN observations USING (case_id)
+    JOIN cases c ON c.id = case_id WHERE c.id = ? AND extractor = ?
+"""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def own_sources(store: Store) -> list[Source]:
         revision = tuple(
             database.execute(
                 "SELECT count(*), max(signoff_id), (SELECT max(id) FROM amendments), (SELECT max(id) FROM "
-                "arrivals WHERE fate = 'mix-up') FROM cases WHERE signoff_id IS NOT NULL"
+                "arrivals WHERE fate = 'mix-up'), (SELECT group_concat(profile) FROM picture_formats) "
+                "FROM cases WHERE signoff_id IS NOT NULL"
             ).fetchone()
         )
     tables = [
@@ -78,7 +80,8 @@ def signed_dataset(store: Store) -> FeatureDataset:
 
 def _table_cases(uploaded: UploadedTable, grader: FeatureGrader) -> FeatureDataset:
     cases = uploaded.load_dataset()
-    if cases.extractor == grader.model.extractor:
+    # A table without its cameras was embedded before dust was left out.
+    if cases.extractor == grader.model.extractor and CAMERA in table:
         return cases
     cases, errors = FeatureDataset.collect(cases.table, Grader(grader.model).embed(cases.table["file"]))
     if not errors:  # Saving would otherwise lose those rows' labels.
@@ -101,12 +104,14 @@ def _signed_cases(store: Store, grader: FeatureGrader) -> FeatureDataset:
                 labels = labels_of(signoffs[case.id][-1].clinician_grade)
                 file = store.originals.path(case.file)
                 rows.append(
-                    {"patient": case.patient.id, "date": case.taken, "case": case.id, "file": file} | labels
+                    {"patient": case.patient.id, "date": case.taken, "case": case.id, "file": file}
+                    | {CAMERA: stored["signature"]}
+                    | labels
                 )
                 features.append(np.frombuffer(stored["pooled"], "<f4"))
                 flaws.append(Flaws(**json.loads(stored["flaws"])))
                 hashes.append(stored["likeness"])
-    table = pd.DataFrame(rows, columns=["patient", "date", "case", "file", *LABELS]).assign(
+    table = pd.DataFrame(rows, columns=["patient", "date", "case", "file", CAMERA, *LABELS]).assign(
         split="", source=""
     )
     return FeatureDataset(

@@ -1,6 +1,7 @@
 """Measure how often clinicians and the model agree, for masked and unmasked sign-offs separately."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,10 +51,13 @@ class _Comparison(NamedTuple):
     clinician: ClinicianGrade
 
 
-def summarise(store: Store) -> Summary:
-    """Count each photograph once: by its first sign-off if that was masked, and otherwise by its latest."""
+def summarise(store: Store, condition: str = "1", values: Sequence[object] = ()) -> Summary:
+    """Count each photograph once: by its first sign-off if that was masked, and otherwise by its latest.
+
+    The condition and its values choose the cases, as for `select_cases`.
+    """
     with store.reading() as database:
-        cases, histories = select_cases(database), all_signoffs(database)
+        cases, histories = select_cases(database, condition, values), all_signoffs(database)
         query = "SELECT c.id, r.grade FROM cases c JOIN readings r ON r.id = c.reading_id"
         model_grades = {row["id"]: row["grade"] for row in database.execute(query)}
     masked, unmasked = [], []

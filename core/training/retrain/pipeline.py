@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
+from posterior_pole.cameras.coverage import save_compared_cameras
 from posterior_pole.errors import ModelError, UnreadableFileError
-from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.evaluation.predictions import score
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.models.bundle import Model, require_empty_folder
@@ -83,5 +84,6 @@ def retrain(
 
     shipped = scored_by(base) if base.key != old.key else None
     comparison = compare(old.name, scored_by(old), scored_by(FeatureGrader(model)), task, notes, shipped)
+    save_compared_cameras(output, splits.val.table[CAMERA].dropna() if CAMERA in splits.val.table else [])
     comparison.save(output)
     return Retrained(model, comparison, errors)

@@ -1,6 +1,6 @@
-// Shows the photograph with zoom, pan, views and saliency maps. Only the map's target goes back to the server.
+// Shows the photograph with zoom, pan, views, saliency maps and dust rings. Only the map's target goes back to the server.
 
-const chosen = (window.posteriorPoleViewer ??= { view: "colour", map: "saliency", lastMap: "saliency", opacity: 40 });
+const chosen = (window.posteriorPoleViewer ??= { view: "colour", map: "saliency", lastMap: "saliency", opacity: 40, dust: false });
 const STEP = 1.5;
 const PANS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 
@@ -71,9 +71,13 @@ export default function ({ parentElement, data, setTriggerValue }) {
     for (const button of all("[data-map]")) button.ariaPressed = button.dataset.map === chosen.map;
     $("#maps").hidden = !data.maps.saliency;
     $("#opacity").value = chosen.opacity;
-    map.hidden = $("#legend").hidden = !layer;
+    map.hidden = !layer;
     if (layer) Object.assign(map, { src: layer.picture, alt: layer.alt });
-    $("#legend").textContent = layer?.legend ?? "";
+    const ringed = chosen.dust && data.dust.rings.length > 0;
+    $("#rings").hidden = !ringed;
+    $("#dust").ariaPressed = ringed;
+    $("#legend").textContent = ringed ? data.dust.legend : (layer?.legend ?? "");
+    $("#legend").hidden = !$("#legend").textContent;
     map.style.opacity = chosen.opacity / 100;
     place();
   }
@@ -83,6 +87,18 @@ export default function ({ parentElement, data, setTriggerValue }) {
     if (chosen.map !== "none") chosen.lastMap = chosen.map;
     draw();
   }
+
+  // A ring is wider than its speck, so that it hides nothing. The radius is a share of the longer side.
+  function ring([x, y, radius]) {
+    const element = document.createElement("div");
+    const width = (4 * radius) / Math.min(1, aspect);
+    Object.assign(element.style, { left: `${100 * x}%`, top: `${100 * y}%`, width: `${100 * width}%` });
+    return element;
+  }
+
+  $("#rings").replaceChildren(...data.dust.rings.map(ring));
+  $("#dust").textContent = `Dust (${data.dust.rings.length})`;
+  $("#dust").hidden = data.dust.rings.length === 0;
 
   photograph.alt = data.alt;
   photograph.onload = photograph.onerror = ({ type }) => {
@@ -111,6 +127,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     Z: () => toggleZoom(),
     V: () => choose({ view: views[(views.indexOf(chosen.view) + 1) % views.length] }),
     G: () => choose({ map: chosen.map === "none" ? chosen.lastMap : "none" }),
+    D: () => choose({ dust: !chosen.dust }),
   };
   for (const [arrow, distance] of Object.entries(PANS)) {
     actions[arrow] = (event) => {
@@ -123,6 +140,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
 
   $("#in").onclick = actions["+"];
   $("#out").onclick = actions["-"];
+  $("#dust").onclick = actions.D;
   $("#fit").onclick = fit;
   $("#full").onclick = () => oneToOne();
   for (const button of all("[data-view], [data-map]")) button.onclick = () => choose(button.dataset);

@@ -1,15 +1,16 @@
-"""Draw the photograph with its saliency maps."""
+"""Draw the photograph with its saliency maps and its camera's dust."""
 
 from dataclasses import astuple
 
 import streamlit as st
 
+from posterior_pole.clinic.cameras.dust import dust_rings
 from posterior_pole.clinic.grading.results import StoredResult
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.review.findings import main_target
 from posterior_pole.dashboard.components import component
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.ui.text import literal
+from posterior_pole.dashboard.ui.text import counted, literal
 from posterior_pole.dashboard.web.previews import PREVIEW_SIDE, inline_map, preview
 from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
 from posterior_pole.errors import ModelError, UnreadableFileError
@@ -44,12 +45,24 @@ def viewer(
         "height": picture.height,
         "downscaled": max(picture.width, picture.height) > PREVIEW_SIDE / 2,
         "field": astuple(picture.retina),
+        "dust": _dust(case, stored),
         "maps": maps,
         "target": target,
         "targets": _target_labels(stored) if stored else [],
     }
     component("viewer")(key="viewer", data=data, on_target_change=lambda: _choose_target(case.id))
     return url
+
+
+def _dust(case: Case, stored: StoredResult | None) -> dict[str, object]:
+    """Return the rings around the camera's known dust, and the words that explain them."""
+    rings = dust_rings(store(), case.id)
+    legend = f"Rings mark {counted(len(rings), 'speck')} of this camera's dust."
+    if stored:
+        dust = stored.result.dust
+        left_out = f" The model's answer leaves out {dust.specks} (profile {dust.profile})." if dust else ""
+        legend += left_out or " The model's answer was made with them in the picture."
+    return {"rings": rings, "legend": legend}
 
 
 def _target_labels(stored: StoredResult) -> list[tuple[str, str]]:

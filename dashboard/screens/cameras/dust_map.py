@@ -29,7 +29,9 @@ def show_dust(camera: Camera) -> None:
     summary = "No dust is on it."
     if profile.present:
         usual = sum(speck.share for speck in profile.present)
-        summary = f"It has **{counted(len(profile.present), 'speck')}**. A photograph shows about {usual:.0f}."
+        summary = (
+            f"It has **{counted(len(profile.present), 'speck')}**. A photograph shows about {usual:.0f}."
+        )
     if gone:
         summary += f" {counted(len(gone), 'earlier speck')} can no longer be seen."
     st.markdown(summary)

@@ -57,7 +57,9 @@ def _split_dialog(camera: Camera) -> None:
             for one in reversed(camera.formats)
         }
         with st.form("split-by-format", border=False):
-            chosen = st.selectbox("These pictures are from another camera", list(labels), format_func=labels.get)
+            chosen = st.selectbox(
+                "These pictures are from another camera", list(labels), format_func=labels.get
+            )
             if st.form_submit_button("Split them off", type="primary"):
                 attempt(lambda: split_off_format(store(), camera.id, chosen))
     if camera.first < camera.last:

@@ -85,11 +85,16 @@ def _decisions(camera: Camera) -> None:
     for column, group in zip(st.columns(len(Group)), Group, strict=True):
         column.metric(group, f"{past.overall[group]:.0%}")
     if len(past.shares) > 1:
-        series = {group.value: (list(past.shares), [one[group] for one in past.shares.values()]) for group in Group}
+        series = {
+            group.value: (list(past.shares), [one[group] for one in past.shares.values()]) for group in Group
+        }
         counts = {"customdata": [one.photographs for one in past.shares.values()]}
         hover = {"hovertemplate": "%{y:.0%} of %{customdata} photographs"}
         traces = [trace | counts | hover for trace in lines(series, "lines+markers")]  # type: ignore[arg-type]
-        days = {"tickformat": "%b %Y" if past.period == "month" else "%d %b", "nticks": min(7, len(past.shares))}
+        days = {
+            "tickformat": "%b %Y" if past.period == "month" else "%d %b",
+            "nticks": min(7, len(past.shares)),
+        }
         figure = plot(f"By {past.period}", traces, days, SHARES | {"range": [-0.03, 1.03]}, height=260)
         show_figures([figure], "decisions", across=1)
     st.caption(

@@ -9,6 +9,7 @@ from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.review.agreement import Agreement, Summary, summarise
 from posterior_pole.clinic.review.worklist import has_cases
 from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.ui.agreement import agreement_table
 from posterior_pole.dashboard.ui.badges import badge
 from posterior_pole.dashboard.ui.empty_state import REVIEW, UPLOAD, empty_state
 from posterior_pole.dashboard.ui.text import table
@@ -32,7 +33,7 @@ def show() -> None:
         empty_state("Nothing is signed yet", advice, REVIEW)
     left, right = st.columns((3, 2), gap="large")
     with left:
-        _agreement_table(summary)
+        agreement_table(summary)
         _confusion_table("Masked", summary.masked, "None yet. You can switch masked review on in Settings.")
         _confusion_table("Unmasked", summary.unmasked, "None yet.")
     with right:
@@ -47,25 +48,6 @@ def _download_button(label: str, file_name: str, signed_only: bool) -> None:
         "text/csv",
         on_click="ignore",
         icon=":material/download:",
-    )
-
-
-def _agreement_table(summary: Summary) -> None:
-    both = (summary.masked, summary.unmasked)
-    kappas = ["too few" if one.kappa is None else f"{one.kappa:.2f}" for one in both]
-    rows: list[list[object]] = [
-        ["Photographs signed", *(f"{one.cases:,}" for one in both)],
-        ["Same outcome", *(one.same_outcome for one in both)],
-        ["Same grade", *(one.same_grade for one in both)],
-        ["Quadratic-weighted kappa of grades", *kappas],
-        ["Referrals that the model called routine", *(one.missed for one in both)],
-    ]
-    st.subheader("Agreement with the model", anchor=False)
-    st.markdown(table(["", "Masked", "Unmasked"], rows))
-    st.caption(
-        "A masked sign-off was made without seeing the model's answer. Trust that column more, because "
-        "people lean towards an answer that they have seen. Each photograph counts once, by its masked "
-        f"sign-off if it has one. “Same outcome” leaves out the model's “{Decision.UNCERTAIN.label}”."
     )
 
 

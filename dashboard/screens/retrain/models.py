@@ -5,6 +5,8 @@ from datetime import date
 
 import streamlit as st
 
+from posterior_pole.cameras.coverage import compared_cameras
+from posterior_pole.clinic.cameras.registry import cameras
 from posterior_pole.clinic.grading.activation import (
     LONGEST_REASON,
     ModelChange,
@@ -16,6 +18,7 @@ from posterior_pole.clinic.grading.activation import (
 )
 from posterior_pole.clinic.grading.active_model import active, name_of, new_model_is_waiting
 from posterior_pole.clinic.grading.threshold_versions import as_applied
+from posterior_pole.clinic.retraining.datasets import own_sources
 from posterior_pole.clinic.retraining.runs import Run
 from posterior_pole.dashboard.screens.retrain.comparison import show_comparison
 from posterior_pole.dashboard.state.services import store
@@ -25,9 +28,6 @@ from posterior_pole.dashboard.ui.errors import attempt, show_error
 from posterior_pole.dashboard.ui.reviewer import ask_reviewer
 from posterior_pole.dashboard.ui.sections import follow, show_figures
 from posterior_pole.dashboard.ui.text import literal
-from posterior_pole.cameras.coverage import compared_cameras
-from posterior_pole.clinic.cameras.registry import cameras
-from posterior_pole.clinic.retraining.datasets import own_sources
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.jobs import State
 from posterior_pole.models.card import CARD

@@ -1,0 +1,26 @@
+"""Draw how often clinicians and the model agree."""
+
+import streamlit as st
+
+from posterior_pole.clinic.review.agreement import Summary
+from posterior_pole.dashboard.ui.text import table
+from posterior_pole.referral.decision import Decision
+
+
+def agreement_table(summary: Summary) -> None:
+    both = (summary.masked, summary.unmasked)
+    kappas = ["too few" if one.kappa is None else f"{one.kappa:.2f}" for one in both]
+    rows: list[list[object]] = [
+        ["Photographs signed", *(f"{one.cases:,}" for one in both)],
+        ["Same outcome", *(one.same_outcome for one in both)],
+        ["Same grade", *(one.same_grade for one in both)],
+        ["Quadratic-weighted kappa of grades", *kappas],
+        ["Referrals that the model called routine", *(one.missed for one in both)],
+    ]
+    st.subheader("Agreement with the model", anchor=False)
+    st.markdown(table(["", "Masked", "Unmasked"], rows))
+    st.caption(
+        "A masked sign-off was made without seeing the model's answer. Trust that column more, because "
+        "people lean towards an answer that they have seen. Each photograph counts once, by its masked "
+        f"sign-off if it has one. “Same outcome” leaves out the model's “{Decision.UNCERTAIN.label}”."
+    )
