@@ -121,7 +121,7 @@ def test_a_camera_that_was_replaced_is_split_by_day_for_later_uploads_too(store,
 
 
 def test_a_retrained_model_grades_only_the_cameras_that_it_was_compared_on(store, graded, cases, grader):
-    own, other = graded(files(eyes(1), serial="A") | files(eyes(1, first=1), serial="B"))
+    graded(files(eyes(1), serial="A") | files(eyes(1, first=1), serial="B"))
     first, second = sorted(cameras(store), key=lambda camera: camera.id)
     model = "retrained/1/clinic-1"
     grader.model.save(store.folder / model)

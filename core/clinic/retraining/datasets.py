@@ -74,14 +74,10 @@ def scored_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
     return stored or score_unseen(dataset_of(store, key, grader), grader)
 
 
-def signed_dataset(store: Store) -> FeatureDataset:
-    return dataset_of(store, SIGNED)
-
-
 def _table_cases(uploaded: UploadedTable, grader: FeatureGrader) -> FeatureDataset:
     cases = uploaded.load_dataset()
     # A table without its cameras was embedded before dust was left out.
-    if cases.extractor == grader.model.extractor and CAMERA in table:
+    if cases.extractor == grader.model.extractor and CAMERA in cases.table:
         return cases
     cases, errors = FeatureDataset.collect(cases.table, Grader(grader.model).embed(cases.table["file"]))
     if not errors:  # Saving would otherwise lose those rows' labels.

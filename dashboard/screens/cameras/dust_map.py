@@ -38,8 +38,8 @@ def show_dust(camera: Camera) -> None:
     st.plotly_chart(_figure(profile, gone), config={"displayModeBar": False}, alt=summary.replace("*", ""))
     st.caption(
         "A speck at the same place in different patients is dust. It is painted out of the model's copy of "
-        f"each photograph that shows it, up to {MOST_PAINTED:.0%} of the retina. You always see the original. "
-        f"Darker specks are drawn larger. This is profile {profile.version}."
+        f"each photograph that shows it, up to {MOST_PAINTED:.0%} of the retina. You always see the "
+        f"original. Darker specks are drawn larger. This is profile {profile.version}."
     )
 
 
