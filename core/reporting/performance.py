@@ -16,6 +16,7 @@ from posterior_pole.terms import FINDINGS
 
 UNCERTAINTIES = {str(name): label for name, label in MEASURES.items()} | {"aleatoric": "Aleatoric entropy"}
 NO_LABELS = "None of these photographs has a label for this."
+TRUE_LABELS = {"Grades 3 and 4": "Severe NPDR or PDR", "Proliferative": "PDR"}
 POSITIVE_WHEN = {"not_cleared": "referred or needs grading", "referred": "referred"}
 
 
@@ -32,7 +33,11 @@ def overview(evaluations: Mapping[Method, Evaluation], method: Method) -> list[S
     ]
     made = [decision for decision in Decision if decision is not Decision.ERROR]
     decisions = [
-        [kind, f"{sum(counts.values()):,}", *(f"{counts.get(decision, 0):,}" for decision in made)]
+        [
+            TRUE_LABELS.get(kind, kind),
+            f"{sum(counts.values()):,}",
+            *(f"{counts.get(decision, 0):,}" for decision in made),
+        ]
         for kind, counts in evaluations[method].decisions.items()
     ]
     findings = [

@@ -29,7 +29,7 @@ class Shortage:
     needed: int
 
     def __str__(self) -> str:
-        return f"too few {self.kind} ({self.found}, and {self.needed} are needed)"
+        return f"too few {self.kind} ({self.found} found, {self.needed} needed)"
 
 
 def shortage(table: pd.DataFrame, recipe: Recipe | None) -> Shortage | None:

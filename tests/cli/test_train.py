@@ -74,7 +74,7 @@ def test_a_wrong_call_is_refused_before_any_work(clinic, tmp_path, capsys):
     save_file({"weight": torch.zeros(1)}, clinic / "other.safetensors")
     for output, options, cause in [
         (clinic, {}, "not empty"),
-        (tmp_path, {"labels": "few.csv"}, "too few graded pictures in the training set (1,"),
+        (tmp_path, {"labels": "few.csv"}, "too few graded pictures in the training set (1 found"),
         (tmp_path, {"backbone": "0.png"}, "not a safetensors file"),
         (tmp_path, {"backbone": "other.safetensors"}, "give a DenseNet-121 backbone"),
     ]:

@@ -27,8 +27,8 @@ TO_COMPARE = (
 )
 EXPLANATIONS = {
     Conclusion.BETTER: (
-        "The new model agrees better with the labels of the validation set. Among those patients it clears "
-        "no more diseased eyes, refers no fewer, and marks no fewer severe ones urgent."
+        "The new model agrees better with the labels of the validation set. It misses no more disease there, "
+        "counting every lost referral and lost urgent decision as a miss."
     ),
     Conclusion.UNCLEAR: f"The difference could be due to chance. {KEEP}",
     Conclusion.WORSE: f"The new model agrees less well with the labels of the validation set. {KEEP}",
@@ -53,7 +53,8 @@ class ComparisonText:
 def describe_comparison(found: Comparison | LegacyComparison) -> ComparisonText:
     basis = (
         f"The validation set has {found.patients:,} {'patient' if found.patients == 1 else 'patients'}, whom "
-        "neither model was trained on. Brackets hold 95% confidence intervals."
+        "neither model was trained on. Counts are of photographs, and “cleared” means called routine. "
+        "Brackets hold 95% confidence intervals."
     )
     if isinstance(found, Comparison):
         explanation = EXPLANATIONS.get(found.verdict) or _describe_misses(found.misses)
