@@ -40,13 +40,9 @@ def id_and_name(patient: Patient) -> None:
 
 def delete_button(patient: Patient, photographs: int) -> None:
     def delete(reviewer: str) -> None:
-        notes = delete_patient(store(), patient.id, reviewer).notes
+        st.session_state[DELETION_NOTES] = delete_patient(store(), patient.id, reviewer).notes
         forget_previews()
         session().last_signed = ""
-        if notes:
-            st.session_state[DELETION_NOTES] = notes
-        else:
-            st.switch_page("views/worklist.py")
 
     if st.button("Delete", icon=":material/delete:"):
         warning = (
@@ -58,11 +54,14 @@ def delete_button(patient: Patient, photographs: int) -> None:
         ask(_key(patient), Confirmation("Delete this patient?", explain, "Delete permanently", delete))
 
 
-def show_deletion_notes() -> None:
-    """Say once, after a deletion, what else it changed and what a person must still check."""
-    if notes := st.session_state.pop(DELETION_NOTES, []):
+def show_deletion_outcome() -> None:
+    """Just after a deletion, say what a person must still check, or else go to the worklist."""
+    notes = st.session_state.pop(DELETION_NOTES, None)
+    if notes:
         lines = "".join(f"\n- {literal(note)}" for note in notes)
         st.warning(f"**The patient has been deleted.**{lines}", icon=":material/warning:")
+    elif notes is not None:  # The switch waits for a full run of the page, so that the dialog closes first.
+        st.switch_page("views/worklist.py")
 
 
 def undoable_merges(patient: Patient) -> None:

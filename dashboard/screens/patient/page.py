@@ -24,7 +24,7 @@ from posterior_pole.imaging.identity import Eye
 def show() -> None:
     patient = find_patient(store(), asked_for("patient") or 0)
     if patient is None:
-        editing.show_deletion_notes()
+        editing.show_deletion_outcome()
         empty_state("This patient is not on record", "They were deleted, or the address is wrong.", WORKLIST)
     if (merged_into := current_patient_id(store(), patient.id)) != patient.id:
         open_patient(merged_into)
