@@ -102,10 +102,10 @@ def label_table(folder, count):
 @pytest.mark.slow
 def test_a_cataract_recipe_learns_and_its_model_is_compared_and_evaluated(tmp_path, capsys):
     model = tmp_path / "ours"
-    command = ["train", label_table(tmp_path, 20), "--recipe", "cataract-bcnn", "--output", str(model)]
+    command = ["train", label_table(tmp_path, 28), "--recipe", "cataract-bcnn", "--output", str(model)]
     assert main([*command, "--dropout", "0.3"]) == 2
     assert "--dropout does not apply" in capsys.readouterr().err
-    assert main([*command, "--epochs", "25", "--batch", "10"]) == 0
+    assert main([*command, "--epochs", "25"]) == 0
     assert saved_comparison(model).notes.tuned_on_held_out
     ours = Grader(model, draws=10)
     assert ours.grade(tmp_path / "1.png").cataract.mean > 0.8
