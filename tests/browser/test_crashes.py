@@ -8,6 +8,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPException
@@ -21,7 +22,7 @@ from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.retraining.datasets import SIGNED
-from posterior_pole.clinic.retraining.runs import Request, runs, start_run
+from posterior_pole.clinic.retraining.runs import runs
 from posterior_pole.clinic.review.signoff import all_signoffs, sign
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.clinician_grade import ClinicianGrade
@@ -42,6 +43,16 @@ def photograph(number):
     eye = diseased(side=500, seed=number) if number % 2 else retina(500)
     eye[240:260, 240:260] += np.random.default_rng(number).integers(12, size=(20, 20, 3), dtype=np.uint8)
     return encoded(np.asarray(Image.fromarray(eye).rotate(22.137 * number)), "JPEG", quality=95)
+
+
+def start_retraining(server):
+    """Start a run from a process that then ends, since a parent that survived would record the crash."""
+    script = (
+        "from posterior_pole.clinic.retraining.runs import Request, Store, start_run;"
+        f"start_run(Store(), Request([{SIGNED!r}]))"
+    )
+    with server.log.open("a") as log:
+        subprocess.run([sys.executable, "-c", script], env=server.environment, stderr=log, check=True)
 
 
 def cut_the_power(server):
@@ -106,7 +117,7 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
             page.keyboard.type("3s")
             page.wait_for_timeout(200)
         if all(run.job.succeeded for run in runs(store)):
-            until(start_run(store, Request([SIGNED])).job.written)
+            start_retraining(server)
         with ThreadPoolExecutor(1) as sender:
             sending = sender.submit(upload, 10_000)
             page.wait_for_timeout(chance.uniform(0, 600))

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from steps import button, drop, give_name, go
 from support import diseased, retina
 
-CONTROLS = "a[href], button, input, select, textarea, summary, [role=slider], [role=tab]"
+# An input outside the tab order is the hidden twin of a widget, which only a form reads.
+CONTROLS = "a[href], button, input:not([tabindex='-1']), select, textarea, summary, [role=slider], [role=tab]"
 COVERED = """(controls) => controls.filter((control) => {
     const size = control.getBoundingClientRect();
     if (!control.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
