@@ -15,8 +15,8 @@ class Session:
     reviewer: str = ""
     last_clinic_page: tuple[str, dict[str, str]] = field(default_factory=lambda: ("views/upload.py", {}))
     """The page, with its query, to which leaving the demo returns."""
-    wanted: Filter = field(default_factory=Filter)
-    """The worklist's filter, which the review follows."""
+    worklist_filter: Filter = field(default_factory=Filter)
+    """The Review page goes through the cases that this filter lets through."""
     last_signed: str = ""
     """The sidebar's line, in Markdown, about the case that was last signed."""
 
@@ -35,7 +35,7 @@ def open_patient(patient_id: int) -> NoReturn:
     st.switch_page("views/patient.py", query_params={"patient": str(patient_id)})
 
 
-def asked_for(name: str) -> int | None:
+def id_in_address(name: str) -> int | None:
     """Return an ID from the page's address, where it outlasts a reload or a restart."""
     text = st.query_params.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 16 else None

@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
+from posterior_pole.clinic.deletion.photograph import delete_case
 from posterior_pole.clinic.intake.upload_log import conflicting_file_names
 from posterior_pole.clinic.records.amendments import amendments, former_patients
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.records.corrections import amend_case
-from posterior_pole.clinic.records.deletion import delete_case
 from posterior_pole.clinic.records.duplicates import mark_different_people, possible_duplicates
 from posterior_pole.clinic.records.merges import ConfirmationNeededError
 from posterior_pole.clinic.records.patients import Patient

@@ -40,7 +40,7 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
     st.caption(NOTICE)
 
 
-def sending(batch: Batch) -> None:
+def upload_progress(batch: Batch) -> None:
     """Show how far an upload has come, or how many of its files never arrived."""
     if batch.arriving:
         st.progress(
@@ -58,7 +58,7 @@ def _background_work() -> None:
     try:
         background, state = services().background, progress(store())
         for batch in batches(store(), 1):
-            sending(batch)
+            upload_progress(batch)
         if stale_cases := stale(store()):
             st.caption(f"Grading {counted(stale_cases, 'open case')} again")
         for run in runs(store())[:1]:

@@ -10,6 +10,7 @@ import pytest
 
 from posterior_pole import Upload
 from posterior_pole.clinic.deletion.patient import delete_patient
+from posterior_pole.clinic.deletion.photograph import record_deletion
 from posterior_pole.clinic.exports.backup import back_up
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.grading.worker import grade_waiting
@@ -17,7 +18,6 @@ from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.intake.upload_log import logged_uploads
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
-from posterior_pole.clinic.records.deletion import record_deletion
 from posterior_pole.clinic.retraining.datasets import dataset_of
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.clinic.store.database import Store

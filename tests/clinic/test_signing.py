@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from posterior_pole import Decision
+from posterior_pole.clinic.deletion.photograph import delete_case
 from posterior_pole.clinic.records.cases import find_case
-from posterior_pole.clinic.records.deletion import delete_case
 from posterior_pole.clinic.review.agreement import Share, summarise
 from posterior_pole.clinic.review.signoff import sign, signoffs
 from posterior_pole.clinic.store.database import Store

@@ -16,11 +16,11 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from posterior_pole import Decision, Upload
 from posterior_pole.clinic.deletion.patient import delete_patient
+from posterior_pole.clinic.deletion.photograph import delete_case
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.records.corrections import amend_case
-from posterior_pole.clinic.records.deletion import delete_case
 from posterior_pole.clinic.review.signoff import all_signoffs, sign
 from posterior_pole.clinic.store.connection import connect
 from posterior_pole.clinic.store.database import WRITE_LOCK, Store

@@ -1,1 +1,1 @@
-"""Delete a patient from every part of the data folder."""
+"""Delete a photograph, or delete a patient from every part of the data folder."""

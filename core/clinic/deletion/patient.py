@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from posterior_pole.clinic.deletion.label_tables import TableErasure
+from posterior_pole.clinic.deletion.other_records import erase_from_other_records
+from posterior_pole.clinic.deletion.photograph import record_deletion
 from posterior_pole.clinic.deletion.retraining import erase_from_job_messages, erase_from_training_histories
 from posterior_pole.clinic.deletion.traces import Traces
 from posterior_pole.clinic.deletion.uploads import erase_from_moved_originals, erase_from_uploads
-from posterior_pole.clinic.records.deletion import record_deletion
-from posterior_pole.clinic.records.erasure import erase_from_other_records
 from posterior_pole.clinic.records.reviewers import require_reviewer
 from posterior_pole.clinic.retraining.label_tables import uploaded_tables
 from posterior_pole.clinic.store.database import Database, Store

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from posterior_pole.clinic.records.erasure import Mentions
+from posterior_pole.clinic.deletion.other_records import Mentions
 from posterior_pole.clinic.records.patients import HAS_CASES, name_words, select_patients
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.imaging.identity import is_placeholder, normalise_id

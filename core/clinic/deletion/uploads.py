@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import pydicom
 
+from posterior_pole.clinic.deletion.other_records import ERASED_FILE_NAME
 from posterior_pole.clinic.deletion.traces import Traces
-from posterior_pole.clinic.records.erasure import ERASED_FILE_NAME
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.clinic.store.originals import file_for
 from posterior_pole.disk import write_atomically

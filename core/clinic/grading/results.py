@@ -28,7 +28,7 @@ from posterior_pole.clinic.grading.serialisation import (
 )
 from posterior_pole.clinic.grading.stored_models import store_model
 from posterior_pole.clinic.grading.threshold_versions import in_force, versions_in
-from posterior_pole.clinic.intake.receive import merge_duplicate
+from posterior_pole.clinic.intake.repeats import merge_duplicate
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.errors import ModelError, UnreadableFileError

@@ -4,7 +4,6 @@ import hashlib
 from datetime import date
 from pathlib import PurePosixPath
 
-from posterior_pole.clinic.intake.repeats import merge_duplicate as merge_duplicate  # OLD NAME
 from posterior_pole.clinic.intake.repeats import reconcile_repeat
 from posterior_pole.clinic.intake.upload_log import UploadStatus
 from posterior_pole.clinic.records.patient_matching import patient_for

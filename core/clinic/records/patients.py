@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
-from posterior_pole.clinic.store.database import Database, Store, folded
+from posterior_pole.clinic.store.connection import folded
+from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.errors import EntryError
 from posterior_pole.imaging.identity import Identity, is_placeholder, iso_date, normalise_id, real_birth_date
 

@@ -11,7 +11,8 @@ from enum import StrEnum
 from posterior_pole.clinic.records.cases import MIXED_UP, CaseStatus, select_cases
 from posterior_pole.clinic.records.visits import STATUSES, Visit, group_into_visits, visits_of
 from posterior_pole.clinic.review.masking import record_listed, second_looks
-from posterior_pole.clinic.store.database import Store, folded
+from posterior_pole.clinic.store.connection import folded
+from posterior_pole.clinic.store.database import Store
 
 ROWS_PER_PAGE = 10
 OTHER_VISITS_PER_ROW = 2

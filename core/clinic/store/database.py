@@ -11,15 +11,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from posterior_pole.clinic.store.connection import TIMEOUT_SECONDS, connect, folded
+from posterior_pole.clinic.store.connection import TIMEOUT_SECONDS, connect
 from posterior_pole.clinic.store.location import make_private, require_local_disk
 from posterior_pole.clinic.store.originals import Originals
 from posterior_pole.clinic.store.purge import needs_purge, purge
 from posterior_pole.clinic.store.upgrade import is_current, remove_expired_copy, upgrade
 from posterior_pole.errors import StoreError
 from posterior_pole.home import home_path
-
-__all__ = ["FILE", "FOLDER", "UNFINISHED", "Database", "Store", "folded", "now"]
 
 FOLDER, FILE, WRITE_LOCK = "clinic", "cases.sqlite", "write.lock"
 UNFINISHED = "unfinished"

@@ -12,7 +12,7 @@ from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.masking import visits_to_show
 from posterior_pole.dashboard.screens.patient import editing
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.state.session import asked_for, open_case, open_patient
+from posterior_pole.dashboard.state.session import id_in_address, open_case, open_patient
 from posterior_pole.dashboard.ui import patient_details
 from posterior_pole.dashboard.ui.badges import case_label, visit_line
 from posterior_pole.dashboard.ui.empty_state import WORKLIST, empty_state
@@ -22,7 +22,7 @@ from posterior_pole.imaging.identity import Eye
 
 
 def show() -> None:
-    patient = find_patient(store(), asked_for("patient") or 0)
+    patient = find_patient(store(), id_in_address("patient") or 0)
     if patient is None:
         editing.show_deletion_outcome()
         empty_state("This patient is not on record", "They were deleted, or the address is wrong.", WORKLIST)

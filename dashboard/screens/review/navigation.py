@@ -10,7 +10,7 @@ from posterior_pole.clinic.review.open_case import OpenCase, open_case
 from posterior_pole.dashboard.components.signoff_form.signoff_form import draft_name
 from posterior_pole.dashboard.screens.review.state import review_state
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.state.session import asked_for, session
+from posterior_pole.dashboard.state.session import id_in_address, session
 from posterior_pole.dashboard.web.previews import preview
 from posterior_pole.errors import PosteriorPoleError
 
@@ -20,7 +20,7 @@ PRELOAD_DELAY_SECONDS = 0.4
 
 def current_case() -> OpenCase | None:
     """Open the case in the page's address, or else the most urgent one."""
-    asked = asked_for("case")
+    asked = id_in_address("case")
     opened = open_case(store(), asked) if asked else None
     if asked and not opened:
         st.toast("That case was deleted, or was a copy of another.")
@@ -57,7 +57,7 @@ def go_back() -> None:
 
 def preload_next(case_id: int) -> None:
     """Decode the next photograph in the background while this one is looked at."""
-    skipped, wanted = review_state().skipped.copy(), session().wanted
+    skipped, wanted = review_state().skipped.copy(), session().worklist_filter
 
     def preload() -> None:
         with suppress(PosteriorPoleError):
@@ -71,7 +71,7 @@ def preload_next(case_id: int) -> None:
 
 
 def _following(case_id: int | None) -> NextCase | None:
-    return next_case(store(), case_id, review_state().skipped, session().wanted)
+    return next_case(store(), case_id, review_state().skipped, session().worklist_filter)
 
 
 def _remember(opened: OpenCase) -> None:

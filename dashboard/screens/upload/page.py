@@ -17,7 +17,7 @@ from posterior_pole.dashboard.screens.upload.file_lists import file_lists
 from posterior_pole.dashboard.screens.upload.shared_ids import shared_ids
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import open_case, rerun_when_changed, session
-from posterior_pole.dashboard.ui.sidebar import sending
+from posterior_pole.dashboard.ui.sidebar import upload_progress
 from posterior_pole.dashboard.ui.text import counted
 
 INTRODUCTION = """\
@@ -61,11 +61,11 @@ def _one_upload(uploads: dict[str, Batch]) -> None:
         st.subheader(f"{summary}, {waiting} still being graded" if waiting else summary, anchor=False)
         unsigned = any(not file.case.signed for file in files if file.case)
         if st.button("Start reviewing", type="primary", icon=":material/play_arrow:", disabled=not unsigned):
-            session().wanted = Filter()
+            session().worklist_filter = Filter()
             open_case()
     with st.container():
         if not uploads[key].arriving:
-            sending(uploads[key])
+            upload_progress(uploads[key])
         file_lists(files)
         shared_ids(list(dict.fromkeys(case.patient for case in cases)))
     if cases and not waiting:  # A table that is still growing would lose what is typed into it.

@@ -19,7 +19,7 @@ def show() -> None:
     if not has_cases(store()):
         empty_state("No cases yet", "Uploaded photographs are listed here, the most urgent first.", UPLOAD)
 
-    wanted = session().wanted = show_filters()
+    wanted = session().worklist_filter = show_filters()
     page_key = f"page-{wanted}"
     page = worklist_page(store(), wanted, st.session_state.get(page_key, 1))
     show_status_counts(page.counts)

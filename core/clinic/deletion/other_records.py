@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from posterior_pole.clinic.records.amendments import Field
 from posterior_pole.clinic.records.merges import merged_into
 from posterior_pole.clinic.records.patients import HAS_CASES, Patient, name_words, select_patients
-from posterior_pole.clinic.store.database import Database, folded
+from posterior_pole.clinic.store.connection import folded
+from posterior_pole.clinic.store.database import Database
 from posterior_pole.imaging.identity import normalise_id
 
 ERASED_FILE_NAME = "file name deleted"

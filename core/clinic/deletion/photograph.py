@@ -1,4 +1,4 @@
-"""Delete an unsigned photograph, and record each deletion. `clinic.deletion` deletes a whole patient."""
+"""Delete an unsigned photograph, and record who made a deletion."""
 
 from posterior_pole.clinic.records.cases import require_case
 from posterior_pole.clinic.records.reviewers import require_reviewer
