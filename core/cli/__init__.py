@@ -1,1 +1,1 @@
-"""The posterior-pole command."""
+"""Each `posterior-pole` command has a module of its name here."""

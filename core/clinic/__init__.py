@@ -1,1 +1,1 @@
-"""A clinic's cases: intake, the worklist, sign-off and records."""
+"""Keep a clinic's cases, from upload through grading and sign-off to export and deletion."""

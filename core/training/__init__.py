@@ -1,1 +1,1 @@
-"""Fitting, calibrating and choosing heads."""
+"""Train models: build Bayesian heads, retrain them, and train the papers' networks."""

@@ -1,1 +1,1 @@
-"""One file per page."""
+"""Each file here gives a page its address, and calls the screen that draws it."""

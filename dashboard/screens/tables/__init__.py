@@ -1,1 +1,1 @@
-"""The Label tables page."""
+"""Draw the Label tables page."""
