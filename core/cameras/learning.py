@@ -1,6 +1,6 @@
 """Learn a camera's dust without labels: a spot at one place in different people's eyes is not disease."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,17 @@ from posterior_pole.cameras.profile import Profile, Speck
 from posterior_pole.cameras.spots import SCALES
 from posterior_pole.cameras.vessels import different_eyes, without_copies
 
+Place = NDArray[np.float64]
+
 FEWEST_PHOTOGRAPHS, MOST_PHOTOGRAPHS = 12, 360
 NEWEST = 48
 """So many of the newest are also searched on their own, where a new speck stands out sooner."""
 FEWEST_PATIENTS = 5
+DARKEST_SPOTS = 30
 MOST_COMPARED = 40
 """So many different eyes prove a speck beyond doubt, and comparing more would only cost time."""
 FALSE_SPECKS = 0.01
-"""The number of specks that chance alone is expected to give in one profile, at most."""
+"""The number of specks that chance alone is expected to give in one search, at most."""
 
 # Lengths are in pixels of the frame.
 SAME_PLACE = 0.9
@@ -41,9 +44,9 @@ def learn_profile(observations: Sequence[Observation]) -> Profile:
     recent = [recent[index] for index in without_copies([one.vessels for one in recent])][-MOST_PHOTOGRAPHS:]
     if len(recent) < FEWEST_PHOTOGRAPHS:
         return Profile(signature, len(recent))
-    specks = _Overlay(recent).specks()
+    specks = _specks_in(recent)
     if len(recent) > NEWEST:
-        specks += [new for new in _Overlay(recent[-NEWEST:]).specks() if not any(map(new.is_at, specks))]
+        specks += [new for new in _specks_in(recent[-NEWEST:]) if not any(map(new.is_at, specks))]
     return Profile(signature, len(recent), tuple(specks))
 
 
@@ -52,58 +55,70 @@ def is_due(learnt_from: int, seen: int) -> bool:
     return seen - learnt_from > min(learnt_from // 4, MOST_PHOTOGRAPHS // 3)
 
 
-class _Overlay:
-    """The spots of many photographs, laid over one another."""
+def _specks_in(observations: Sequence[Observation]) -> list[Speck]:
+    """Search all spots, and then only the darkest, which meet by chance so seldom that a few prove dust."""
+    every_spot = _Overlay(observations)
+    specks: list[Speck] = []
+    for place in [*every_spot.proven_places(), *_Overlay(observations, DARKEST_SPOTS).proven_places()]:
+        speck = every_spot.speck_at(place)
+        if speck and not any(map(speck.is_at, specks)):
+            specks.append(speck)
+    return specks
 
-    def __init__(self, observations: Sequence[Observation]) -> None:
+
+class _Overlay:
+    """The spots of many photographs, or only the `darkest` so many of each, laid over one another."""
+
+    def __init__(self, observations: Sequence[Observation], darkest: int | None = None) -> None:
         self.observations = observations
         self.pixel = float(np.median([one.pixel for one in observations]))
-        self.places = np.concatenate([one.spots.places for one in observations]) / self.pixel
-        self.contrasts = np.concatenate([one.spots.contrasts for one in observations])
-        self.photograph = np.repeat(range(len(observations)), [len(one.spots.places) for one in observations])
+        spots = [one.spots.darkest(darkest) if darkest else one.spots for one in observations]
+        self.places = np.concatenate([some.places for some in spots]) / self.pixel
+        self.contrasts = np.concatenate([some.contrasts for some in spots])
+        self.photograph = np.repeat(range(len(spots)), [len(some.places) for some in spots])
         self.tree = KDTree(self.places, balanced_tree=False)
+        self.by_chance = len(self.places) * np.pi * SAME_PLACE**2 / RETINA_AREA
 
-    def specks(self) -> list[Speck]:
-        """Return each speck, starting with the one that most photographs show."""
+    def proven_places(self) -> Iterator[Place]:
+        """Yield each place at which too many patients have a spot, starting with the most crowded."""
         pairs = self.tree.query_pairs(SAME_PLACE, output_type="ndarray")
         counts = 1 + np.bincount(pairs.ravel(), minlength=len(self.places))
-        average = len(self.places) * np.pi * SAME_PLACE**2 / RETINA_AREA
-        crowded = np.flatnonzero(self._is_beyond_chance(counts, average))
-        found, tried = [], np.zeros(len(self.places), bool)
+        crowded = np.flatnonzero(self._is_beyond_chance(counts, self.by_chance))
+        tried = np.zeros(len(self.places), bool)
         for spot in crowded[np.argsort(-counts[crowded], kind="stable")]:
             if not tried[spot]:
                 tried[self.tree.query_ball_point(self.places[spot], SEPARATION)] = True
-                if speck := self._speck_at(self.places[spot], average):
-                    found.append(speck)
-        return found
+                if self._is_proven(self.places[spot]):
+                    yield self.places[spot]
 
-    def _speck_at(self, start: NDArray[np.float64], average: float) -> Speck | None:
-        spots = self.tree.query_ball_point(start, SAME_PLACE, return_sorted=True)
-        x, y = (self.places[spots].mean(axis=0) * self.pixel).round(6).tolist()
+    def speck_at(self, place: Place) -> Speck | None:
+        """Describe the speck at a proven place, or return None if it is too wide to be dust."""
+        spots = self.tree.query_ball_point(place, SAME_PLACE, return_sorted=True)
         contrasts = np.median(self.contrasts[spots], axis=0)
         if contrasts[-1] > TOO_WIDE * contrasts[:-1].max():
             return None
-        # The disc and the fovea crowd a whole neighbourhood with spots, where dust crowds one place.
-        around = int(self.tree.query_ball_point(start, NEIGHBOURHOOD, return_length=True)) - len(spots)
-        expected = max(average, around * SAME_PLACE**2 / (NEIGHBOURHOOD**2 - SAME_PLACE**2))
-        showing = np.unique(self.photograph[spots])
-        if not self._is_beyond_chance(self._patients_among(showing, (x, y)), expected):
-            return None
-        share, gone_after = self._lifetime(showing)
+        x, y = (self.places[spots].mean(axis=0) * self.pixel).round(6).tolist()
+        share, gone_after = self._lifetime(np.unique(self.photograph[spots]))
         radius = round(_radius(contrasts) * self.pixel, 6)
         return Speck(x, y, radius, tuple(contrasts.round(4).tolist()), round(share, 2), gone_after)
+
+    def _is_proven(self, place: Place) -> bool:
+        spots = self.tree.query_ball_point(place, SAME_PLACE)
+        # The disc and the fovea crowd a whole neighbourhood with spots, where dust crowds one place.
+        around = int(self.tree.query_ball_point(place, NEIGHBOURHOOD, return_length=True)) - len(spots)
+        expected = max(self.by_chance, around * SAME_PLACE**2 / (NEIGHBOURHOOD**2 - SAME_PLACE**2))
+        return bool(self._is_beyond_chance(self._patients_among(self.photograph[spots], place), expected))
 
     def _is_beyond_chance(self, counts: NDArray[np.intp] | int, expected: float) -> NDArray[np.bool_]:
         """Apply a Poisson test to the other spots that join a spot, with Bonferroni's correction."""
         by_chance = pdtrc(np.maximum(counts - 2, 0), expected) * len(self.places)
         return np.asarray((counts >= FEWEST_PATIENTS) & (by_chance < FALSE_SPECKS))
 
-    def _patients_among(self, showing: NDArray[np.intp], place: tuple[float, float]) -> int:
+    def _patients_among(self, showing: NDArray[np.intp], place: Place) -> int:
         """Count the photographs that differ both in their patient and in the retina around a place."""
-        by_patient = {
-            self.observations[index].patient or index: self.observations[index] for index in showing
-        }
-        return len(different_eyes([one.vessels for one in by_patient.values()][-MOST_COMPARED:], place))
+        observations = {index: self.observations[index] for index in np.unique(showing)}
+        by_patient = {one.patient or index: one.vessels for index, one in observations.items()}
+        return len(different_eyes(list(by_patient.values())[-MOST_COMPARED:], tuple(place * self.pixel)))
 
     def _lifetime(self, showing: NDArray[np.intp]) -> tuple[float, int | None]:
         """Return the share of photographs that showed a speck, and the order of the last if it has gone.

@@ -34,6 +34,10 @@ class Spots:
     contrasts: NDArray[np.float64]
     """The curvature at each of `SCALES`, as `(n, 3)`. It is largest at the scale that fits the spot."""
 
+    def darkest(self, count: int) -> "Spots":
+        chosen = np.argsort(-self.contrasts[:, :-1].max(axis=1))[:count]
+        return Spots(self.places[chosen], self.contrasts[chosen])
+
 
 def find_spots(framed: Pixels) -> Spots:
     """Return the spots, with their places in pixels of the frame."""
