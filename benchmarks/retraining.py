@@ -2,7 +2,7 @@
 
 python benchmarks/retraining.py DATA
 
-DATA holds labels.csv and its pictures.
+DATA holds labels.csv with its pictures, and the folder sensor.
 """
 
 import sys
@@ -79,8 +79,8 @@ def five_fold(local: FeatureDataset, test: FeatureDataset, old: FeatureGrader, s
         verdicts.append(comparison.verdict.value)
     worst = min(on_test, key=lambda scored: figures(scored)["referable_auc"])
     rows = {
-        "rahim, before": decided(local, old),
-        "rahim, five-fold": pd.concat(held_out),
+        "sensor, before": decided(local, old),
+        "sensor, five-fold": pd.concat(held_out),
         "test, before": decided(test, old),
         "test, the fold with the lowest AUC": worst,
     }
@@ -152,8 +152,11 @@ def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
 def main(data: Path, scratch: Path) -> None:
     grader, labels = Grader(), read_labels(data / "labels.csv")
     local, test = (
-        FeatureDataset.read(data, labels.query(rows), grader, untracked)[0]
-        for rows in ("source == 'rahim'", "split == 'test' and dr_grade >= 0")
+        FeatureDataset.read(data, table, grader, untracked)[0]
+        for table in (
+            read_labels(data / "sensor/labels.csv"),
+            labels.query("split == 'test' and dr_grade >= 0"),
+        )
     )
     five_fold(local, test, grader, scratch)
     unusable_data(local, grader, scratch)

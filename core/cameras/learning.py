@@ -33,6 +33,8 @@ MARGIN = 1.4
 
 TOO_WIDE = 1.4
 """A spot that is this many times stronger at the widest scale than at the others is anatomy."""
+FAINTEST = 0.008
+"""A speck of less contrast dims the light by under 4% or so, and painting it out gains nothing."""
 GONE_ODDS = 10_000
 CHANCE_SIGHTING = 0.01
 
@@ -92,10 +94,10 @@ class _Overlay:
                     yield self.places[spot]
 
     def speck_at(self, place: Place) -> Speck | None:
-        """Describe the speck at a proven place, or return None if it is too wide to be dust."""
+        """Describe the speck at a proven place, or return None if it is too wide or too faint."""
         spots = self.tree.query_ball_point(place, SAME_PLACE, return_sorted=True)
         contrasts = np.median(self.contrasts[spots], axis=0)
-        if contrasts[-1] > TOO_WIDE * contrasts[:-1].max():
+        if contrasts[-1] > TOO_WIDE * contrasts[:-1].max() or contrasts.max() < FAINTEST:
             return None
         x, y = (self.places[spots].mean(axis=0) * self.pixel).round(6).tolist()
         share, gone_after = self._lifetime(np.unique(self.photograph[spots]))

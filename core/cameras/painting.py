@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from posterior_pole.cameras.observation import Observation
 from posterior_pole.cameras.profile import Profile, Speck
-from posterior_pole.cameras.sensor import transformed
+from posterior_pole.cameras.sensor import Points, transformed
 from posterior_pole.cameras.vessels import GRID
 from posterior_pole.imaging.pixels import Pixels
 
@@ -26,7 +26,7 @@ def specks_shown(profile: Profile, observation: Observation) -> list[Speck]:
     spots = observation.spots
     if not (known and len(spots.places) and profile.signature.has_shape_of(observation.signature)):
         return []
-    distances, nearest = KDTree(spots.places).query([(speck.x, speck.y) for speck in known])
+    distances, nearest = KDTree(spots.places).query(_places(known))
     usual = np.maximum([speck.contrasts for speck in known], 0)
     only_dust = (spots.contrasts[nearest] <= DARKER * usual + NOISE).all(axis=1)
     shown = [known[index] for index in np.flatnonzero((distances <= NEAR * observation.pixel) & only_dust)]
@@ -39,8 +39,7 @@ def specks_shown(profile: Profile, observation: Observation) -> list[Speck]:
 def painted_out(framed: Pixels, observation: Observation, specks: Sequence[Speck]) -> Pixels:
     """Return a copy of the framed pixels, in which each speck is filled in from the retina around it."""
     painted = framed.copy()
-    places = np.array([(speck.x, speck.y) for speck in specks]).reshape(-1, 2)
-    centres = transformed(places, np.linalg.inv(observation.to_sensor).astype(np.float64))
+    centres = transformed(_places(specks), np.linalg.inv(observation.to_sensor).astype(np.float64))
     for (x, y), speck in zip(centres, specks, strict=True):
         radius = speck.radius / observation.pixel
         left, top = (max(0, int(centre - radius - 4)) for centre in (x, y))
@@ -52,8 +51,12 @@ def painted_out(framed: Pixels, observation: Observation, specks: Sequence[Speck
 
 
 def rings(observation: Observation, specks: Sequence[Speck]) -> list[tuple[float, float, float]]:
-    """Return each speck's centre as shares of the upright photograph, and its radius as a share of the
-    longer side."""
-    places = np.array([(speck.x, speck.y) for speck in specks]).reshape(-1, 2)
-    centres = transformed(places, np.linalg.inv(observation.sensor.from_photograph()).astype(np.float64))
+    """Return each speck's x and y as shares of the upright photograph, and its radius of the longer side."""
+    centres = transformed(
+        _places(specks), np.linalg.inv(observation.sensor.from_photograph()).astype(np.float64)
+    )
     return [(x, y, speck.radius) for (x, y), speck in zip(centres.tolist(), specks, strict=True)]
+
+
+def _places(specks: Sequence[Speck]) -> Points:
+    return np.array([(speck.x, speck.y) for speck in specks]).reshape(-1, 2)

@@ -55,7 +55,7 @@ class Sensor:
 
 
 def transformed(points: Points, transform: Transform) -> Points:
-    return points @ transform[:2, :2].T + transform[:2, 2]
+    return np.asarray(points @ transform[:2, :2].T + transform[:2, 2])
 
 
 def scale_of(transform: Transform) -> float:

@@ -57,7 +57,7 @@ def different_eyes(patterns: Sequence[Pattern], place: tuple[float, float]) -> l
     circles = np.outer(RINGS, np.exp(2j * np.pi * np.arange(ANGLES) / ANGLES)) + GRID * complex(*place)
     x, y = circles.real.astype(np.float32), circles.imag.astype(np.float32)
     rings = np.array([cv2.remap(one.astype(np.float32), x, y, cv2.INTER_LINEAR) for one in patterns])
-    rings /= np.linalg.norm(rings, axis=(1, 2), keepdims=True) + 1e-6
+    rings = rings / (np.linalg.norm(rings, axis=(1, 2), keepdims=True) + 1e-6)
     spectra = np.fft.rfft(rings).transpose(2, 0, 1)
     at_each_turn = np.fft.irfft(spectra @ spectra.conj().transpose(0, 2, 1), axis=0)
     return _unlike(at_each_turn.max(axis=0) >= SAME_EYE)

@@ -65,13 +65,13 @@ class FeatureDataset:
                 continue
             features[row], extractor = embedding.features, embedding.extractor
             kept.append(row)
-            cameras.append(embedding.camera and embedding.camera.to_json())
+            cameras.append(embedding.camera.to_json() if embedding.camera else None)
             flaws.append(embedding.flaws)
             hashes.append(embedding.perceptual_hash)
             for task, drawn in (predictor.pixel_draws(embedding) if predictor else {}).items():
                 draws[task].append(drawn)
         pixel_draws = {task: np.array(drawn) for task, drawn in draws.items()}
-        table = table.iloc[kept].assign(**{CAMERA: pd.array(cameras, "str")})
+        table = table.iloc[kept].assign(**{CAMERA: np.array(cameras, object)})
         return cls(table, features[kept], flaws, stack(hashes), pixel_draws, extractor), errors
 
     @classmethod

@@ -17,7 +17,10 @@ def rename_camera(store: Store, camera_id: int, name: str) -> None:
         raise EntryError(f"Give the camera a name of at most {LONGEST_NAME} characters.")
     with store.writing() as database:
         _require_cameras(database, camera_id)
-        query = "SELECT 1 FROM cameras WHERE folded(name) = folded(?) AND id != ?"
+        query = """
+            SELECT 1 FROM cameras c JOIN picture_formats f ON c.id = camera_id
+            JOIN observations ON f.id = format_id WHERE folded(name) = folded(?) AND c.id != ?
+        """
         if database.execute(query, [name, camera_id]).fetchone():
             raise EntryError("Another camera has this name. Choose another, or merge the two.")
         database.execute("UPDATE cameras SET name = ?, confirmed = 1 WHERE id = ?", [name, camera_id])

@@ -58,7 +58,7 @@ def _split_dialog(camera: Camera) -> None:
         }
         with st.form("split-by-format", border=False):
             chosen = st.selectbox(
-                "These pictures are from another camera", list(labels), format_func=labels.get
+                "These pictures are from another camera", list(labels), format_func=lambda key: labels[key]
             )
             if st.form_submit_button("Split them off", type="primary"):
                 attempt(lambda: split_off_format(store(), camera.id, chosen))
