@@ -101,8 +101,8 @@ def test_one_patient_counts_once_however_unlike_the_photographs_are():
 
 
 def test_no_more_than_the_stated_share_is_painted():
-    grid = [(x, y) for x in range(130, 470, 22) for y in range(60, 350, 22)]
-    dirty = tuple(place for place in grid if np.hypot(*np.subtract(place, CENTRE)) < 190)
+    grid = [(x, y) for x in range(110, 480, 32) for y in range(25, 380, 32)]
+    dirty = tuple(place for place in grid if np.hypot(*np.subtract(place, CENTRE)) < 205)
     shadow = eye(0, dust=dirty).astype(np.float32) / np.maximum(eye(0, dust=()), 1)
     pictures = [(eye(seed, dust=()) * shadow).astype(np.uint8) for seed in range(14)]
     profile = learnt(map(Photograph, pictures))

@@ -18,11 +18,14 @@ from posterior_pole.clinic.cameras.dust import dust_rings
 from posterior_pole.clinic.cameras.monitoring import Group, Shares, has_shifted, history, notices
 from posterior_pole.clinic.cameras.registry import cameras
 from posterior_pole.clinic.grading.activation import preview_activation
+from posterior_pole.clinic.grading.active_model import model_stack
+from posterior_pole.clinic.grading.camera_models import CameraModels
 from posterior_pole.clinic.grading.dust_effects import thresholds_set_with_dust
 from posterior_pole.clinic.grading.features import refresh_features
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.worker import grade_waiting, keep_cameras_current
+from posterior_pole.clinic.review.cleared_by_dust import cleared_by_dust
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import save_settings, settings
@@ -78,6 +81,17 @@ def test_open_cases_are_graded_again_once_dust_is_known_and_signed_ones_stay(sto
     # A copy with other tags is known as one, though the first was stored before any dust was painted.
     assert len(graded(files(eyes(1), "again/", make="Other"))) == len(graded(files(eyes(2), orientation=0)))
     assert len(cases()) == 12
+
+
+@pytest.mark.slow
+def test_open_cases_that_become_routine_without_their_dust_are_listed(store, data, graded, cases, grader):
+    paths = sorted((data / "sensor").glob("*.jpg"))[:40]
+    before = graded({path.name: path.read_bytes() for path in paths[:10]})
+    graded({path.name: path.read_bytes() for path in paths[10:]})
+    settle(store, grader)
+    routine = {case.id for case in cases() if case.model_says is Decision.ROUTINE}
+    loosened = {case.id for case in before if case.model_says is not Decision.ROUTINE} & routine
+    assert {case.id for case in cleared_by_dust(store, cameras(store)[0])} == loosened != set()
 
 
 def test_the_cases_of_an_upgraded_store_get_their_cameras(tmp_path):
@@ -137,6 +151,11 @@ def test_a_retrained_model_grades_only_the_cameras_that_it_was_compared_on(store
     with_thresholds = f"{grader.name}+thresholds-1 (Winter)"
     assert [one.model for one in results(store, cases())] == [retrained.name, with_thresholds]
     assert promised == {case.id: case.model_says for case in cases()}
+
+    originals = [store.originals.path(case.file) for case in cases()]
+    models = CameraModels(store, retrained, model_stack(store))
+    outcomes = models.outcomes_of_files(originals, retrained.embed(originals))
+    assert [one.model for one in outcomes] == [retrained.name, grader.name]
 
     merge_cameras(store, first.id, second.id)
     grade_waiting(store, retrained)
