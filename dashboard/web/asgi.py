@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from posterior_pole.access import allowed_hosts, required_secret
 from posterior_pole.dashboard.ui.errors import show_error
 from posterior_pole.dashboard.web.credentials import Credentials
+from posterior_pole.dashboard.web.late_timers import LateTimerMiddleware
 from posterior_pole.dashboard.web.launch import announced
 from posterior_pole.dashboard.web.same_origin import SameOriginMiddleware
 from posterior_pole.dashboard.web.sign_in import SignInMiddleware
@@ -50,7 +51,7 @@ def app_arguments(
         "script_path": Path(__file__).parents[1] / script,
         "lifespan": lifespan,
         "routes": routes,
-        "middleware": [Middleware(add_access_checks)],
+        "middleware": [Middleware(add_access_checks), Middleware(LateTimerMiddleware)],
         "on_script_error": show_error,
     }
 
