@@ -10,14 +10,15 @@ EARLIEST = date(2000, 1, 1)
 """An earlier date is a date of birth, or comes from a camera whose clock was never set."""
 
 _PLACEHOLDER_WORDS = (
-    "anon|anonym|anonyme|anonymous|anonymi[sz]ed|anonymisiert|an[oó]nimo|pseudonymi[sz]ed"
+    "anon|anonym|anonyme|anonymous|anonymi[sz](?:ed|é)|anonymisiert|an[oóô]nim[oa]|anonimiz(?:ado|zato)"
+    "|anoniem|pseudonymi[sz]ed|erased|omitted|suppressed|stripped|scrubbed|blank|unavailable"
     "|unk|unknown|unbekannt|inconnu|desconocido|onbekend|unidentified|unnamed|unspecified|unassigned|undefined"
     "|removed|deleted|deid|deidentified|redacted|withheld|blinded|masked|hidden|confidential"
     "|none|null|empty|missing|default|dummy|test|demo|temp|tbd|pending|placeholder"
-    "|no(?:id|name)|not(?:available|applicable|known|provided|given|set|specified)"
+    "|no(?:id|name)|not(?:available|applicable|known|provided|given|recorded|stated|set|specified)"
     "|patient|id|mrn|name|firstname|lastname|surname|(?:john|jane)doe|doe(?:john|jane)"
 )
-_PLACEHOLDER = re.compile(rf"(?:{_PLACEHOLDER_WORDS})+|na|nan|nil|x*")
+_PLACEHOLDER = re.compile(rf"(?:{_PLACEHOLDER_WORDS})+|na|nn|nan|nil|x*")
 _PLACEHOLDER_BIRTH_DATES = {"1858-11-17", "1899-12-30", "1900-01-01", "1901-01-01"}
 _DATE = re.compile(r"(\d{4})(?:([-.:/]?)(\d\d)(?:\2(\d\d))?)?")
 

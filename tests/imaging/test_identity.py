@@ -124,6 +124,7 @@ def tagged(**tags):
         *("", "-", "0000", "99999999", "XXXX", "ANON", "Anonymous", "Anonymized^Patient", "unknown", "UNK"),
         *("REMOVED", "[removed]", "DEIDENTIFIED", "De-identified", "REDACTED", "N/A", "No Name", "NO_ID"),
         *("Not available", "Doe^John", "Test^Patient", "Lastname^Firstname", "PatientID", "Unbekannt"),
+        *("NOT RECORDED", "UNAVAILABLE", "Suppressed", "Anonymisé", "ANONIMIZADO", "N.N."),
     ],
 )
 def test_a_placeholder_is_no_id_name_or_issuer(text):
