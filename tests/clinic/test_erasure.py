@@ -7,8 +7,8 @@ import pytest
 from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.pdf import report
-from posterior_pole.clinic.records.amendments import amendments
-from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.amendments import amendments, former_patients
+from posterior_pole.clinic.records.cases import find_case, select_cases
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from posterior_pole.clinic.records.duplicates import possible_duplicates
 from posterior_pole.clinic.records.merges import (
@@ -149,3 +149,40 @@ def test_the_other_patients_pdf_and_csv_no_longer_name_the_deleted_one(store, gr
     assert mentions() == [True, True]
     delete_patient(store, moved.patient.id, "Me")
     assert mentions() == [False, False]
+
+
+def test_a_released_id_that_was_given_out_again_is_traced_to_whoever_had_it_then(tmp_path):
+    patients = [
+        (1, "MRN11111", "mrn11111"),
+        (2, "MRN22222", "mrn22222"),
+        (3, "503", "503"),
+        (4, "503 (2)", "503"),
+    ]
+    changes = ["1 to MRN11111", "1 to MRN22222", "503 (2) to 503"]
+    (tmp_path / "clinic").mkdir()
+    with closing(sqlite3.connect(tmp_path / "clinic" / "cases.sqlite")) as database, database:
+        database.executescript(f"{MIGRATIONS[0].read_text('utf-8')}; PRAGMA user_version = 1")
+        database.executemany(
+            "INSERT INTO patients VALUES (?1, ?2, lower(?2), ?3, '', '', 0.5, NULL)", patients
+        )
+        for day, name in enumerate(["1_L.jpg", "1_L.jpg", "503_L.jpg", "503_L.jpg"], 1):
+            values = {"day": day, "name": name, "at": f"2025-03-0{day}T10:00:00+01:00"}
+            for statement in (
+                "INSERT INTO cases (patient_id, name, digest, file, taken, dated, origin)"
+                " VALUES (:day, :name, :day, :day, '2025-03-04', 1, :day)",
+                "INSERT INTO batches (key, at, latest) VALUES (:day, :at, :at)",
+                "INSERT INTO arrivals (batch, name, fate, remark, case_id)"
+                " VALUES (:day, :name, 'stored', '', :day)",
+            ):
+                database.execute(statement, values)
+        for day, change in enumerate(changes, 1):
+            row = [day, f"2025-03-0{day}T11:00:00+01:00", f"patient changed from {change}"]
+            database.execute("INSERT INTO amendments VALUES (NULL, ?, ?, '', ?)", row)
+    store = Store(tmp_path)
+    assert [former_patients(store, case_id) for case_id in (1, 2, 3)] == [[], [], []]
+    for patient_id in (2, 4):
+        delete_patient(store, patient_id, "Me")
+    assert [(find_case(store, case_id).name, *history(store, case_id)) for case_id in (1, 3)] == [
+        ("1_L.jpg", "patient changed from 1 to MRN11111"),
+        ("503_L.jpg", "patient changed from 503 (2) to 503"),
+    ]

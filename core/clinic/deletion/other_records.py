@@ -16,7 +16,7 @@ SIDES = ("old", "new")
 
 @dataclass(frozen=True)
 class Mentions:
-    """Every normalised ID and every name that a patient has had, in their own and in merged records."""
+    """These are all the normalised IDs and names that a patient has had, also in merged records."""
 
     source_ids: set[str]
     names: set[str]
@@ -96,7 +96,10 @@ def _erase_file_names(database: Database, patient_id: int, mentions: Mentions) -
 def _erase_values(database: Database, side: str, records: list[Patient], mentions: Mentions) -> None:
     """Erase the patient's own values, and their ID or name where it was entered for somebody else."""
     record_ids = {record.id for record in records}
-    identifiers = {normalise_id(record.identifier) for record in records}
+    # A numbered ID, such as "503 (2)", is given out again, so it means nobody in another's history.
+    identifiers = {record.source_id for record in records} & {
+        normalise_id(record.identifier) for record in records
+    }
     rows = database.execute(
         f"SELECT a.id, a.field, a.{side}_value AS value, p.id AS owner, p.code, p.name FROM amendments a"
         f" LEFT JOIN patients p ON p.id = a.{side}_patient_id"

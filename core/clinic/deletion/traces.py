@@ -25,7 +25,7 @@ class Traces:
     """These are the IDs, names and photographs by which one patient can be recognised."""
 
     mentions: Mentions
-    """An ID or name that another patient on record shares is left out."""
+    """It leaves out any name that another patient has, and any ID that another has or once had."""
     digests: set[str]
     sizes: set[int]
     perceptual_hashes: NDArray[np.uint8]
@@ -34,7 +34,14 @@ class Traces:
     def of(cls, store: Store, database: Database, patient_id: int, mentions: Mentions) -> Self:
         others = select_patients(database, f"p.id != ? AND {HAS_CASES}", [patient_id])
         other_names = {tuple(name_words(other.name)) for other in others}
-        identifiers = mentions.source_ids - {other.source_id for other in others}
+        former_ids = database.execute(
+            "SELECT old_value FROM amendments JOIN patients p ON p.id = old_patient_id"
+            f" WHERE field = 'patient' AND old_value != '' AND p.id != ? AND {HAS_CASES}",
+            [patient_id],
+        )
+        identifiers = mentions.source_ids.difference(
+            (other.source_id for other in others), (normalise_id(value) for (value,) in former_ids)
+        )
         cases = database.execute(
             "SELECT digest, file, flaws, likeness FROM cases LEFT JOIN features ON case_id = id"
             " WHERE patient_id = ?",

@@ -5,6 +5,7 @@ import re
 import sqlite3
 import unicodedata
 
+_LONG_ID = 6
 _DROP_UNUSED_PATIENTS = """DELETE FROM patients WHERE id IN ({})
     AND NOT EXISTS (SELECT 1 FROM cases WHERE patient_id = patients.id)
     AND NOT EXISTS (SELECT 1 FROM amendments WHERE old_patient_id = patients.id)
@@ -64,14 +65,38 @@ def migrate(database: sqlite3.Connection) -> None:
     database.execute("ALTER TABLE amendments DROP COLUMN change")
 
 
+class _Holders:
+    """This finds who had an ID at an earlier time. IDs such as "1" and "503 (2)" are given out again."""
+
+    def __init__(self, database: sqlite3.Connection, patients: list[sqlite3.Row]) -> None:
+        self._latest: dict[str, int] = {row["key"]: row["id"] for row in patients if row["key"]}
+        self._never_reused = {
+            row["key"] for row in patients if row["key"] == row["stem"] and len(row["code"]) >= _LONG_ID
+        }
+        first_uploads = database.execute(
+            "SELECT patient_id, min(julianday(b.at)) FROM cases c JOIN arrivals a ON a.case_id = c.id"
+            " JOIN batches b ON b.key = a.batch GROUP BY patient_id"
+        )
+        self._first_upload: dict[int, float] = dict(map(tuple, first_uploads))
+
+    def trace(self, identifier: str, at: float, otherwise: int) -> int:
+        """Return the ID's latest holder, unless they came after this time. Call it for later times first."""
+        key = unicodedata.normalize("NFC", " ".join(identifier.split())).casefold()
+        holder = self._latest.setdefault(key, otherwise)
+        if key not in self._never_reused and self._first_upload.get(holder, at) > at:
+            self._latest[key] = otherwise
+        return self._latest[key]
+
+
 def _parse_amendments(database: sqlite3.Connection) -> None:
     """Work backwards from today's records, so that a former ID is traced to the patient who had it."""
-    patients = database.execute("SELECT id, key, code, name FROM patients").fetchall()
+    patients = database.execute("SELECT id, key, stem, code, name FROM patients").fetchall()
     known_values = {row[column] for row in patients for column in ("code", "name")}
-    patient_by_key = {row["key"]: row["id"] for row in patients if row["key"]}
+    holders = _Holders(database, patients)
     patient_of_case = dict(map(tuple, database.execute("SELECT id, patient_id FROM cases")))
-    rows = database.execute("SELECT id, case_id, at, change FROM amendments ORDER BY id DESC").fetchall()
-    for (case_id, _), saved_together in itertools.groupby(rows, lambda row: (row["case_id"], row["at"])):
+    query = "SELECT id, case_id, julianday(at) AS at, change FROM amendments ORDER BY id DESC"
+    rows = database.execute(query).fetchall()
+    for (case_id, at), saved_together in itertools.groupby(rows, lambda row: (row["case_id"], row["at"])):
         changes = {row["id"]: _parse(row["change"], known_values) for row in saved_together}
         new_patient = old_patient = patient_of_case[case_id]
         owners = {}
@@ -79,7 +104,7 @@ def _parse_amendments(database: sqlite3.Connection) -> None:
             if field == "patient":
                 new_patient = old_patient
                 if old:
-                    old_patient = patient_by_key.setdefault(_key(old), new_patient)
+                    old_patient = holders.trace(old, at, otherwise=new_patient)
                 owners[amendment_id] = (old_patient, new_patient)
         patient_of_case[case_id] = old_patient
         for amendment_id, (field, old, new) in changes.items():
@@ -97,7 +122,3 @@ def _parse(change: str, known_values: set[str]) -> tuple[str, str, str]:
     splits = [(values[: gap.start()], values[gap.end() + 1 :]) for gap in re.finditer(" to(?= )", values)]
     old, new = max(splits, key=lambda split: len(known_values.intersection(split)))
     return field, "" if old == "none" else old, "" if new == "none" else new
-
-
-def _key(identifier: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(identifier.split())).casefold()
