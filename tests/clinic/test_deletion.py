@@ -18,6 +18,7 @@ from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.intake.upload_log import logged_uploads
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
+from posterior_pole.clinic.records.merges import ConfirmationNeededError, merge_patients
 from posterior_pole.clinic.retraining.datasets import dataset_of
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.clinic.store.database import Store
@@ -124,7 +125,8 @@ def test_a_table_that_was_never_read_loses_the_patient_too(store, add):
     assert (len(table.files()), all_cases(store)) == (4, [case])
 
     table.job.write(State(ended=True, trouble="labels.csv, row 2: patient is 'AB123456'"))
-    delete_patient(store, case.patient.id, "Me")
+    deletion = delete_patient(store, case.patient.id, "Me")
+    assert deletion.tables_without_labels == [table.name]
     assert [file.name for file in table.files()] == ["other.jpg"]
     assert holding(store.folder, b"AB123456") == []
 
@@ -154,6 +156,25 @@ def test_another_records_photograph_that_names_the_patient_is_reported(store, ad
     add("AB123456 macula.jpg", "routine")
     deletion = delete_patient(store, add("AB123456_L.jpg").patient.id, "Me")
     assert deletion.mentioning_cases == ["AB123456 macula.jpg"]
+
+
+def test_an_id_that_others_also_once_had_stays_in_their_upload_log(store, add):
+    for day in ("monday", "tuesday"):
+        case = add(f"{day}/1_L.jpg", batch=day)
+        amend_patient(store, case.patient.id, f"MRN-{day}", "", "Me")
+    delete_patient(store, case.patient.id, "Me")
+    assert [upload.name for upload in logged_uploads(store, "monday")] == ["monday/1_L.jpg"]
+
+
+@pytest.mark.parametrize("deleted", [0, 1])
+def test_a_merge_in_another_tab_stops_a_deletion_of_either_record(store, add, deleted):
+    source, target = seen = add("1_L.jpg"), add("2_L.jpg")
+    with pytest.raises(ConfirmationNeededError) as needed:
+        amend_patient(store, source.patient.id, "2", "", "Me")
+    merge_patients(store, needed.value.proposal, "Me")
+    with pytest.raises(EntryError, match="changed meanwhile"):
+        delete_patient(store, seen[deleted].patient.id, "Me", {seen[deleted].id})
+    assert [case.patient.id for case in all_cases(store)] == [target.patient.id] * 2
 
 
 def test_a_deletion_needs_a_name_and_is_recorded(store, add):

@@ -6,7 +6,7 @@ from posterior_pole import Upload
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.amendments import amendments
 from posterior_pole.clinic.records.cases import select_cases
-from posterior_pole.clinic.records.corrections import amend_case
+from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from support import diseased, encoded, retina
 
 
@@ -137,3 +137,17 @@ def test_after_a_deletion_the_page_says_what_must_still_be_checked(send, open_pa
     click(tab, "Delete")
     click(tab, "Delete permanently")
     assert "scan of XQ4242.jpg is in another record" in words(tab.warning)
+
+
+@pytest.mark.parametrize(("action", "answer"), [("ID and name", "Save"), ("Delete", "Delete permanently")])
+def test_a_dialog_does_not_override_what_another_tab_changed_meanwhile(
+    store, send, open_page, action, answer
+):
+    send("1_L")
+    tab = open_page("patient", reviewer="Tester", patient=1)
+    click(tab, action)
+    amend_patient(store, 1, "2", "", "Colleague")
+    send("2_R")
+    click(tab, answer)
+    assert "meanwhile" in words(tab.error)
+    assert identifiers(store) == ["2", "2"]

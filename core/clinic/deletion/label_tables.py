@@ -25,7 +25,7 @@ from posterior_pole.labels.spreadsheets import all_rows
 
 
 class TableErasure:
-    """Find what one table holds of a patient. Nothing changes until `carry_out` is called."""
+    """This finds what one table holds of a patient. Nothing changes until `carry_out` is called."""
 
     def __init__(self, table: UploadedTable, traces: Traces) -> None:
         self.table, self._distinctive, self._root = table, traces.distinctive, table.folder / FILES
@@ -39,7 +39,9 @@ class TableErasure:
             self._find_rows(table.load_dataset(), traces)
         spreadsheets = {file for file in files if file.suffix.lower() in SPREADSHEETS}
         if self._files or any(map(self._has_row, spreadsheets)):
-            self._files |= spreadsheets  # A workbook cannot be rewritten, and its labels have been read.
+            self._files |= spreadsheets  # A workbook cannot be rewritten without the patient's rows.
+        self.loses_labels = bool(spreadsheets & self._files) and not table.job.succeeded
+        """A table that has been read keeps its other labels, and no longer needs its spreadsheet."""
         if self._files and table.job.running:
             raise EntryError(
                 f"The label table {table.name} holds this patient, and is still being read. "

@@ -10,9 +10,11 @@ from posterior_pole.clinic.deletion.photograph import record_deletion
 from posterior_pole.clinic.deletion.retraining import erase_from_job_messages, erase_from_training_histories
 from posterior_pole.clinic.deletion.traces import Traces
 from posterior_pole.clinic.deletion.uploads import erase_from_moved_originals, erase_from_uploads
+from posterior_pole.clinic.records.amendments import case_ids_of
 from posterior_pole.clinic.records.reviewers import require_reviewer
 from posterior_pole.clinic.retraining.label_tables import uploaded_tables
 from posterior_pole.clinic.store.database import Database, Store
+from posterior_pole.errors import EntryError
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Deletion:
     """This says what a deletion changed beyond the patient's record, and what a person must still check."""
 
     changed_tables: list[str]
+    tables_without_labels: list[str]
     doubtful_tables: list[str]
     """Each has a patient with the same short ID, but none of this patient's photographs."""
     mentioning_cases: list[str]
@@ -29,6 +32,11 @@ class Deletion:
     def notes(self) -> list[str]:
         return [
             *(f"The patient was also removed from the label table {name}." for name in self.changed_tables),
+            *(
+                f"The label table {name} had not been read, and has lost its spreadsheet. "
+                "Upload that again, without this patient."
+                for name in self.tables_without_labels
+            ),
             *(
                 f"The label table {name} has a patient with the same ID, who may be somebody else. "
                 "If it is the same person, remove that table."
@@ -42,10 +50,17 @@ class Deletion:
         ]
 
 
-def delete_patient(store: Store, patient_id: int, reviewer: str) -> Deletion:
-    """Delete the patient. The record goes last, so a deletion that fails part of the way can be repeated."""
+def delete_patient(
+    store: Store, patient_id: int, reviewer: str, seen_case_ids: set[int] | None = None
+) -> Deletion:
+    """Delete the patient. The record goes last, so a deletion that fails part of the way can be repeated.
+
+    If `seen_case_ids` gives the cases that the reviewer saw, a record that has changed since is not deleted.
+    """
     reviewer = require_reviewer(reviewer)
     with store.writing() as database:
+        if seen_case_ids is not None and seen_case_ids != set(case_ids_of(database, patient_id)):
+            raise EntryError("This patient's photographs have changed meanwhile. Cancel, and check them.")
         traces = Traces.of(store, database, patient_id, erase_from_other_records(database, patient_id))
         tables = [TableErasure(table, traces) for table in uploaded_tables(store)]
         photographs = database.execute("DELETE FROM cases WHERE patient_id = ?", [patient_id]).rowcount
@@ -54,6 +69,7 @@ def delete_patient(store: Store, patient_id: int, reviewer: str) -> Deletion:
         record_deletion(database, reviewer, photographs)
         deletion = Deletion(
             [erasure.table.name for erasure in tables if erasure.holds_patient],
+            [erasure.table.name for erasure in tables if erasure.loses_labels],
             [erasure.table.name for erasure in tables if erasure.may_hold_patient],
             _mentioning_cases(database, traces),
         )

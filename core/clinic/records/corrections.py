@@ -6,6 +6,7 @@ from posterior_pole.clinic.records.amendments import Field, case_ids_of, reassig
 from posterior_pole.clinic.records.cases import Case, require_case
 from posterior_pole.clinic.records.merges import ConfirmationNeededError, merge_one_case, propose_merge
 from posterior_pole.clinic.records.patients import (
+    Patient,
     add_patient,
     claim_identifier,
     patient_with_identifier,
@@ -65,14 +66,19 @@ def amend_case(
         )
 
 
-def amend_patient(store: Store, patient_id: int, identifier: str, name: str, reviewer: str) -> None:
+def amend_patient(
+    store: Store, patient_id: int, identifier: str, name: str, reviewer: str, *, seen: Patient | None = None
+) -> None:
     """Set a patient's ID and name. Another patient's ID raises `ConfirmationNeededError` instead.
 
     That error holds the proposal to pass to `merge_patients`, once the reviewer has compared the two.
+    If `seen` gives the patient as the reviewer saw them, a change made since is not overwritten.
     """
     reviewer = require_reviewer(reviewer)
     with store.writing() as database:
         old = require_patient(database, patient_id)
+        if seen and (seen.identifier, seen.name) != (old.identifier, old.name):
+            raise EntryError("Somebody has changed this ID or name meanwhile. Cancel, and check them again.")
         if normalise_id(identifier) != normalise_id(old.identifier):
             other = patient_with_identifier(database, _require_identifier(identifier))
             if other and case_ids_of(database, other.id):

@@ -30,7 +30,7 @@ def id_and_name(patient: Patient) -> None:
 
     def save(reviewer: str) -> None:
         try:
-            amend_patient(store(), patient.id, entered["identifier"], entered["name"], reviewer)
+            amend_patient(store(), patient.id, entered["identifier"], entered["name"], reviewer, seen=patient)
         except ConfirmationNeededError as needed:
             ask_next(_key(patient), merge_confirmation(needed.proposal))
 
@@ -38,15 +38,15 @@ def id_and_name(patient: Patient) -> None:
         ask(_key(patient), Confirmation("Change the ID or name", fields, "Save", save))
 
 
-def delete_button(patient: Patient, photographs: int) -> None:
+def delete_button(patient: Patient, case_ids: set[int]) -> None:
     def delete(reviewer: str) -> None:
-        st.session_state[DELETION_NOTES] = delete_patient(store(), patient.id, reviewer).notes
+        st.session_state[DELETION_NOTES] = delete_patient(store(), patient.id, reviewer, case_ids).notes
         forget_previews()
         session().last_signed = ""
 
     if st.button("Delete", icon=":material/delete:"):
         warning = (
-            f"{title(patient)} will be deleted, with {counted(photographs, 'photograph')} and every result "
+            f"{title(patient)} will be deleted, with {counted(len(case_ids), 'photograph')} and every result "
             "and sign-off. Their pictures and rows in uploaded label tables are removed too. "
             "This cannot be undone."
         )

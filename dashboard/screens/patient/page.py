@@ -34,7 +34,7 @@ def show() -> None:
         st.title(patient_details.title(patient), anchor=False)
         if visits:
             editing.id_and_name(patient)
-        editing.delete_button(patient, sum(len(visit.cases) for visit in visits))
+        editing.delete_button(patient, {case.id for visit in visits for case in visit.cases})
     _demographics(patient)
     patient_details.placeholder_warning(patient)
     patient_details.possible_duplicate(patient)
