@@ -128,7 +128,10 @@ def timed(data: Path, grader: Grader) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         full = sorted(repeated(sorted((data / "camera").glob("*.jpg")), 100, Path(scratch, "full")).iterdir())
-        for name, files in (("sensor", list(sensor_labels(data)["file"])), ("4288 x 2848", full)):
+        for name, files in (
+            ("sensor", list(sensor_labels(data)["file"])),
+            ("4288 x 2848, five times each", full),
+        ):
             seconds = {False: 0.0, True: 0.0}
             all(grader.grade_all(files[:8]))
             for learn_dust in (False, True, True, False):

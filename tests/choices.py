@@ -13,4 +13,4 @@ def activate(store, model):
 
 
 def roll_back(store):
-    change_model(store, preview_roll_back(store), "Me")
+    change_model(store, preview_roll_back(store), "Me", "For a test")

@@ -54,17 +54,18 @@ def learn_profile(observations: Sequence[Observation]) -> Profile:
 
 def is_due(learnt_from: int, seen: int) -> bool:
     """Return whether a long run has brought enough photographs for learning again to repay its time."""
-    return seen - learnt_from > min(learnt_from // 4, MOST_PHOTOGRAPHS // 3)
+    return seen - learnt_from > min(learnt_from // 2, MOST_PHOTOGRAPHS // 3)
 
 
 def _specks_in(observations: Sequence[Observation]) -> list[Speck]:
     """Search all spots, and then only the darkest, which meet by chance so seldom that a few prove dust."""
     every_spot = _Overlay(observations)
     specks: list[Speck] = []
-    for place in [*every_spot.proven_places(), *_Overlay(observations, DARKEST_SPOTS).proven_places()]:
-        speck = every_spot.speck_at(place)
-        if speck and not any(map(speck.is_at, specks)):
-            specks.append(speck)
+    for overlay in (every_spot, _Overlay(observations, DARKEST_SPOTS)):
+        for place in overlay.crowded_places():
+            speck = every_spot.speck_at(place)
+            if speck and not any(map(speck.is_at, specks)) and overlay.is_proven(place):
+                specks.append(speck)
     return specks
 
 
@@ -81,8 +82,8 @@ class _Overlay:
         self.tree = KDTree(self.places, balanced_tree=False)
         self.by_chance = len(self.places) * np.pi * SAME_PLACE**2 / RETINA_AREA
 
-    def proven_places(self) -> Iterator[Place]:
-        """Yield each place at which too many patients have a spot, starting with the most crowded."""
+    def crowded_places(self) -> Iterator[Place]:
+        """Yield each place that has more spots than chance would give it, starting with the most crowded."""
         pairs = self.tree.query_pairs(SAME_PLACE, output_type="ndarray")
         counts = 1 + np.bincount(pairs.ravel(), minlength=len(self.places))
         crowded = np.flatnonzero(self._is_beyond_chance(counts, self.by_chance))
@@ -90,21 +91,23 @@ class _Overlay:
         for spot in crowded[np.argsort(-counts[crowded], kind="stable")]:
             if not tried[spot]:
                 tried[self.tree.query_ball_point(self.places[spot], SEPARATION)] = True
-                if self._is_proven(self.places[spot]):
-                    yield self.places[spot]
+                yield self.places[spot]
 
     def speck_at(self, place: Place) -> Speck | None:
-        """Describe the speck at a proven place, or return None if it is too wide or too faint."""
+        """Describe the speck at a place, or return None if it is too rare, too wide or too faint."""
         spots = self.tree.query_ball_point(place, SAME_PLACE, return_sorted=True)
-        contrasts = np.median(self.contrasts[spots], axis=0)
+        showing, contrasts = np.unique(self.photograph[spots]), np.median(self.contrasts[spots], axis=0)
+        if len(showing) < FEWEST_PATIENTS:
+            return None
         if contrasts[-1] > TOO_WIDE * contrasts[:-1].max() or contrasts.max() < FAINTEST:
             return None
         x, y = (self.places[spots].mean(axis=0) * self.pixel).round(6).tolist()
-        share, gone_after = self._lifetime(np.unique(self.photograph[spots]))
+        share, gone_after = self._lifetime(showing)
         radius = round(_radius(contrasts) * self.pixel, 6)
         return Speck(x, y, radius, tuple(contrasts.round(4).tolist()), round(share, 2), gone_after)
 
-    def _is_proven(self, place: Place) -> bool:
+    def is_proven(self, place: Place) -> bool:
+        """Return whether enough different patients have a spot at a place."""
         spots = self.tree.query_ball_point(place, SAME_PLACE)
         # The disc and the fovea crowd a whole neighbourhood with spots, where dust crowds one place.
         around = int(self.tree.query_ball_point(place, NEIGHBOURHOOD, return_length=True)) - len(spots)

@@ -76,8 +76,12 @@ def _merged(fine: Spots, coarse: Spots) -> Spots:
 
 def _smaller_curvature(plane: Plane) -> Plane:
     """Return the smaller eigenvalue of the Hessian at each pixel."""
-    xx, yy, xy = (cv2.Sobel(plane, -1, dx, dy, ksize=3, scale=0.25) for dx, dy in ((2, 0), (0, 2), (1, 1)))
-    return np.asarray((xx + yy) / 2 - cv2.magnitude((xx - yy) / 2, xy), np.float32)
+    # The Sobel kernels have a gain of 4, and the formula wants half of the first two.
+    xx, yy = (cv2.Sobel(plane, -1, dx, dy, ksize=3, scale=1 / 8) for dx, dy in ((2, 0), (0, 2)))
+    spread = cv2.magnitude(xx - yy, cv2.Sobel(plane, -1, 1, 1, ksize=3, scale=1 / 4))
+    xx += yy
+    xx -= spread
+    return np.asarray(xx, np.float32)
 
 
 def _peaks(plane: Plane, most: int) -> Points:

@@ -12,7 +12,7 @@ from posterior_pole.cameras.folder import DustLearner
 from posterior_pole.cli.output_file import open_output, reserve_output
 from posterior_pole.cli.summary import SummaryRow, print_dust, print_summary
 from posterior_pole.cli.terminal import print_error, track
-from posterior_pole.clinic.grading.active_model import active, model_path, model_stack
+from posterior_pole.clinic.grading.active_model import active, model_path, model_stack, new_model_is_waiting
 from posterior_pole.clinic.grading.camera_models import CameraModels
 from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.store.database import Store
@@ -59,6 +59,8 @@ def _load_grader(arguments: argparse.Namespace, store: Store | None) -> Grader:
         grader = as_applied(store, grader)
     if grader.name != grader.key or (arguments.model is None and model != DEFAULT_MODEL):
         print_error(f"using {grader.name}, as chosen in the dashboard")
+    if store and arguments.model == DEFAULT_MODEL and new_model_is_waiting(store):
+        print_error(f"using {grader.name}; the dashboard still grades with the earlier model")
     if arguments.model and grader.model.folder and (compared := compared_cameras(grader.model.folder)):
         names = ", ".join(camera.signature.label for camera in compared)
         print_error(f"{grader.model.name} was compared only on {names}; elsewhere it may miss more disease")

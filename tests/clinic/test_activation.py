@@ -9,6 +9,7 @@ from posterior_pole.clinic.grading.activation import change_model, preview_activ
 from posterior_pole.clinic.grading.active_model import active
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.results import load_result
+from posterior_pole.clinic.grading.threshold_versions import preview_thresholds
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.retraining.datasets import SIGNED
 from posterior_pole.clinic.retraining.label_tables import CASES, uploaded_table
@@ -133,3 +134,19 @@ def test_a_run_that_has_succeeded_is_never_begun_again(tmp_path):
     run.start()
     run.resume()
     assert run.job.succeeded
+
+
+def test_rolling_back_to_a_model_that_was_never_shown_safe_needs_a_reason(store, never_urgent):
+    activate(store, never_urgent)
+    assert not preview_roll_back(store).needs_reason
+    activate(store, "screening")
+    with pytest.raises(EntryError, match="Say why"):
+        change_model(store, preview_roll_back(store), "Me")
+
+
+def test_a_preview_counts_cases_that_keep_their_decision_but_leave_the_top_of_the_list(store, graded, grader):
+    apply(store, grader, replace(grader.policy, urgent=0.0, unfamiliar=0.0))
+    (case,) = graded({"1_L": diseased()})
+    assert (case.priority, case.model_says) == (True, Decision.UNCERTAIN)
+    preview = preview_thresholds(store, grader, replace(grader.policy, urgent=1.0, unfamiliar=0.0))
+    assert (preview.moves, preview.no_longer_first) == ({}, 1)

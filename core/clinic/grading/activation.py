@@ -8,6 +8,7 @@ from posterior_pole.clinic.grading.active_model import (
     HELD_DEFAULT,
     activations,
     active,
+    is_retrained,
     model_path,
     model_stack,
     name_of,
@@ -56,7 +57,9 @@ def preview_roll_back(store: Store, track: Track = untracked) -> ModelChange:
     preview = _preview(store, model, model_stack(store)[1:], track)
     if activations(store) != history:
         raise EntryError("Another model has been activated meanwhile. Preview the roll-back again.")
-    return ModelChange(model, preview, needs_reason=False, rolls_back=history[0].number)
+    return ModelChange(
+        model, preview, needs_reason=not _was_shown_safe(store, model), rolls_back=history[0].number
+    )
 
 
 def previous_model(store: Store) -> str | None:
@@ -77,6 +80,13 @@ def is_recommended(store: Store, model: str) -> bool:
     return comparison.recommended and current is not None and comparison.old == current.name
 
 
+def _was_shown_safe(store: Store, model: str) -> bool:
+    """Return whether this is a default model, of any release, or one that passed its own comparison."""
+    if not is_retrained(model):
+        return model.rpartition("/")[2] == DEFAULT_MODEL
+    return (store.folder / model / COMPARISON).exists() and saved_comparison(store.folder / model).recommended
+
+
 def change_model(store: Store, change: ModelChange, reviewer: str, reason: str = "") -> None:
     """Make a previewed change. Open cases are graded again in the background, and signed ones stay."""
     reviewer, reason = require_reviewer(reviewer), " ".join(reason.split())
@@ -91,7 +101,7 @@ def change_model(store: Store, change: ModelChange, reviewer: str, reason: str =
             database.execute(query, [change.model, now(), reviewer, reason])
         else:
             query = "UPDATE activations SET undone = ? WHERE id = ?"
-            database.execute(query, [f"{reviewer}, {now()}", change.rolls_back])
+            database.execute(query, [", ".join(filter(None, [reviewer, now(), reason])), change.rolls_back])
         grade_open_cases_again(database)
 
 
@@ -101,8 +111,10 @@ def _preview(store: Store, model: str, under: list[str], track: Track) -> Previe
     grader, current = as_applied(store, FeatureGrader(model_path(store, model))), _current_grader(store)
     outcomes = CameraModels(store, grader, under, partial(as_applied, store)).outcomes(snapshot.decisions)
     outcomes = iter(track(outcomes, total=len(snapshot.decisions), description="Grading open cases"))
-    decisions = {case_id: outcome.decision for case_id, outcome, _ in outcomes}
-    return Preview(snapshot, current.policy if current else None, grader.policy, decisions)
+    verdicts = {case_id: outcome.verdict for case_id, outcome, _ in outcomes}
+    decisions = {case_id: verdict.decision for case_id, verdict in verdicts.items()}
+    first = frozenset(case_id for case_id, verdict in verdicts.items() if verdict.priority)
+    return Preview(snapshot, current.policy if current else None, grader.policy, decisions, first)
 
 
 def _current_grader(store: Store) -> FeatureGrader | None:

@@ -24,6 +24,7 @@ class Snapshot:
     decisions: Mapping[int, Decision]
     """This holds the decision on each open case that is not masked, by the case's id."""
     masked: int
+    listed_first: frozenset[int]
 
     @classmethod
     def take(cls, database: Database) -> Self:
@@ -36,7 +37,8 @@ class Snapshot:
         cases = select_cases(database, graded)
         decisions = {case.id: case.model_says for case in cases if isinstance(case.model_says, Decision)}
         masked = sum(case.masked for case in cases)
-        return cls(tuple(map(tuple, choices)), frozenset(row[0] for row in results), decisions, masked)
+        first = frozenset(case.id for case in cases if case.priority)
+        return cls(tuple(map(tuple, choices)), frozenset(row[0] for row in results), decisions, masked, first)
 
     def require_current(self, database: Database) -> None:
         """Refuse a change whose preview no longer shows all that it would do."""
@@ -62,6 +64,8 @@ class Preview:
     after: Policy
     decisions: Mapping[int, Decision]
     """This holds the new decision on each open case that the preview covers."""
+    listed_first: frozenset[int]
+    """These are the ids of those that would head the worklist."""
 
     @property
     def moves(self) -> Counter[tuple[Decision, Decision]]:
@@ -79,6 +83,12 @@ class Preview:
                 if new is Decision.ROUTINE or (old in REFERRALS and old.more_urgent_than(new))
             }
         )
+
+    @property
+    def no_longer_first(self) -> int:
+        """Count the cases that keep their decision, but would no longer head the worklist."""
+        demoted = self.snapshot.listed_first - self.listed_first
+        return sum(self.decisions.get(case_id) is self.snapshot.decisions[case_id] for case_id in demoted)
 
     @property
     def being_graded(self) -> int:

@@ -99,9 +99,13 @@ def preview_thresholds(store: Store, grader: FeatureGrader, policy: Policy) -> P
         settled = {row["id"] for row in database.execute("SELECT id FROM cases WHERE NOT stale")}
     # A case that another camera's model has graded keeps its decision.
     decisions = {case_id: decision for case_id, decision in snapshot.decisions.items() if case_id in settled}
-    changed = _decide_all(policy, [row["evidence"] for row in rows])
-    decisions.update(zip((row["id"] for row in rows), changed, strict=True))
-    return Preview(snapshot, before, policy, decisions)
+    first = set(snapshot.listed_first)
+    if rows:
+        ids, inputs = np.array([row["id"] for row in rows]), _inputs_of_all([row["evidence"] for row in rows])
+        decisions.update(zip(ids.tolist(), map(Decision, policy.decide_all(inputs).tolist()), strict=True))
+        first.difference_update(ids.tolist())
+        first.update(ids[policy.triggers(inputs).severe].tolist())
+    return Preview(snapshot, before, policy, decisions, frozenset(first))
 
 
 def preview_undo(store: Store, grader: FeatureGrader, number: int) -> Preview:
@@ -151,13 +155,11 @@ def _require_active(store: Store, database: Database, grader: FeatureGrader) -> 
         raise EntryError("Another model has been activated since this page was drawn. Reload the page.")
 
 
-def _decide_all(policy: Policy, stored_inputs: list[str]) -> list[Decision]:
-    """Decide many cases at once. A flag that is newer than a case's result counts as not raised."""
+def _inputs_of_all(stored_inputs: list[str]) -> DecisionInputs:
+    """Join many cases' inputs. A flag that is newer than a case's result counts as not raised."""
     each = [json.loads(text) for text in stored_inputs]
-    if not each:
-        return []
     columns = {name: np.array([inputs.get(name, False) for inputs in each]) for name in set().union(*each)}
-    return list(map(Decision, policy.decide_all(DecisionInputs.from_flat(columns)).tolist()))
+    return DecisionInputs.from_flat(columns)
 
 
 def _decide_again(database: Database, grader: FeatureGrader) -> None:

@@ -95,7 +95,7 @@ def _provenance(run: Run) -> None:
     scope = f"It was compared on {_cameras_of(run.model)}, and grades no other camera."
     if compared is None:
         scope = "An earlier release made it, without recording its cameras, so it grades them all."
-    st.markdown(f"It was trained on {made:%d %b %Y} from {data}. {scope}")
+    st.markdown(f"It was trained on {made:%d %b %Y}. Data chosen for it: {data}. {scope}")
 
 
 def _cameras_of(model: str) -> str:
@@ -137,11 +137,11 @@ def _open_dialog(preview: Callable[[], ModelChange]) -> None:
 def _change_dialog(change: ModelChange) -> None:
     name = name_of(change.model)
     if compared_cameras(store().folder / change.model) is None:
-        st.markdown(f"**{name}** will grade every open and new case, with its own thresholds.")
+        st.markdown(f"**{name}** will grade every open and new case, with the thresholds in force for it.")
     else:
         st.markdown(
-            f"**{name}** will grade the open and new cases of {_cameras_of(change.model)}, with its own "
-            "thresholds. Other cameras keep the model that they had before it."
+            f"**{name}** will grade the open and new cases of {_cameras_of(change.model)}, with the "
+            "thresholds in force for it. Other cameras keep the model that they had before it."
         )
     if change.needs_reason:
         st.error("**Nothing shows that this model is as safe as the active one.** It may miss more disease.")
