@@ -119,7 +119,7 @@ def test_a_patient_who_is_signed_and_in_a_table_counts_once(store, graded):
     for case in graded({"1_L": retina(), "2_L": retina()[::-1]}):
         sign(store, case.id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
     signed, table = training_dataset(store, [SIGNED]), uploaded_table(store, "0" * 16)
-    table.folder.mkdir(parents=True)
+    table.add("labels.csv", b"")
     signed.perceptual_hashes[1] = ~signed.perceptual_hashes[1]
     signed.save(table.folder / CASES)
     assert training_dataset(store, ["0" * 16, SIGNED]).table["patient"].tolist() == [
