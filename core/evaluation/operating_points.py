@@ -27,8 +27,18 @@ class Guarantee:
     missed: int
 
 
-def clears_more(policy: Policy, other: Policy, condition: Condition) -> bool:
-    return policy.thresholds_for(condition)[0] > other.thresholds_for(condition)[0]
+def relaxed(old: Policy, new: Policy) -> list[str]:
+    """Name what the new thresholds treat less strictly. Two measures of uncertainty cannot be compared."""
+    names = [
+        condition.lower()
+        for condition in Condition
+        if np.greater(new.thresholds_for(condition), old.thresholds_for(condition)).any()
+    ]
+    return (
+        [*names, "uncertain grades"]
+        if new.measure == old.measure and new.uncertain > old.uncertain
+        else names
+    )
 
 
 def with_measure(population: Population, policy: Policy, measure: Measure) -> Policy:

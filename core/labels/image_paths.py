@@ -1,6 +1,7 @@
 """Find the picture that a table's cell names, with or without its folders and extension."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,19 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from posterior_pole.imaging.io.folders import is_junk
 
 MAX_FOLDERS = 20_000
-PICTURE_EXTENSIONS = {
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".webp",
-    ".jp2",
-    ".ppm",
-    ".gif",
-    ".dcm",
-}
+PICTURE_EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|bmp|webp|jp2|ppm|gif|dcm)", re.I)
 
 
 class PictureIndex:
@@ -44,17 +33,18 @@ class PictureIndex:
             file
             for file, inside, whole in self._files_by_name.get(name, [])
             # An absolute path may be another computer's, so it need only agree from this folder down.
-            if _ends_with(whole, folders) or (is_absolute and inside and _ends_with(folders, inside))
+            if _ends_with(whole, folders) or (is_absolute and _ends_with(folders, inside or whole[-1:]))
         ]
 
     def unlisted(self, cells: Iterable[str]) -> list[str]:
         """Return the pictures that no cell names, as paths from the folder."""
         listed = {Path(os.path.normpath(file.absolute())) for cell in cells for file in self.find(cell)}
-        extensions = PICTURE_EXTENSIONS | {file.suffix.lower() for file in listed}
+        listed_extensions = {file.suffix.lower() for file in listed}
         return [
             file.relative_to(self.folder).as_posix()
             for file in self._files
-            if file.suffix.lower() in extensions and Path(os.path.normpath(file.absolute())) not in listed
+            if (PICTURE_EXTENSION.fullmatch(file.suffix) or file.suffix.lower() in listed_extensions)
+            and Path(os.path.normpath(file.absolute())) not in listed
         ]
 
     @cached_property

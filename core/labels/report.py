@@ -46,9 +46,10 @@ def describe(report: ImportReport) -> list[str]:
 
 def describe_reading(report: ImportReport) -> list[str]:
     sentences = []
-    if report.encoding.startswith("cp"):
-        code_page = report.encoding.replace("cp", "Windows-")
-        sentences.append(f"Read the text as {code_page}. If names look wrong, save the table as CSV UTF-8.")
+    if report.encoding and not report.encoding.startswith("utf"):
+        sentences.append(
+            f"Read the text as {report.encoding}. If names look wrong, save the table as CSV UTF-8."
+        )
     if report.columns:
         columns = ", ".join(f"“{name}” as {MEANINGS[column]}" for name, column in report.columns.items())
         sentences.append(f"Read the columns {columns}.")
@@ -64,9 +65,11 @@ def describe_reading(report: ImportReport) -> list[str]:
 
 
 def describe_doubts(report: ImportReport) -> list[str]:
-    if report.grade_counts and report.grade_counts[3] and not report.grade_counts[4]:
-        return ["No grade is above 3. Check that the table uses the ICDR scale of 0 to 4, not one of 0 to 3."]
-    return []
+    """Warn of a table that may use a shorter scale, such as 0 to 3, or 0 and 1 for absent and present."""
+    highest = max((grade for grade, count in enumerate(report.grade_counts) if count), default=0)
+    if highest in (0, len(GRADES) - 1):
+        return []
+    return [f"No grade is above {highest}. Check that the scale is ICDR's 0 to 4, and not 0 to {highest}."]
 
 
 def describe_omissions(report: ImportReport) -> list[str]:

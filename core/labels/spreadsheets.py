@@ -2,13 +2,16 @@
 
 import csv
 import io
+import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import charset_normalizer
+import chardetng_py
 import pandas as pd
+import webencodings
 from python_calamine import CalamineError, CalamineWorkbook
 
 from posterior_pole.errors import LabelError
@@ -16,11 +19,10 @@ from posterior_pole.labels.columns import explain_missing_header, is_header
 from posterior_pole.options import WORKBOOKS
 
 MAX_BYTES = 200_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251"]
-"""Other code pages are left out, because a few names cannot tell them from Windows-1252."""
 SEPARATORS = ",;\t|"
 SENTINEL = "\uffff"
-"""This is added as a last row, which an unclosed quotation swallows. Strict parsing refuses sound files."""
+"""This is parsed as an extra last row. If it ends up inside a cell, a quotation mark was never closed."""
+ODS_MERGED_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ def read_spreadsheet(path: Path) -> Spreadsheet:
     if len(tables) > 1:
         raise LabelError(f"{path}: {len(tables)} of its sheets hold labels; put them on one")
     sheet, header_row = tables[0]
+    if _is_ods(path):
+        _refuse_merged_rows(path)
     merged_ranges = _fill_merged_cells(sheet, header_row)
     cells = _cells_under_header(sheet, header_row, path)
     return Spreadsheet(cells, merged_ranges, ignored if is_workbook else [], sheet.encoding)
@@ -80,6 +84,10 @@ def _sheets(path: Path) -> Iterator[_Sheet]:
         raise LabelError(f"{path}: it cannot be read as a workbook ({error}); save it again") from None
 
 
+def _is_ods(path: Path) -> bool:
+    return path.suffix.lower() == ".ods"
+
+
 def _count_filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
@@ -90,27 +98,32 @@ def _workbook_sheets(path: Path) -> Iterator[_Sheet]:
 
     workbook = CalamineWorkbook.from_path(path)
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=not _is_ods(path))
         rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-        yield _Sheet(rows, name, sheet.merged_cell_ranges or ())
+        yield _Sheet(rows, name, () if _is_ods(path) else sheet.merged_cell_ranges or ())
 
 
 def _csv_parsings(path: Path) -> Iterator[_Sheet]:
     """Parse the file with each separator in turn."""
-    # The whole file is examined, and the high threshold keeps an emoji from counting against UTF-8.
-    decoded = charset_normalizer.from_path(
-        path, steps=1, chunk_size=MAX_BYTES, threshold=10, cp_isolation=ENCODINGS
-    ).best()
-    if decoded is None:
-        raise LabelError(f"{path}: it is not text in a known encoding; save it as CSV UTF-8")
-    text = str(decoded).replace("\0", "")  # Fixed-width exports pad their cells with it.
+    content = path.read_bytes()
+    try:  # This is how a browser does it: by the byte order mark, or else with Firefox's detector.
+        text, encoding = webencodings.decode(content, chardetng_py.detect(content, allow_utf8=True), "strict")
+    except UnicodeDecodeError:
+        raise LabelError(f"{path}: it is not text in a known encoding; save it as CSV UTF-8") from None
+    text = text.replace("\0", "")  # Fixed-width exports pad their cells with it.
     for separator in SEPARATORS:
         try:
             reader = csv.reader(io.StringIO(f"{text}\n{SENTINEL}", None), delimiter=separator)
             rows = [[cell.strip() for cell in row] for row in reader]
         except csv.Error:
             continue
-        yield _Sheet(rows[:-1] if rows[-1] == [SENTINEL] else rows, encoding=decoded.encoding)
+        yield _Sheet(rows[:-1] if rows[-1] == [SENTINEL] else rows, encoding=encoding.name)
+
+
+def _refuse_merged_rows(ods: Path) -> None:
+    """Calamine cannot tell which cells of this format are merged, so all but the first would seem empty."""
+    if ODS_MERGED_ROWS.search(zipfile.Path(ods, "content.xml").read_bytes()):
+        raise LabelError(f"{ods}: it has cells merged across rows; unmerge and fill them, or save as .xlsx")
 
 
 def _fill_merged_cells(sheet: _Sheet, header_row: int) -> int:

@@ -33,13 +33,19 @@ def show_preview(preview: Preview) -> None:
 
 def describe_thresholds(policy: Policy) -> dict[str, str]:
     described = {
-        str(condition): "review from {:.1%}, referral from {:.1%}".format(*policy.thresholds_for(condition))
+        str(condition): "review from {}, referral from {}".format(
+            *map(threshold_text, policy.thresholds_for(condition))
+        )
         for condition in Condition
     }
     return described | {
-        "Severe NPDR or PDR": f"urgent from {policy.urgent:.1%}",
+        "Severe NPDR or PDR": f"urgent from {threshold_text(policy.urgent)}",
         "Uncertainty": f"review from {MEASURES[policy.measure].lower()} {policy.uncertain:.3g}",
     }
+
+
+def threshold_text(probability: float) -> str:
+    return f"{probability * 100:.3g}%"
 
 
 def _describe_moves(moves: Counter[tuple[Decision, Decision]]) -> str:

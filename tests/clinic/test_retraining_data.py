@@ -84,6 +84,17 @@ def test_a_signed_eye_stays_out_of_the_data_while_its_visit_is_masked(store, gra
     assert len(scored_on(store, SIGNED, grader).rows) == 2
 
 
+@pytest.mark.parametrize(("masked_share", "counts"), [(0.0, (1, 2)), (1.0, None)])
+def test_the_count_of_unsigned_routine_cases_reveals_no_masked_one(store, add, masked_share, counts):
+    save_settings(store, Settings(masked_share=masked_share))
+    first = add("1_L", "routine")
+    add("2_L", "routine")
+    assert verification_bias(store, SIGNED) is None
+    sign(store, first.id, HEALTHY, "Me")
+    bias = verification_bias(store, SIGNED)
+    assert (bias and (bias.verified, bias.total)) == counts
+
+
 def test_no_guarantee_is_given_until_nine_in_ten_are_signed(store, graded, grader):
     population = Population(scored_table(100), Condition.RETINOPATHY)
     first, second = graded({"1_L": retina(), "2_L": retina()[::-1]})

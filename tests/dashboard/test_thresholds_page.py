@@ -46,13 +46,22 @@ def test_the_preview_reports_misses_of_a_condition_that_is_not_on_show(open_page
     assert "Cataract: not referred" in shown(tab)
 
 
+def test_looser_thresholds_are_announced_even_if_no_case_changes(open_page):
+    tab = open_page("thresholds")
+    named(tab.select_slider, "**Uncertainty").set_value(1.0).run()
+    named(tab.button, "Apply").click().run()
+    assert "0 of 0 open cases" in shown(tab)
+    assert "less strict for uncertain grades" in tab.warning[0].value
+
+
 def test_undo_warns_of_the_cases_that_it_would_clear(open_page, store, graded, grader):
     (case,) = graded({"1_L.png": retina()})
     apply(store, grader, replace(grader.policy, possible_retinopathy=0.0), "*Winter*")
     tab = open_page("thresholds")
     assert "` *Winter* `" in shown(tab)
     named(tab.button, "Undo").click().run()
-    assert "1 from uncertain to routine" in tab.warning[0].value
+    assert "less strict for referable retinopathy" in tab.warning[0].value
+    assert "1 from uncertain to routine" in tab.warning[1].value
     assert (find_case(store, case.id).model_says, versions(store, grader)[0].undone) == ("uncertain", None)
 
 

@@ -105,6 +105,13 @@ def test_a_camera_that_is_set_to_adobe_rgb_is_recognised_by_its_exif():
     assert error(jpeg(in_colour_space("ADOBERGB"), exif=exif)) < 1
 
 
+def test_a_dark_16_bit_picture_with_a_profile_is_not_brightened():
+    dark, stream = EYE // 8, io.BytesIO()
+    fine_detail = np.random.default_rng(0).integers(0, 128, dark.shape, np.uint16)
+    tifffile.imwrite(stream, dark.astype(np.uint16) * 257 + fine_detail, iccprofile=SRGB_PROFILE)
+    assert np.array_equal(read(Upload("eye", stream.getvalue())).pixels, dark)
+
+
 def test_a_damaged_profile_is_named_as_the_cause():
     with pytest.raises(UnreadableFileError, match="colour profile is damaged"):
         read(Upload("eye", encoded(EYE, icc_profile=ADOBE_PROFILE[:150])))

@@ -1,9 +1,11 @@
+import zipfile
+
 import openpyxl
 import pandas as pd
 import pytest
 
 from posterior_pole.errors import LabelError
-from posterior_pole.labels.report import describe
+from posterior_pole.labels.report import describe, describe_doubts
 from posterior_pole.labels.tables import read_label_table, read_labels
 
 CLEAN = "file,split,patient,dr_grade,cataract\neyes/a.jpg,train,007,2,\nb.jpg,val,NA,,1\n"
@@ -267,6 +269,38 @@ def test_a_merged_cell_applies_to_every_row_that_it_covers(tmp_path):
     assert (report.merged_ranges, report.ignored_sheets) == (3, ["April"])
 
 
+@pytest.mark.parametrize("rows_spanned", [1, 2])
+def test_an_ods_file_is_refused_if_merged_rows_would_lose_their_patient(tmp_path, rows_spanned):
+    def row(*cells, span=""):
+        cell = '<table:table-cell office:value-type="string" {}><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{''.join(cell.format(span, text) for text in cells)}</table:table-row>"
+
+    rows = row("patient", "file", "level") + row(
+        "P1", "a", 2, span=f'table:number-rows-spanned="{rows_spanned}"'
+    )
+    with zipfile.ZipFile(path := tmp_path / "labels.ods", "w") as ods:
+        ods.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        ods.writestr("META-INF/manifest.xml", "<manifest/>")
+        ods.writestr("content.xml", f'<table:table table:name="Labels">{rows}</table:table>')
+    if rows_spanned == 1:
+        assert read_labels(path)[["patient", "dr_grade"]].to_numpy().tolist() == [["P1", 2]]
+    else:
+        with pytest.raises(LabelError, match="merged across rows"):
+            read_labels(path)
+
+
+@pytest.mark.parametrize(("highest", "doubts"), [(0, 0), (1, 1), (2, 1), (3, 1), (4, 0)])
+def test_a_scale_that_stops_short_is_doubted(tmp_path, highest, doubts):
+    (tmp_path / "labels.csv").write_text(f"file,diagnosis\na,0\nb,{highest}\n")
+    assert len(describe_doubts(read_label_table(tmp_path / "labels.csv")[1])) == doubts
+
+
+def test_an_absolute_path_finds_a_picture_beside_the_table_only_if_the_folders_agree(tmp_path):
+    touch(tmp_path, "export/a.jpg", "export/b.jpg")
+    labels = table(tmp_path / "export", "file,level\nD:\\Export\\a.jpg,0\nD:\\P2\\b.jpg,4\n")
+    assert [file.exists() for file in labels["file"]] == [True, False]
+
+
 def test_everything_that_is_left_out_is_reported(tmp_path):
     touch(tmp_path, "a.jpg", "b.jpg", "c.jpg", "more/d.png", "notes.pdf")
     (tmp_path / "labels.csv").write_text(
@@ -288,7 +322,15 @@ def test_everything_that_is_left_out_is_reported(tmp_path):
     ("name", "encoding"),
     [
         *((name, "cp1252") for name in ("Muñoz", "Ibáñez", "João", "Søren Åberg", "Müller", "François")),
-        ("Muñoz", "utf-16-le"),
+        *((name, "cp1250") for name in ("Dvořák", "Łukasz Wójcik", "Kovács Győző")),
+        *(
+            ("Ayşe Y\u0131lmaz", "cp1254"),
+            ("Иванов", "cp1251"),
+            ("Νικολάου", "cp1253"),
+            ("محمد علي", "cp1256"),
+        ),
+        *(("山田 ソラ", "cp932"), ("王小明", "gbk"), ("김민수", "cp949"), ("陳大文", "cp950")),
+        *(("Muñoz", "utf-16-le"), ("王小明", "utf-16")),
         *((name, "utf-8") for name in ("Muñoz", "Zoë 👁️", "ok 👍", "Dvořák", "王小明")),
     ],
 )

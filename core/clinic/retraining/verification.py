@@ -1,7 +1,9 @@
 """Refuse a guarantee on a clinic's cases while many of them are unsigned."""
 
+import json
 from dataclasses import dataclass
 
+from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.retraining.datasets import SIGNED
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import TooFewError
@@ -14,11 +16,12 @@ MIN_VERIFIED = 0.9
 
 _SIGNED_OF = "SELECT count(signoff_id), count(*) FROM cases WHERE id IN"
 _CHECKS = {
+    "graded photographs are signed": f"{_SIGNED_OF} (SELECT case_id FROM features)",
+    # Counting a masked case here would give its decision away.
     "photographs that the model called routine are signed": (
         f"{_SIGNED_OF} (SELECT case_id FROM readings WHERE decision = 'routine')"
+        " AND id NOT IN (SELECT value FROM json_each(:masked))"
     ),
-    # This one holds whatever thresholds have been applied since.
-    "graded photographs are signed": f"{_SIGNED_OF} (SELECT case_id FROM features)",
 }
 _CATARACT_CHECK = {
     "sign-offs say whether there is cataract": (
@@ -51,8 +54,14 @@ def verification_bias(
         return None
     checks = _CHECKS | _CATARACT_CHECK if condition is Condition.CATARACT else _CHECKS
     with store.reading() as database:
+        if not database.execute("SELECT 1 FROM cases WHERE signoff_id IS NOT NULL").fetchone():
+            return None  # The source is empty, so it biases nothing.
+        of_open_patients = select_cases(
+            database, "p.id IN (SELECT patient_id FROM cases WHERE signoff_id IS NULL)"
+        )
+        masked = json.dumps([case.id for case in of_open_patients if case.masked])
         for check, query in checks.items():
-            verified, total = database.execute(query).fetchone()
+            verified, total = database.execute(query, {"masked": masked}).fetchone()
             if verified < MIN_VERIFIED * total:
                 return VerificationBias(check, verified, total)
     return None

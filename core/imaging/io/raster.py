@@ -141,7 +141,7 @@ def _decode_high_bit_depth(image: ImageFile.ImageFile, stream: BinaryIO, profile
 
 
 def _stated_white_level(image: ImageFile.ImageFile, content: bytes, profile: bytes | None) -> int | None:
-    """Return the white level that a file states, or None if it says only that its samples take 16 bits."""
+    """Return the white level that a file states or its colour profile implies, or None if it is unknown."""
     level = WHITE_16_BIT
     if image.format == "TIFF":
         level = int(np.max(image.getexif().get(Tag.MaxSampleValue, level)))
@@ -151,5 +151,4 @@ def _stated_white_level(image: ImageFile.ImageFile, content: bytes, profile: byt
         level = int(re.sub(rb"#.*", b"", content[:4096]).split()[3])
     if 255 < level < WHITE_16_BIT:
         return level
-    # A profile other than sRGB comes from an editor, and editors use the whole range.
-    return WHITE_16_BIT if srgb_transform(profile, "RGB") else None
+    return WHITE_16_BIT if profile else None  # A colour profile describes the whole range of the samples.

@@ -17,6 +17,7 @@ from posterior_pole.dashboard.ui.errors import attempt
 from posterior_pole.dashboard.ui.reviewer import ask_reviewer
 from posterior_pole.dashboard.ui.text import literal, table
 from posterior_pole.evaluation.misses import count_misses
+from posterior_pole.evaluation.operating_points import relaxed
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.referral.policy import Policy
 
@@ -27,6 +28,7 @@ def version_name(version: ThresholdVersion | None) -> str:
 
 @st.dialog("Apply these thresholds", width="medium")
 def apply_dialog(grader: FeatureGrader, preview: Preview, labelled: pd.DataFrame) -> None:
+    _warn_if_relaxed(preview)
     show_preview(preview)
     if preview.before:
         _show_misses(labelled, preview.before, preview.after)
@@ -40,6 +42,7 @@ def apply_dialog(grader: FeatureGrader, preview: Preview, labelled: pd.DataFrame
 @st.dialog("Undo the thresholds in force", width="medium")
 def undo_dialog(grader: FeatureGrader, preview: Preview, history: list[ThresholdVersion]) -> None:
     st.markdown(f"This returns to {version_name(next(iter(not_undone(history)[1:]), None))}.")
+    _warn_if_relaxed(preview)
     show_preview(preview)
     with st.form("undo", border=False):
         reviewer = ask_reviewer("undo")
@@ -59,11 +62,17 @@ def show_versions(history: list[ThresholdVersion]) -> None:
         )
 
 
+def _warn_if_relaxed(preview: Preview) -> None:
+    """Future cases are affected even when no open or labelled case is."""
+    if preview.before and (names := relaxed(preview.before, preview.after)):
+        st.warning(f"**This is less strict for {' and '.join(names)},** so more disease may be missed.")
+
+
 def _show_misses(labelled: pd.DataFrame, policy_now: Policy, policy_after: Policy) -> None:
     """Show every kind of miss that changes, whichever condition the page is set to."""
     before, after = count_misses(labelled, policy_now), count_misses(labelled, policy_after)
     if any(after[miss] > before[miss] for miss in before):
-        st.warning("**More disease would be missed** among the labelled cases on this page.")
+        st.markdown(":red[**More disease would be missed**] among the labelled cases on this page.")
     rows = [
         [miss.label, f"{miss.eyes(labelled).sum():,}", before[miss], after[miss]]
         for miss in before

@@ -9,7 +9,7 @@ from posterior_pole.dashboard.screens.thresholds.sliders import Search, Trial
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.intervals import Estimate
-from posterior_pole.evaluation.operating_points import clears_more, for_capacity
+from posterior_pole.evaluation.operating_points import for_capacity, relaxed
 from posterior_pole.reporting.guarantee import describe_guarantee
 
 
@@ -53,8 +53,8 @@ def _find_for_sensitivity(trial: Trial, selection: Selection, target: float) -> 
     explanation = describe_guarantee(
         guarantee, selection.predictions.choosing_part, approximate=key == SHIPPED
     )
-    if clears_more(guarantee.policy, trial.in_force, selection.condition):
-        explanation += " **They clear more eyes than the thresholds in force do.**"
+    if relaxed(trial.in_force, guarantee.policy):
+        explanation += " **They are less strict than the thresholds in force.**"
     trial.move_to(guarantee.policy, Search(_searched(selection), explanation, target))
     st.rerun()
 

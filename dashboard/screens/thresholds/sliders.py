@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import streamlit as st
 
+from posterior_pole.dashboard.ui.change_preview import threshold_text
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import MEASURES, Measure, Policy
 
@@ -20,7 +21,7 @@ STEPS = (
 
 @dataclass(frozen=True)
 class Search:
-    """This records how the page found the thresholds. It holds only for the cases that were searched."""
+    """How the page found the thresholds, which holds only for the cases that it searched."""
 
     cases: object
     explanation: str
@@ -28,7 +29,7 @@ class Search:
 
 
 class Trial:
-    """These are the thresholds being tried. They start as those in force, and again when those change."""
+    """The thresholds being tried. They start from those in force, and are reset when those change."""
 
     def __init__(self, in_force: Policy) -> None:
         self.in_force, self.policy, self._round = in_force, in_force, 0
@@ -53,7 +54,7 @@ class Trial:
                 f"**{condition}:** review and referral thresholds",
                 sorted({*STEPS.tolist(), *start}),
                 start,
-                format_func=lambda value: f"{value * 100:.3g}%",
+                format_func=threshold_text,
                 key=self._key(condition.name),
                 help="Under the left handle an eye can be cleared. From the right one it is referred. "
                 "Between them it needs grading by a person.",
