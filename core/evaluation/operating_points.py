@@ -28,7 +28,7 @@ class Guarantee:
 
 
 def relaxed(old: Policy, new: Policy) -> list[str]:
-    """Name what the new thresholds treat less strictly. Two measures of uncertainty cannot be compared."""
+    """Name each condition whose threshold rises. Uncertainty counts only if its measure stays the same."""
     names = [
         condition.lower()
         for condition in Condition
@@ -67,7 +67,7 @@ def tolerance_limit(scores: Floats, target: float) -> float:
 
 
 def for_sensitivity(population: Population, policy: Policy, target: float) -> Guarantee:
-    """Clear as many cases as the target sensitivity allows. Any rule that stops clearing detects a case."""
+    """Clear as many cases as the target sensitivity allows. A case is detected unless it is cleared."""
     if not 0 < target < 1:
         raise ValueError(f"target is {target}; give a share between 0 and 1")
     condition, diseased = population.condition, np.flatnonzero(population.eye_truth >= POSITIVE)

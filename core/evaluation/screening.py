@@ -73,7 +73,7 @@ class Population:
 
     @cached_property
     def lacking(self) -> str:
-        """A message if the cases are all of one class, and otherwise an empty string."""
+        """Say which class has no cases, or return an empty string if both have some."""
         for kind, present in (("with", self.truth >= POSITIVE), ("without", self.truth == NEGATIVE)):
             if not present.any():
                 return f"There are no cases {kind} {self.condition.lower()} to evaluate thresholds on."
@@ -134,7 +134,7 @@ class Population:
         )
 
     def accuracy(self, positive: NDArray[np.bool_], prevalence: float | None = None) -> Accuracy:
-        """Rate a test that calls these units positive. The prevalence is by default the population's own."""
+        """Return the accuracy of calling these units positive, at the given prevalence or else their own."""
         diseased, healthy = self.truth >= POSITIVE, self.truth == NEGATIVE
         tpr = proportion(positive[diseased], self.patients[diseased])
         tnr = proportion(~positive[healthy], self.patients[healthy])
@@ -147,7 +147,10 @@ class Population:
 
 
 def _predictive_value(rate: Proportion, other_rate: Proportion, share: float) -> Estimate:
-    """Apply Bayes' rule to a class's rate of correct calls and its share, with an interval by simulation."""
+    """Return a class's predictive value by Bayes' rule, with a simulated interval.
+
+    `rate` is the share of that class that is called correctly, and `share` is the class's prevalence.
+    """
     true, false = share * rate.share, (1 - share) * (1 - other_rate.share)
     if true + false == 0:
         return Estimate()

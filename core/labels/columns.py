@@ -86,7 +86,7 @@ def _is_yes_or_no(cells: "pd.Series[str]") -> bool:
 
 
 def _is_messidor_1(cells: pd.DataFrame, matched: dict[str, str]) -> bool:
-    """Its grade column has the same name as IDRiD's, so it is known by its other columns."""
+    """Recognise Messidor-1 by its other columns, since its grade column has the same name as IDRiD's."""
     names = {column: name for name, column in matched.items()}
     if _normalise(names.get("dr_grade", "")) != "retinopathygrade":
         return False

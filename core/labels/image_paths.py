@@ -71,5 +71,5 @@ def _ends_with(parts: list[str], ending: list[str]) -> bool:
 
 
 def _fold(name: str) -> str:
-    """Ignore letter case, and how accents are stored."""
+    """Normalise a name, so that letter case and the way accents are stored make no difference."""
     return unicodedata.normalize("NFC", name).lower()

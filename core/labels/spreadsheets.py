@@ -121,7 +121,7 @@ def _csv_parsings(path: Path) -> Iterator[_Sheet]:
 
 
 def _refuse_merged_rows(ods: Path) -> None:
-    """Calamine cannot tell which cells of this format are merged, so all but the first would seem empty."""
+    """Refuse merged rows, which Calamine cannot list in this format. All but the first would seem empty."""
     if ODS_MERGED_ROWS.search(zipfile.Path(ods, "content.xml").read_bytes()):
         raise LabelError(f"{ods}: it has cells merged across rows; unmerge and fill them, or save as .xlsx")
 

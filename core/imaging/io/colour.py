@@ -45,7 +45,7 @@ def srgb_transform(icc_profile: bytes | None, mode: str) -> ImageCms.ImageCmsTra
 
 
 def _changes_nothing(transform: ImageCms.ImageCmsTransform) -> bool:
-    """Recognise sRGB by its effect, since its many profiles differ in name and in rounding."""
+    """Return whether the source profile is sRGB, whose many versions differ in name and in rounding."""
     converted = np.asarray(transform.apply(Image.fromarray(_TEST_COLOURS)), int)
     return bool(np.abs(converted - _TEST_COLOURS).mean() < 1)
 

@@ -20,7 +20,7 @@ KILLED = -9
 
 
 def decode_samples(dataset: pydicom.Dataset, stream: BinaryIO) -> NDArray[np.integer]:
-    """Isolate GDCM, which aborts on some malformed files and only prints a warning for others."""
+    """Decode compressed data in a child process, since on damage GDCM may abort or only print a warning."""
     encoding = dataset.file_meta.TransferSyntaxUID
     if not encoding.is_compressed:
         return _pixel_array(dataset)

@@ -36,7 +36,10 @@ THRESHOLDS = {
 
 
 def transfer_thresholds(old: Scored, new: pd.DataFrame, tasks: tuple[str, ...]) -> Policy:
-    """`new` holds the cross-validated scores of the old table's rows, and `tasks` are the retrained heads."""
+    """Return the old thresholds, lowered wherever the new model would otherwise miss more.
+
+    `new` holds the cross-validated scores of the old table's rows, and `tasks` are the retrained heads.
+    """
     policy, allowed = old.policy.capped(), count_misses(*old)
     for name, (guarded, score) in THRESHOLDS.items():
         if guarded.task in tasks:

@@ -32,7 +32,7 @@ def apply_dialog(grader: FeatureGrader, preview: Preview, labelled: pd.DataFrame
     show_preview(preview)
     if preview.before:
         _show_misses(labelled, preview.before, preview.after)
-    with st.form("apply", border=False):
+    with st.form("apply", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("A name for these thresholds", max_chars=LONGEST_NAME, autocomplete="off")
         reviewer = ask_reviewer("apply")
         if st.form_submit_button("Apply now", type="primary"):
@@ -57,8 +57,8 @@ def show_versions(history: list[ThresholdVersion]) -> None:
         state = f"Undone by {literal(version.undone)}." if version.undone else ""
         st.markdown(
             f"**{version.number}. {literal(version.name)}**, by {literal(version.reviewer)} on "
-            f"{version.at:%Y-%m-%d %H:%M}. {state}  \n"
-            + "; ".join(f"{name}: {words}" for name, words in describe_thresholds(version.policy).items())
+            f"{version.at:%Y-%m-%d %H:%M}. {state}"
+            + "".join(f"\n- {name}: {words}" for name, words in describe_thresholds(version.policy).items())
         )
 
 

@@ -13,7 +13,7 @@ from posterior_pole.evaluation.operating_points import for_capacity, relaxed
 from posterior_pole.reporting.guarantee import describe_guarantee
 
 
-def finder(trial: Trial, selection: Selection, prevalence: float) -> None:
+def show_finder(trial: Trial, selection: Selection, prevalence: float) -> None:
     sensitivity, capacity = st.tabs(["Aim for a sensitivity", "Aim for a workload"])
     with (
         sensitivity.form("sensitivity", border=False),
@@ -23,7 +23,7 @@ def finder(trial: Trial, selection: Selection, prevalence: float) -> None:
         by_sensitivity = st.form_submit_button("Find thresholds", type="primary")
     with capacity.form("capacity", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         referrals = st.number_input("Referrals per 1,000", 0, 1000, 200, 10, width=135)
-        gradings = st.number_input("To grade per 1,000", 0, 1000, 200, 10, width=135)
+        gradings = st.number_input("Gradings per 1,000", 0, 1000, 200, 10, width=135)
         by_capacity = st.form_submit_button("Find thresholds", type="primary", key="by-capacity")
     try:
         if by_sensitivity:
@@ -64,7 +64,7 @@ def _find_for_capacity(
 ) -> None:
     policy = for_capacity(selection.for_choosing, trial.policy, prevalence, referrals, gradings)
     explanation = (
-        f"These allow {referrals} referrals and {gradings} cases to grade per 1,000, at a prevalence "
+        f"These allow {referrals} referrals and {gradings} gradings per 1,000, at a prevalence "
         f"of {prevalence:.1%}. The figures here are of other patients, so they can differ."
     )
     trial.move_to(policy, Search(_searched(selection), explanation))
@@ -72,4 +72,5 @@ def _find_for_capacity(
 
 
 def _searched(selection: Selection) -> object:
+    """Identify the cases that a search uses, which do not depend on the split that is reported."""
     return selection.source, selection.model, selection.condition

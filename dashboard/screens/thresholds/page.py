@@ -13,7 +13,7 @@ from posterior_pole.clinic.grading.threshold_versions import (
 )
 from posterior_pole.clinic.retraining.datasets import SHIPPED
 from posterior_pole.dashboard.screens.thresholds import apply_dialog, tradeoff
-from posterior_pole.dashboard.screens.thresholds.finder import finder, show_how_found
+from posterior_pole.dashboard.screens.thresholds.finder import show_finder, show_how_found
 from posterior_pole.dashboard.screens.thresholds.selection import UNITS, Selection, choose_cases
 from posterior_pole.dashboard.screens.thresholds.sliders import Trial, current_trial
 from posterior_pole.dashboard.state.services import store
@@ -45,7 +45,7 @@ def show() -> None:
     left, right = st.columns((4, 7), gap="medium")
     with left, st.container(gap="xsmall"):
         trial.sliders(lambda policy, measure: with_measure(selection.for_choosing, policy, measure))
-        finder(trial, selection, prevalence)
+        show_finder(trial, selection, prevalence)
     unchanged = trial.policy == trial.in_force
     heading.button("Reset", on_click=trial.move_to, args=(trial.in_force,), disabled=unchanged)
     if heading.button("Apply", type="primary", disabled=unchanged):

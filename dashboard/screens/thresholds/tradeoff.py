@@ -49,7 +49,7 @@ def accuracy_table(not_cleared: Accuracy, referred: Accuracy, counts: Counts | N
     )
     ungradable = ""
     if counts and counts.cleared_ungradable is not None:
-        ungradable = f"{counts.cleared_ungradable:.1f} per 1,000 are cleared although they are ungradable."
+        ungradable = f"Ungradable cases that are cleared, per 1,000: {counts.cleared_ungradable:.1f}."
     st.caption(
         "A miss is a diseased case that is cleared; a person is assumed to catch the rest. Severe means "
         f"severe NPDR or PDR. The arrows compare with the thresholds in force. {ungradable} {left_out}"
@@ -61,8 +61,9 @@ def missed_cases(rows: pd.DataFrame, condition: Condition) -> None:
         st.markdown("None of these cases is missed.")
         return
     can_open = "file" in rows
+    shown = f"The worst {MOST_MISSES} are shown" if len(rows) > MOST_MISSES else "The worst come first"
     st.markdown(
-        f"{counted(len(rows), 'photograph')} with {condition.lower()} would be cleared, the worst first. "
+        f"{counted(len(rows), 'photograph')} with {condition.lower()} would be cleared. {shown}. "
         + (
             "They are from every data split; click one to see it."
             if can_open
