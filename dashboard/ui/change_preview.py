@@ -23,6 +23,11 @@ def show_preview(preview: Preview) -> None:
         st.warning(
             f"**Cleared, or made less urgent:** {_describe_moves(loosened)}.", icon=":material/warning:"
         )
+    if demoted := preview.no_longer_first:
+        st.warning(
+            f"**No longer listed first:** {counted(demoted, 'case')} with the same decision.",
+            icon=":material/warning:",
+        )
     if others := moves - loosened:
         st.markdown(f"{'Other changes' if loosened else 'The changes'}: {_describe_moves(others)}.")
     if masked := preview.snapshot.masked:

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+from streamlit.testing.v1 import AppTest
+
 from choices import activate, apply
 from posterior_pole import Decision
 from posterior_pole.clinic.grading.active_model import activations, active
@@ -52,6 +54,21 @@ def test_looser_thresholds_are_announced_even_if_no_case_changes(open_page):
     named(tab.button, "Apply").click().run()
     assert "0 of 0 open cases" in shown(tab)
     assert "less strict for uncertain grades" in tab.warning[0].value
+
+
+def test_a_case_that_would_lose_its_place_at_the_top_is_announced():
+    def page():
+        from collections import Counter
+        from unittest.mock import Mock
+
+        from posterior_pole.dashboard.ui.change_preview import show_preview
+
+        unchanged = {"before": None, "moves": Counter(), "loosened": Counter(), "being_graded": 0}
+        show_preview(
+            Mock(no_longer_first=1, decisions={1: "uncertain"}, snapshot=Mock(masked=0), **unchanged)
+        )
+
+    assert "No longer listed first:** 1 case" in AppTest.from_function(page).run(timeout=60).warning[0].value
 
 
 def test_undo_warns_of_the_cases_that_it_would_clear(open_page, store, graded, grader):
