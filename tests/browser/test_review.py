@@ -3,9 +3,9 @@ import re
 
 import pypdfium2
 import pytest
-from keyboards import LAYOUTS, SHIFT, press
 from playwright.sync_api import expect
 
+from keyboards import LAYOUTS, SHIFT, press
 from posterior_pole import Decision
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.review.signoff import all_signoffs, sign
