@@ -91,7 +91,9 @@ def test_a_resized_copy_under_another_name_is_found_in_a_table(released, grader)
     grade_waiting(released, grader)
     delete_patient(released, all_cases(released)[-1].patient.id, "Me")
     assert not picture.exists()
-    assert "T3" not in table.load_dataset().table["patient"].tolist()
+    embedded_again = dataset_of(released, TABLE)  # This needs only the stored labels, not the spreadsheet.
+    assert embedded_again.unreadable == ()
+    assert {f"T{number}" for number in range(12)} - set(embedded_again.table["patient"]) == {"T3"}
 
 
 def test_a_cameras_observations_of_the_patient_go_too(store, graded):
@@ -117,12 +119,13 @@ def test_a_table_that_was_never_read_loses_the_patient_too(store, add):
     case, table = add("AB123456_L.jpg"), uploaded_table(store, TABLE)
     table.add("set/AB123456/eye.jpg", b"another photograph")
     table.add("set/renamed.jpg", store.originals.path(case.file).read_bytes())
+    table.add("set/IM0001", dicom_bytes(retina(64), PatientID="AB123456"))
     table.add("set/other.jpg", b"a stranger")
     table.add("set/labels.csv", "file;who\neye.jpg;AB123456".encode("utf-16"))
     table.job.write(State())
     with pytest.raises(EntryError, match="still being read"):
         delete_patient(store, case.patient.id, "Me")
-    assert (len(table.files()), all_cases(store)) == (4, [case])
+    assert (len(table.files()), all_cases(store)) == (5, [case])
 
     table.job.write(State(ended=True, trouble="labels.csv, row 2: patient is 'AB123456'"))
     deletion = delete_patient(store, case.patient.id, "Me")

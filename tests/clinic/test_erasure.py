@@ -62,6 +62,21 @@ def test_a_patient_who_returns_after_their_only_photograph_was_moved_is_erased_f
     assert "xq4242" not in everything(store)
 
 
+def test_a_later_visit_that_was_moved_away_before_it_was_merged_is_erased_too(store, add):
+    first, second = add("XQ4242_left.jpg"), add("XQ4242_left.jpg", batch="two")
+    amend_case(store, second.id, "77", second.eye, second.taken, "Me")
+    delete_patient(store, first.patient.id, "Me")
+    assert "xq4242" not in everything(store)
+
+
+@pytest.mark.parametrize("deleted", [0, 1])
+def test_a_record_that_may_be_the_same_persons_is_kept_and_reported(store, add, cases, deleted):
+    both = add("503_left.jpg"), add("503_left.jpg", batch="two")
+    deletion, kept = delete_patient(store, both[deleted].patient.id, "Me"), both[1 - deleted]
+    assert deletion.possible_duplicates == [kept.patient.identifier]
+    assert [case.id for case in cases()] == [kept.id]
+
+
 def test_a_merge_that_was_undone_leaves_the_other_patient_their_own_file_name(store, add, cases):
     kept, deleted = add("77_left.jpg").patient, add("XQ4242_left.jpg").patient
     with pytest.raises(ConfirmationNeededError) as needed:

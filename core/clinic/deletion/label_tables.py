@@ -20,6 +20,9 @@ from posterior_pole.clinic.retraining.label_tables import (
 from posterior_pole.disk import DRAFT, flush_folder, write_atomically
 from posterior_pole.errors import EntryError, LabelError
 from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.imaging.identity import Identity
+from posterior_pole.imaging.io.reader import is_dicom
+from posterior_pole.imaging.metadata import identify_stream
 from posterior_pole.imaging.perceptual_hash import MOST_DIFFERENT, distances, stack
 from posterior_pole.labels.spreadsheets import all_rows
 
@@ -30,7 +33,7 @@ class TableErasure:
     def __init__(self, table: UploadedTable, traces: Traces) -> None:
         self.table, self._distinctive, self._root = table, traces.distinctive, table.folder / FILES
         files = table.files()
-        self._files = {file for file in files if traces.is_copy(file) or self._is_named(file)}
+        self._files = {file for file in files if traces.is_copy(file) or self._names_patient(file)}
         self._remaining: FeatureDataset | None = None
         self.perceptual_hashes = stack([])
         self.may_hold_patient = False
@@ -67,8 +70,12 @@ class TableErasure:
         elif self._remaining:
             self._replace_dataset(self._remaining)
 
-    def _is_named(self, file: Path) -> bool:
-        return self._distinctive.appear_in(file.relative_to(self._root).as_posix())
+    def _names_patient(self, file: Path) -> bool:
+        """Tell whether the file's path, or its DICOM tags, hold the patient's long ID or full name."""
+        with file.open("rb") as stream:
+            tags = identify_stream("", stream) if is_dicom(stream) else Identity()
+        texts = (file.relative_to(self._root).as_posix(), tags.identifier, tags.name)
+        return any(map(self._distinctive.appear_in, filter(None, texts)))
 
     def _has_row(self, spreadsheet: Path) -> bool:
         try:

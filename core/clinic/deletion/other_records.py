@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from posterior_pole.clinic.records.amendments import Field
 from posterior_pole.clinic.records.merges import merged_into
-from posterior_pole.clinic.records.patients import HAS_CASES, Patient, name_words, select_patients
+from posterior_pole.clinic.records.patients import (
+    HAS_CASES,
+    Patient,
+    differences,
+    name_words,
+    select_patients,
+)
 from posterior_pole.clinic.store.connection import folded
 from posterior_pole.clinic.store.database import Database
 from posterior_pole.imaging.identity import normalise_id
@@ -47,17 +53,24 @@ def erase_from_other_records(database: Database, patient_id: int) -> Mentions:
 
 
 def _records_of(database: Database, patient_id: int) -> list[Patient]:
-    """Return the patient's own record, those merged into it, and empty ones that had the same ID."""
+    """Return the patient's own record, those merged into it, and empty ones that may be theirs."""
     own = select_patients(database, "p.id = ?", [patient_id])
-    identifiers = {normalise_id(patient.identifier) for patient in own} - {None}
     empty = select_patients(database, f"p.id != ? AND NOT {HAS_CASES}", [patient_id])
     holders = {record.id: merged_into(database, record.id) for record in empty}
     same_id = {
         record.id
         for record in empty
-        if holders[record.id] == record.id and normalise_id(record.identifier) in identifiers
+        if holders[record.id] == record.id and any(_may_be_same(record, patient) for patient in own)
     }
     return own + [record for record in empty if holders[record.id] in {patient_id, *same_id}]
+
+
+def _may_be_same(record: Patient, patient: Patient) -> bool:
+    """Tell whether two records show one ID, or came with one ID and differ in no detail."""
+    if patient.source_id is None or record.source_id != patient.source_id:
+        return False
+    same_as_shown = normalise_id(record.identifier) == normalise_id(patient.identifier)
+    return same_as_shown or not differences(record, patient)
 
 
 def _mentions(database: Database, records: list[Patient]) -> Mentions:

@@ -11,10 +11,14 @@ from posterior_pole.clinic.deletion.retraining import erase_from_job_messages, e
 from posterior_pole.clinic.deletion.traces import Traces
 from posterior_pole.clinic.deletion.uploads import erase_from_moved_originals, erase_from_uploads
 from posterior_pole.clinic.records.amendments import case_ids_of
+from posterior_pole.clinic.records.patients import select_patients
 from posterior_pole.clinic.records.reviewers import require_reviewer
 from posterior_pole.clinic.retraining.label_tables import uploaded_tables
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.errors import EntryError
+
+_POSSIBLE_DUPLICATES = """p.id IN (SELECT patient_id FROM possible_duplicates WHERE other_id = ?1
+    UNION SELECT other_id FROM possible_duplicates WHERE patient_id = ?1)"""
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,19 @@ class Deletion:
     tables_without_labels: list[str]
     doubtful_tables: list[str]
     """Each has a patient with the same short ID, but none of this patient's photographs."""
+    possible_duplicates: list[str]
+    """Each is the ID of a record that may be this patient's too, since nobody has said either way."""
     mentioning_cases: list[str]
     """Each is another record's photograph whose file name or signed note names this patient."""
 
     @property
     def notes(self) -> list[str]:
         return [
+            *(
+                f"Patient {identifier} came with the same ID, and is still on record. "
+                "If it is the same person, delete that record too."
+                for identifier in self.possible_duplicates
+            ),
             *(f"The patient was also removed from the label table {name}." for name in self.changed_tables),
             *(
                 f"The label table {name} had not been read, and has lost its spreadsheet. "
@@ -63,6 +74,7 @@ def delete_patient(
             raise EntryError("This patient's photographs have changed meanwhile. Cancel, and check them.")
         traces = Traces.of(store, database, patient_id, erase_from_other_records(database, patient_id))
         tables = [TableErasure(table, traces) for table in uploaded_tables(store)]
+        duplicates = select_patients(database, _POSSIBLE_DUPLICATES, [patient_id])
         photographs = database.execute("DELETE FROM cases WHERE patient_id = ?", [patient_id]).rowcount
         database.execute("DELETE FROM patients WHERE id = ?", [patient_id])
         erase_from_uploads(database, traces)
@@ -71,6 +83,7 @@ def delete_patient(
             [erasure.table.name for erasure in tables if erasure.holds_patient],
             [erasure.table.name for erasure in tables if erasure.loses_labels],
             [erasure.table.name for erasure in tables if erasure.may_hold_patient],
+            [duplicate.identifier for duplicate in duplicates],
             _mentioning_cases(database, traces),
         )
 

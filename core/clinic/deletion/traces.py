@@ -80,8 +80,8 @@ class Traces:
     def has_id(self, identifier: str) -> bool:
         return normalise_id(identifier) in self.mentions.source_ids
 
-    def leads(self, path: str) -> bool:
-        """Tell whether a file or one of its folders is named first of all after one of the patient's IDs."""
+    def starts_with_id(self, path: str) -> bool:
+        """Tell whether the name of a file, or of one of its folders, starts with one of the patient's IDs."""
         return any(
             re.search(rf"(?:^|/){re.escape(source_id)}(?![^\W_]|-\d)", normalise_id(path) or "")
             for source_id in self.mentions.source_ids

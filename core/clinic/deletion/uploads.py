@@ -21,7 +21,7 @@ def erase_from_uploads(database: Database, traces: Traces) -> None:
     distinctive = traces.distinctive
 
     def names_patient(path: str) -> bool:
-        return traces.leads(path) or distinctive.appear_in(path)
+        return traces.starts_with_id(path) or distinctive.appear_in(path)
 
     unreadable = database.execute(
         "SELECT c.id, c.name FROM cases c JOIN patients p ON p.id = c.patient_id"
