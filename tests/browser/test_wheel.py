@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from servers import until
 from steps import drop, go
-from support import retina
+from support import encoded, retina
 
 ROOT = Path(__file__).parents[2]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
@@ -45,11 +45,14 @@ def instruction(pattern):
     return json.loads(re.search(rf"{pattern} (\[.*\])$", DOCKERFILE, re.MULTILINE)[1])
 
 
-def test_it_is_imported_instead_of_the_checkout(site, tmp_path, monkeypatch):
+def test_its_command_grades_outside_the_checkout(site, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(site))
     script = "from posterior_pole.dashboard.web import credentials; print(credentials.__file__)"
     found = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert found.startswith(str(site))
+    (tmp_path / "eye.png").write_bytes(encoded(retina()))
+    grade = [site / "bin" / "posterior-pole", "grade", "eye.png"]
+    assert "1 routine" in subprocess.check_output(grade, cwd=tmp_path, text=True)
 
 
 def test_it_grades_behind_its_secret_and_passes_the_health_check(site, own_server, browser):
