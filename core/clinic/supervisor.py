@@ -53,31 +53,31 @@ class Supervisor:
         self._thread.join()
 
     def _supervise(self) -> None:
-        singly = False
+        one_by_one = False
         while True:
-            crashed, in_hand = self._run(1 if singly else BATCH_SIZE)
+            crashed, case_ids = self._run(1 if one_by_one else BATCH_SIZE)
             if self._ending.is_set():
                 return
-            if crashed and not in_hand:
+            if crashed and not case_ids:
                 self.problem = STOPPED
                 self._ending.wait(PAUSE_SECONDS)
-            elif crashed and singly:
+            elif crashed and one_by_one:
                 with suppress(StoreError), self._store.writing() as database:
-                    if is_waiting(database, in_hand[0]):
-                        add_decision(database, in_hand[0], "", Verdict(Decision.ERROR, (CRASH,)))
-            singly = crashed and bool(in_hand)
+                    if is_waiting(database, case_ids[0]):
+                        add_decision(database, case_ids[0], "", Verdict(Decision.ERROR, (CRASH,)))
+            one_by_one = crashed and bool(case_ids)
 
     def _run(self, batch_size: int) -> tuple[bool, list[int]]:
-        """Run a grading process to its end. Return whether it crashed, and the cases that it had in hand."""
+        """Run a grading process to its end. Return whether it crashed, and the cases that it was grading."""
         with self._lock:
             if self._ending.is_set():
                 return False, []
             self._process = start_process(self._worker, self._store.folder.parent, batch_size, attached=True)
-        in_hand = []
+        case_ids = []
         with self._process as process:
             for line in process.stdout or ():
-                with suppress(ValueError, AttributeError):  # A decoder's own chatter.
+                with suppress(ValueError, AttributeError):  # A decoder may print lines that are not ours.
                     state = json.loads(line)
-                    self.problem, in_hand = state.get("problem"), state.get("cases", [])
+                    self.problem, case_ids = state.get("problem"), state.get("cases", [])
                     self.ready = self.problem is None
-            return process.wait() != 0, in_hand
+            return process.wait() != 0, case_ids

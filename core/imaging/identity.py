@@ -43,9 +43,12 @@ class Identity:
     issuer: str = ""
     """The hospital or system that assigned the patient ID. Two issuers may give one ID to two people."""
     eye_and_date_in_name: str | None = None
-    """It is None if DICOM tags gave the patient ID, because tags are trusted further than a file name."""
+    """Two files with one patient ID and the same value here may be of two people who share that ID.
+
+    It is None if DICOM tags gave the patient ID, because tags are trusted further than a file name.
+    """
     remark: str = ""
-    """What a person should correct, if the file is ambiguous."""
+    """If the file is ambiguous, this says what a person should correct."""
 
     @property
     def source_id(self) -> str | None:

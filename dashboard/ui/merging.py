@@ -18,7 +18,7 @@ CAN_BE_UNDONE = "You can undo this on the patient's page."
 
 def merge_confirmation(proposal: MergeProposal) -> Confirmation:
     def explain() -> None:
-        _compare(proposal, "This record", "will be merged into this one")
+        _compare(proposal, "Record to merge", "Record to keep")
         st.caption(f"The merged record keeps the ID on the right. {CAN_BE_UNDONE}")
 
     return Confirmation(
@@ -33,10 +33,12 @@ def merge_confirmation(proposal: MergeProposal) -> Confirmation:
 def move_confirmation(case: Case, proposal: MergeProposal, move: Callable[[str], object]) -> Confirmation:
     def explain() -> None:
         pictures = [case.digest] if case.has_picture else []
-        _compare(proposal, "This photograph", "will be moved to this patient", pictures)
+        _compare(proposal, "Photograph to move", "Patient to move it to", pictures)
         st.caption(f"Only {literal(case.name)} is moved. {CAN_BE_UNDONE}")
 
-    return Confirmation("Is this photograph that patient's?", explain, "Move the photograph", move, wide=True)
+    return Confirmation(
+        "Move this photograph to another patient?", explain, "Move the photograph", move, wide=True
+    )
 
 
 def visit_dates(summary: PatientSummary) -> str:

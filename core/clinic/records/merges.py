@@ -27,7 +27,7 @@ _MERGED_CASES = """SELECT DISTINCT c.id FROM amendments a JOIN merges m ON m.id 
 
 @dataclass(frozen=True)
 class MergeProposal:
-    """The two patients whom a person must see before photographs go from the source to the target."""
+    """A reviewer compares these two patients before photographs go from the source to the target."""
 
     source: PatientSummary
     target: PatientSummary
@@ -48,7 +48,7 @@ class ConfirmationNeededError(EntryError):
 
 @dataclass(frozen=True)
 class Merge:
-    """A merge that can still be undone."""
+    """This merge has been made, and can still be undone."""
 
     id: int
     at: datetime

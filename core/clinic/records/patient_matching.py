@@ -43,7 +43,7 @@ def patient_for(database: Database, identity: Identity, file_name: str, origin: 
 def _only_match(
     database: Database, identity: Identity, compatible: list[Patient], origin: str
 ) -> Patient | None:
-    """Return the one patient who matches by folder, or else by name, or else by ID alone."""
+    """Return the patient who matches by folder, or else by name, or else by ID, unless several do."""
     same_folder = [patient for patient in compatible if _has_case(database, patient, "origin = ?", origin)]
     same_name = [patient for patient in compatible if identity.name and name_words(patient.name)]
     candidates = same_folder or same_name or compatible

@@ -45,7 +45,7 @@ class Patient(NamedTuple):
 
 @dataclass(frozen=True)
 class PatientSummary:
-    """What a person needs in order to recognise a patient. It holds none of the model's answers."""
+    """This helps a reviewer to recognise a patient. It holds none of the model's answers."""
 
     patient: Patient
     visit_dates: list[date]

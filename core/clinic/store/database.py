@@ -123,7 +123,7 @@ class Store:
             )
 
     def _purge_if_possible(self) -> None:
-        """Purge now or later, since a store on a full disk must still open to be backed up."""
+        """Purge, or try again later if that fails: a store on a full disk must still open for a backup."""
         try:
             self.purge_deleted()
         except StoreError:

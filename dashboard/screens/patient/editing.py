@@ -45,10 +45,10 @@ def delete_button(patient: Patient, case_ids: set[int]) -> None:
         session().last_signed = ""
 
     if st.button("Delete", icon=":material/delete:"):
+        contents = f", with {counted(len(case_ids), 'photograph')} and every result and sign-off"
         warning = (
-            f"{title(patient)} will be deleted, with {counted(len(case_ids), 'photograph')} and every result "
-            "and sign-off. Their pictures and rows in uploaded label tables are removed too. "
-            "This cannot be undone."
+            f"{title(patient)} will be deleted{contents if case_ids else ''}. They are also removed from "
+            "other patients' histories and from uploaded label tables. This cannot be undone."
         )
         explain = partial(st.markdown, warning)
         ask(_key(patient), Confirmation("Delete this patient?", explain, "Delete permanently", delete))

@@ -62,7 +62,7 @@ def _table(cases: list[Case]) -> pd.DataFrame:
 def _note(case: Case) -> str:
     if case.mixed_up:
         return "Possible mix-up"
-    return "" if case.date_known else "No date found; this is the day of upload"
+    return "" if case.date_known else "No full date found; this is the day of upload"
 
 
 def _editor_key(cases: list[Case]) -> str:

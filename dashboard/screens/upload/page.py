@@ -48,7 +48,7 @@ def show() -> None:
 def _one_upload(uploads: dict[str, Batch]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox(
-            "Upload",
+            "Show upload",
             uploads,
             format_func=lambda key: f"No. {uploads[key].number}, {uploads[key].at:%Y-%m-%d %H:%M}",
             key=f"upload-{next(iter(uploads))}",
