@@ -7,7 +7,15 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from servers import until
 from support import encoded
+
+
+def file_input(page, selector="#files"):
+    """Return the uploader's input once its script listens to it, which is a moment after it is drawn."""
+    found = page.locator(selector)
+    until(lambda: found.evaluate("(input) => Boolean(input.onchange)"))
+    return found
 
 
 def drop(page, files):
@@ -16,7 +24,7 @@ def drop(page, files):
         {"name": name, "mimeType": "image/png", "buffer": one if isinstance(one, bytes) else encoded(one)}
         for name, one in files.items()
     ]
-    page.locator("#files").set_input_files(payload)
+    file_input(page).set_input_files(payload)
     page.get_by_role("heading").filter(has_text=f"from {len(files)} file").filter(
         has_not_text="still"
     ).wait_for()

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.store.database import Store
 from servers import COMMAND, free_port, is_listening, until
+from steps import file_input
 from support import encoded
 
 DOCS = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
@@ -69,7 +70,7 @@ def test_a_browser_signs_in_and_uploads_through_the_documented_proxy(server, pro
 
     # This is larger than both nginx's default limit and its buffers.
     content = encoded(np.random.default_rng(0).integers(256, size=(900, 900, 3), dtype=np.uint8))
-    page.locator("#files").set_input_files({"name": "1_L.png", "mimeType": "image/png", "buffer": content})
+    file_input(page).set_input_files({"name": "1_L.png", "mimeType": "image/png", "buffer": content})
     store = Store(server.home)
 
     def cases():

@@ -5,7 +5,7 @@ from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.intake.upload_log import batches
 from posterior_pole.clinic.review.worklist import worklist
 from servers import until
-from steps import at_case, button, drop, go
+from steps import at_case, button, drop, file_input, go
 from support import diseased, encoded, retina
 
 
@@ -13,7 +13,7 @@ def test_a_folder_is_sent_with_its_subfolders(page, store, tmp_path):
     for name, picture in {"12/left.png": retina(), "13/left.png": diseased()}.items():
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_bytes(encoded(picture))
-    page.locator("#folder").set_input_files(tmp_path)
+    file_input(page, "#folder").set_input_files(tmp_path)
     expect(page.get_by_test_id("stMain")).to_contain_text("2 new cases from 2 files")
     assert {visit.patient.identifier for visit in worklist(store).visits} == {"12", "13"}
 
@@ -24,7 +24,7 @@ def test_sending_and_grading_go_on_through_other_pages_a_closed_tab_and_a_crash(
         {"name": f"{n}.png", "mimeType": "image/png", "buffer": encoded(retina(460 + n))}
         for n in range(count)
     ]
-    page.locator("#files").set_input_files(files)
+    file_input(page).set_input_files(files)
     go(page, "Settings")
     page.wait_for_function(f"posteriorPoleSending.done === {count}")
     page.close()
@@ -77,7 +77,7 @@ def test_a_file_name_stays_text(page):
 
 
 def test_too_many_files_are_refused_before_any_is_stored(page, server, store):
-    page.locator("#files").evaluate("""(input) => {
+    file_input(page).evaluate("""(input) => {
         const chosen = new DataTransfer();
         for (let n = 0; n <= 10_000; n += 1) chosen.items.add(new File(["x"], `${n}.jpg`));
         input.files = chosen.files;
