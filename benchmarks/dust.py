@@ -35,7 +35,7 @@ def figures(grades, results) -> dict[str, object]:
 
 
 def sensor_labels(data: Path) -> pd.DataFrame:
-    """Return the dusty camera's labels. Every third patient is aside, and shaped no choice."""
+    """Return the dusty camera's labels. Every third patient is set aside from tuning."""
     table = pd.read_csv(data / "sensor/labels.csv")
     aside = table["patient"].rank(method="dense") % 3 == 0
     return table.assign(file=[data / "sensor" / name for name in table["file"]], aside=aside)

@@ -31,7 +31,7 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
     _background_work()
     with st.container():
         if share := settings(store()).masked_share:
-            st.badge(f"Masked: {share:.0%} of patients", icon=":material/visibility_off:", color="yellow")
+            st.badge(f"{share:.0%} masked", icon=":material/visibility_off:", color="yellow")
         if session().reviewer:
             st.markdown(f"Signing as **{literal(session().reviewer)}**")
             st.button("Change reviewer", on_click=setattr, args=(session(), "reviewer", ""), size="small")

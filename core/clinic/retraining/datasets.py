@@ -58,7 +58,9 @@ def own_sources(store: Store) -> list[Source]:
             ).fetchone()
         )
     tables = [
-        Source(table.folder.name, table.name) for table in uploaded_tables(store) if table.job.succeeded
+        Source(table.folder.name, table.name, (table.folder / CASES).stat().st_mtime_ns)
+        for table in uploaded_tables(store)
+        if table.job.succeeded
     ]
     return [Source(SIGNED, "This clinic's signed cases", revision), *tables]
 
