@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from steps import file_input
 from support import encoded, retina
 
 
@@ -10,7 +11,7 @@ def test_a_dropped_folder_becomes_a_label_table_until_it_is_removed(new_tab, tmp
     (folder / "labels.csv").write_text("id_code,diagnosis\na,0\n")
     page = new_tab("tables")
     page.get_by_text("Drop a label table").wait_for()
-    page.locator("#folder").set_input_files(folder)
+    file_input(page, "#folder").set_input_files(folder)
     expect(page.get_by_text("2 files so far")).to_be_visible()
     page.get_by_role("button", name="Remove").click()
     page.get_by_role("button", name="Remove the table").click()

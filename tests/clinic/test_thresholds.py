@@ -68,16 +68,17 @@ def test_grade_uses_the_applied_thresholds_and_records_them(
     assert (row["decision"], row["model"].endswith("+thresholds-1 (Winter)")) == (decision, not options)
 
 
-def test_only_signed_cases_are_scored_and_unreviewed_routine_ones_void_the_guarantee(store, graded, grader):
+def test_only_signed_cases_are_scored_and_unsigned_ones_void_the_guarantee(store, graded, grader):
     assert scored_on(store, SIGNED, grader).rows.empty
     sick, well = graded({"1_L": diseased(), "1_R": retina()})
     sign(store, sick.id, ClinicianGrade(Decision.URGENT, 4), "Me")
     (row,) = scored_on(store, SIGNED, grader).tables[grader.method].itertuples()
     assert (row.case, row.dr_grade) == (sick.id, 4)
     assert row.p_referable == pytest.approx(load_result(store, sick).result.referable.mean, abs=1e-5)
-    assert "0 of 1" in str(verification_bias(store, SIGNED))
+    bias = verification_bias(store, SIGNED)
+    assert (bias.verified, bias.total) == (1, 2)
     apply(store, grader, replace(grader.policy, refer=0.0), "Refer all")
-    assert "0 of 1" in str(verification_bias(store, SIGNED))
+    assert verification_bias(store, SIGNED) == bias
     sign(store, well.id, NEGATIVE, "Me")
     assert verification_bias(store, SIGNED) is None
 

@@ -89,6 +89,7 @@ def test_the_sharpness_of_a_grating_is_the_ratio_of_the_two_filters_gains(period
 
 
 @given(st.integers(64, 112), st.floats(0.0035, 0.02), st.floats(0.5, 1))
+@pytest.mark.slow
 def test_a_large_file_without_fine_detail_is_coarse(thumbnail, blur, light):
     eye = (light * retina()).astype(np.uint8)
     assert not framed(eye, Framing()).flaws.coarse

@@ -74,6 +74,7 @@ def test_a_picture_has_the_same_features_alone_and_in_a_crowd(grader):
     torch.testing.assert_close(crowd, list(runtime(PICTURES)) * 4, atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.slow
 def test_two_processes_may_fill_the_cache_at_once(grader, tmp_path):
     script = "import posterior_pole as p, skimage.data as d;"
     script += "print(p.Grader().grade(p.Photograph(d.retina())).referable.mean)"
@@ -93,6 +94,7 @@ def test_asking_for_cuda_without_one_is_a_clear_error():
         Grader(device="cuda")
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_made_again(grader, home):
     before = features(open_runtime(grader.model.trunk, 448, "cpu"))
     (cached,) = (home / "cache").iterdir()
@@ -103,6 +105,7 @@ def test_a_damaged_cache_is_made_again(grader, home):
     assert cached.read_bytes() != content
 
 
+@pytest.mark.slow
 def test_a_first_run_opens_no_connection_and_needs_no_data_folder(tmp_path):
     script = """
 import os, sys

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from posterior_pole.clinic.intake.upload_log import batches
-from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.review.worklist import has_cases
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import session
 
@@ -35,5 +35,4 @@ def _leave() -> None:
 
 def _holds_patients() -> bool:
     """Return whether anything was uploaded. Even the name of a refused file can be a patient's."""
-    with store().reading() as database:
-        return bool(batches(store(), 1) or select_cases(database))
+    return bool(batches(store(), 1)) or has_cases(store())
