@@ -45,7 +45,8 @@ class Sensor:
 
     def from_photograph(self) -> Transform:
         """Return the map from shares of the upright photograph to places on the sensor."""
-        return np.diag([*self.extent, 1.0]) @ np.array([*_TO_STORED[self.orientation], [0, 0, 1]], float)
+        to_stored = np.array([*_TO_STORED[self.orientation], [0, 0, 1]], float)
+        return np.asarray(np.diag([*self.extent, 1.0]) @ to_stored)
 
     def from_frame(self, placement: Placement, side: int) -> Transform:
         """Return the map from pixels of a framed square, centred on whole numbers, to the sensor."""

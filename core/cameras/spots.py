@@ -79,9 +79,7 @@ def _smaller_curvature(plane: Plane) -> Plane:
     # The Sobel kernels have a gain of 4, and the formula wants half of the first two.
     xx, yy = (cv2.Sobel(plane, -1, dx, dy, ksize=3, scale=1 / 8) for dx, dy in ((2, 0), (0, 2)))
     spread = cv2.magnitude(xx - yy, cv2.Sobel(plane, -1, 1, 1, ksize=3, scale=1 / 4))
-    xx += yy
-    xx -= spread
-    return np.asarray(xx, np.float32)
+    return np.asarray(cv2.subtract(cv2.add(xx, yy, dst=xx), spread, dst=xx), np.float32)
 
 
 def _peaks(plane: Plane, most: int) -> Points:
