@@ -9,13 +9,13 @@ from posterior_pole.referral.decision import Decision
 
 def agreement_table(summary: Summary) -> None:
     both = (summary.masked, summary.unmasked)
-    kappas = ["too few" if one.kappa is None else f"{one.kappa:.2f}" for one in both]
+    kappas = ["too few" if column.kappa is None else f"{column.kappa:.2f}" for column in both]
     rows: list[list[object]] = [
-        ["Photographs signed", *(f"{one.cases:,}" for one in both)],
-        ["Same outcome", *(one.same_outcome for one in both)],
-        ["Same grade", *(one.same_grade for one in both)],
+        ["Photographs signed", *(f"{column.cases:,}" for column in both)],
+        ["Same outcome", *(column.same_outcome for column in both)],
+        ["Same grade", *(column.same_grade for column in both)],
         ["Quadratic-weighted kappa of grades", *kappas],
-        ["Referrals that the model called routine", *(one.missed for one in both)],
+        ["Referrals that the model called routine", *(column.missed for column in both)],
     ]
     st.subheader("Agreement with the model", anchor=False)
     st.markdown(table(["", "Masked", "Unmasked"], rows))

@@ -25,10 +25,10 @@ def _most_pressing(store_revision: tuple[object, ...]) -> tuple[str, int] | None
     """Return a notice's label and its camera's id. The argument only renews the cache."""
     found = {camera: notices(store(), camera) for camera in cameras(store()) if not camera.is_stray}
     by_label = {
-        "Dust affects your model": [one for one in found if model_learnt_with_dust(store(), one)],
-        "Check your thresholds": [one for one in found if thresholds_set_with_dust(store(), one)],
-        "A camera has shifted": [one for one in found if found[one].shifts],
-        "New camera": [one for one in found if found[one].is_new],
-        "Clean the lens": [one for one in found if found[one].needs_cleaning],
+        "Dust affects your model": [camera for camera in found if model_learnt_with_dust(store(), camera)],
+        "Check your thresholds": [camera for camera in found if thresholds_set_with_dust(store(), camera)],
+        "A camera has shifted": [camera for camera in found if found[camera].shifts],
+        "New camera": [camera for camera in found if found[camera].is_new],
+        "Clean the lens": [camera for camera in found if found[camera].needs_cleaning],
     }
     return next(((label, some[0].id) for label, some in by_label.items() if some), None)

@@ -39,7 +39,7 @@ LEGEND = (
 def report(store: Store, patient_id: int, taken: date | None = None) -> bytes:
     """Return the PDF of the patient's visit on that day, or of their latest visit."""
     visits = visits_to_show(store, patient_id)
-    visit = next((one for one in visits if taken in (None, one.taken)), None)
+    visit = next((candidate for candidate in visits if taken in (None, candidate.taken)), None)
     if visit is None:
         raise EntryError("This visit has been moved or deleted.")
     escape, pictured = TextEscaper(), _worst_of_each_eye(visit)
@@ -53,7 +53,7 @@ def report(store: Store, patient_id: int, taken: date | None = None) -> bytes:
         *_heading(visit, escape),
         Table(rows, [COLUMN_WIDTH, GUTTER, COLUMN_WIDTH], style=UNPADDED),
         *_list("Other photographs of this visit", [_summary(case.eye_label, case) for case in other_cases]),
-        *_list("Other visits", [_summary(str(one.taken), one) for one in visits if one is not visit]),
+        *_list("Other visits", [_summary(str(other.taken), other) for other in visits if other is not visit]),
         HRFlowable(width="100%", color=FAINT, spaceBefore=4, spaceAfter=4),
         Paragraph(f"{LEGEND} {FOOTNOTE}" if escape.needs_footnote else LEGEND, SMALL),
         Paragraph(f"{NOTICE} Printed on {date.today()}.", SMALL),

@@ -75,11 +75,11 @@ def summarise(store: Store, condition: str = "1", values: Sequence[object] = ())
 
 
 def _agreement(comparisons: list[_Comparison]) -> Agreement:
-    outcomes = [(one.model_decision, one.clinician.outcome) for one in comparisons]
+    outcomes = [(pair.model_decision, pair.clinician.outcome) for pair in comparisons]
     grades = [
-        (one.model_grade, one.clinician.grade)
-        for one in comparisons
-        if one.model_grade is not None and one.clinician.grade is not None
+        (pair.model_grade, pair.clinician.grade)
+        for pair in comparisons
+        if pair.model_grade is not None and pair.clinician.grade is not None
     ]
     return Agreement(
         cases=len(comparisons),

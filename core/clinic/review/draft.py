@@ -123,9 +123,9 @@ def transition_table() -> TransitionTable:
     transitions = []
     for draft in drafts:  # The list grows until no choice leads to a new draft.
         following = [draft.after(choice) for choice in CHOICES]
-        for one in following:
-            if one not in index:
-                index[one] = len(drafts)
-                drafts.append(one)
-        transitions.append([index[one] for one in following])
+        for successor in following:
+            if successor not in index:
+                index[successor] = len(drafts)
+                drafts.append(successor)
+        transitions.append([index[successor] for successor in following])
     return TransitionTable(drafts, transitions)

@@ -18,7 +18,9 @@ from posterior_pole.errors import UnreadableFileError
 def show() -> None:
     photographs, scene_grader, tradeoff = _load()
     controls = read_controls()
-    shown = next((one for one in photographs if one.name == controls.photograph_name), photographs[0])
+    shown = next(
+        (offered for offered in photographs if offered.name == controls.photograph_name), photographs[0]
+    )
     try:
         scene = scene_grader.scene(shown.file, controls.alterations)
     except UnreadableFileError as error:

@@ -48,7 +48,7 @@ def show_controls(stored: StoredResult) -> None:
 
 def method(stored: StoredResult | None) -> Method | None:
     """Return the chosen method, or None to use the one that made the decision."""
-    by_label = {one.label: one for one in stored.methods} if stored else {}
+    by_label = {method.label: method for method in stored.methods} if stored else {}
     return by_label.get(st.session_state.get("method", ""))
 
 
