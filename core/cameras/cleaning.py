@@ -1,4 +1,4 @@
-"""The two steps around learning: frame and observe a photograph, then paint out its dust and compress it."""
+"""Frame and observe a photograph before its dust is learnt, and paint the dust out afterwards."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from posterior_pole.imaging.io.reader import Source
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """An uncompressed frame with its record, and the profile by which it is to be cleaned, if any."""
+    """This holds an uncompressed frame, its observation, and any profile by which to clean it."""
 
     frame: Frame
     observation: Observation
@@ -31,6 +31,12 @@ class Observed:
 Attempt = Observed | UnreadableFileError
 AssignProfiles = Callable[[Iterable[tuple[Source, Attempt]]], Iterator[Attempt]]
 """This yields each attempt in order, with its profile. It may read ahead, to learn from later ones."""
+
+
+def with_profile(profile: Profile | None, attempts: Iterable[tuple[Source, Attempt]]) -> Iterator[Attempt]:
+    """Assign the same profile to every photograph."""
+    for _, attempt in attempts:
+        yield replace(attempt, profile=profile) if isinstance(attempt, Observed) else attempt
 
 
 def observed(source: Source, framing: Framing, profile: Profile | None = None) -> Observed:

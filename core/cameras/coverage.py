@@ -23,6 +23,10 @@ class ComparedCamera:
     photographs: int
     compared_on: date
 
+    def covers(self, signature: Signature) -> bool:
+        """Return whether a signature is this camera's, and not that of a later replacement for it."""
+        return self.signature.matches(signature) and (signature.in_use_since or date.min) <= self.compared_on
+
 
 _JSON = TypeAdapter(list[ComparedCamera])
 
@@ -58,4 +62,4 @@ def compared_cameras(folder: Path) -> list[ComparedCamera] | None:
 def may_grade(folder: Path | None, signatures: Sequence[Signature]) -> bool:
     """Return whether the model in a folder may grade a camera that has these signatures."""
     cameras = compared_cameras(folder) if folder else None
-    return cameras is None or any(one.signature.matches(other) for one in cameras for other in signatures)
+    return cameras is None or any(camera.covers(signature) for camera in cameras for signature in signatures)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 
 from posterior_pole.cameras.cleaning import Attempt, Observed, observed
@@ -15,7 +16,7 @@ from posterior_pole.imaging.framing import Framing
 from posterior_pole.imaging.io.reader import Photograph, Source, Upload
 
 READ_AHEAD = 200
-"""So many framed photographs, of 0.6 MB each, wait in memory while the first of them is graded."""
+"""This many framed photographs, of 0.6 MB each, are observed before the first of them is graded."""
 MOST_CAMERAS = 64
 """Beyond this many, the camera that was seen longest ago is forgotten."""
 
@@ -23,7 +24,10 @@ MOST_CAMERAS = 64
 @dataclass(eq=False)
 class _Camera:
     signature: Signature
-    observations: deque[Observation] = field(default_factory=lambda: deque(maxlen=MOST_PHOTOGRAPHS))
+    photographs: deque[tuple[str, Observation]] = field(
+        default_factory=lambda: deque(maxlen=MOST_PHOTOGRAPHS)
+    )
+    """These are the name and the observation of each of its newest photographs."""
     seen: int = 0
     learnt_from: int = 0
     profile: Profile | None = None
@@ -31,7 +35,10 @@ class _Camera:
     def learn(self, finished: bool) -> Profile:
         has_news = self.seen > self.learnt_from
         if self.profile is None or (has_news and finished) or is_due(self.learnt_from, self.seen):
-            self.profile, self.learnt_from = learn_profile(list(self.observations)), self.seen
+            # Sorting by name gives the same first profile in whatever order the files were listed.
+            photographs = self.photographs if self.profile else sorted(self.photographs, key=itemgetter(0))
+            self.profile = learn_profile([observation for _, observation in photographs])
+            self.learnt_from = self.seen
         return self.profile
 
 
@@ -41,28 +48,34 @@ class DustLearner:
     def __init__(self, read_ahead: int = READ_AHEAD) -> None:
         self._read_ahead = read_ahead
         self._cameras: list[_Camera] = []
+        self.assigned: dict[str, Profile] = {}
+        """Each profile with dust that has been assigned to a photograph is kept here, by its version."""
 
     @property
     def profiles(self) -> list[Profile]:
-        """Each camera's profile from everything seen so far, the camera with most photographs first."""
+        """Return each camera's profile so far, starting with the camera that has most photographs."""
         cameras = sorted(self._cameras, key=lambda camera: -camera.seen)
         return [camera.learn(finished=True) for camera in cameras]
 
     def assign_profiles(self, attempts: Iterable[tuple[Source, Attempt]]) -> Iterator[Attempt]:
+        """Yield each attempt in order with its camera's profile, once the read-ahead has been observed."""
         waiting: deque[tuple[Attempt, _Camera | None]] = deque()
 
-        def oldest(finished: bool) -> Attempt:
+        def assign_oldest(finished: bool) -> Attempt:
             attempt, camera = waiting.popleft()
             if camera and isinstance(attempt, Observed):
-                return replace(attempt, profile=camera.learn(finished))
+                profile = camera.learn(finished)
+                if profile.specks:
+                    self.assigned[profile.version] = profile
+                return replace(attempt, profile=profile)
             return attempt
 
         for source, attempt in attempts:
             waiting.append((attempt, self.add(source, attempt) if isinstance(attempt, Observed) else None))
             if len(waiting) > self._read_ahead:
-                yield oldest(finished=False)
+                yield assign_oldest(finished=False)
         while waiting:
-            yield oldest(finished=True)
+            yield assign_oldest(finished=True)
 
     def add(self, source: Source, photograph: Observed) -> _Camera:
         """Count a photograph as evidence for its camera, and return that camera."""
@@ -70,7 +83,8 @@ class DustLearner:
         index = closest(signature, {index: camera.signature for index, camera in enumerate(self._cameras)})
         camera = _Camera(signature) if index is None else self._cameras.pop(index)
         self._cameras = [*self._cameras[1 - MOST_CAMERAS :], camera]
-        camera.observations.append(replace(photograph.observation, patient=_patient_of(source)))
+        observation = replace(photograph.observation, patient=_patient_of(source))
+        camera.photographs.append((photograph.frame.name, observation))
         camera.seen += 1
         return camera
 

@@ -9,6 +9,7 @@ from scipy.special import pdtrc, xlogy
 
 from posterior_pole.cameras.observation import Observation
 from posterior_pole.cameras.profile import Profile, Speck
+from posterior_pole.cameras.signature import Signature
 from posterior_pole.cameras.spots import SCALES
 from posterior_pole.cameras.vessels import different_eyes, without_copies
 
@@ -16,13 +17,13 @@ Place = NDArray[np.float64]
 
 FEWEST_PHOTOGRAPHS, MOST_PHOTOGRAPHS = 12, 360
 NEWEST = 48
-"""So many of the newest are also searched on their own, where a new speck stands out sooner."""
+"""This many of the newest photographs are also searched on their own, where a new speck stands out sooner."""
 FEWEST_PATIENTS = 5
 DARKEST_SPOTS = 30
 MOST_COMPARED = 40
-"""So many different eyes prove a speck beyond doubt, and comparing more would only cost time."""
+"""This many different eyes prove a speck beyond doubt, and comparing more would only cost time."""
 FALSE_SPECKS = 0.01
-"""The number of specks that chance alone is expected to give in one search, at most."""
+"""Chance alone is expected to give at most this many specks in one search."""
 
 # Lengths are in pixels of the frame.
 SAME_PLACE = 0.9
@@ -42,14 +43,20 @@ CHANCE_SIGHTING = 0.01
 def learn_profile(observations: Sequence[Observation]) -> Profile:
     """Return the profile that one camera's newest photographs give. They are passed oldest first."""
     signature = observations[-1].signature
-    recent = [one for one in observations[-2 * MOST_PHOTOGRAPHS :] if one.signature.has_shape_of(signature)]
-    recent = [recent[index] for index in without_copies([one.vessels for one in recent])][-MOST_PHOTOGRAPHS:]
+    recent = of_same_shape(observations[-2 * MOST_PHOTOGRAPHS :], signature)
+    originals = without_copies([observation.vessels for observation in recent])
+    recent = [recent[index] for index in originals[-MOST_PHOTOGRAPHS:]]
     if len(recent) < FEWEST_PHOTOGRAPHS:
         return Profile(signature, len(recent))
     specks = _specks_in(recent)
     if len(recent) > NEWEST:
         specks += [new for new in _specks_in(recent[-NEWEST:]) if not any(map(new.is_at, specks))]
     return Profile(signature, len(recent), tuple(specks))
+
+
+def of_same_shape(observations: Sequence[Observation], signature: Signature) -> list[Observation]:
+    """Return the observations whose places can be compared with those on this camera's sensor."""
+    return [observation for observation in observations if observation.signature.has_shape_of(signature)]
 
 
 def is_due(learnt_from: int, seen: int) -> bool:
@@ -70,15 +77,17 @@ def _specks_in(observations: Sequence[Observation]) -> list[Speck]:
 
 
 class _Overlay:
-    """The spots of many photographs, or only the `darkest` so many of each, laid over one another."""
+    """This lays the spots of many photographs over one another. `darkest` limits the number from each."""
 
     def __init__(self, observations: Sequence[Observation], darkest: int | None = None) -> None:
         self.observations = observations
-        self.pixel = float(np.median([one.pixel for one in observations]))
-        spots = [one.spots.darkest(darkest) if darkest else one.spots for one in observations]
-        self.places = np.concatenate([some.places for some in spots]) / self.pixel
-        self.contrasts = np.concatenate([some.contrasts for some in spots])
-        self.photograph = np.repeat(range(len(spots)), [len(some.places) for some in spots])
+        self.pixel = float(np.median([observation.pixel for observation in observations]))
+        spots = [observation.spots for observation in observations]
+        if darkest:
+            spots = [found.darkest(darkest) for found in spots]
+        self.places = np.concatenate([found.places for found in spots]) / self.pixel
+        self.contrasts = np.concatenate([found.contrasts for found in spots])
+        self.photograph = np.repeat(range(len(spots)), [len(found.places) for found in spots])
         self.tree = KDTree(self.places, balanced_tree=False)
         self.by_chance = len(self.places) * np.pi * SAME_PLACE**2 / RETINA_AREA
 
@@ -122,7 +131,9 @@ class _Overlay:
     def _patients_among(self, showing: NDArray[np.intp], place: Place) -> int:
         """Count the photographs that differ both in their patient and in the retina around a place."""
         observations = {index: self.observations[index] for index in np.unique(showing)}
-        by_patient = {one.patient or index: one.vessels for index, one in observations.items()}
+        by_patient = {
+            observation.patient or index: observation.vessels for index, observation in observations.items()
+        }
         return len(different_eyes(list(by_patient.values())[-MOST_COMPARED:], tuple(place * self.pixel)))
 
     def _lifetime(self, showing: NDArray[np.intp]) -> tuple[float, int | None]:

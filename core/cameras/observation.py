@@ -1,4 +1,4 @@
-"""The small record of one photograph from which a camera's profile is learnt."""
+"""Make the small record of a photograph from which its camera's profile is learnt."""
 
 import io
 from dataclasses import dataclass, field
@@ -15,18 +15,18 @@ from posterior_pole.imaging.framing import Frame
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A photograph's dark spots and the pattern of its vessels, both in the sensor's coordinates."""
+    """This holds a photograph's dark spots and the pattern of its vessels, in the sensor's coordinates."""
 
     signature: Signature
     orientation: int
     to_sensor: Transform = field(repr=False)
-    """The map from pixels of the framed photograph to places on the sensor."""
+    """This maps pixels of the framed photograph to places on the sensor."""
     spots: Spots = field(repr=False)
     vessels: Pattern = field(repr=False)
     patient: str = ""
-    """Any text that is the same for one patient's photographs, or nothing if the patient is unknown."""
+    """This text is the same for all of a patient's photographs, or empty if the patient is unknown."""
     order: int | None = None
-    """A number that grows with time, if the order of the photographs is known."""
+    """This number grows with time, if the order of the photographs is known."""
 
     @property
     def sensor(self) -> Sensor:
@@ -34,7 +34,7 @@ class Observation:
 
     @property
     def pixel(self) -> float:
-        """The size on the sensor of one pixel of the frame."""
+        """Return the size on the sensor of one pixel of the frame."""
         return scale_of(self.to_sensor)
 
     def to_bytes(self) -> bytes:

@@ -13,9 +13,9 @@ from posterior_pole.cameras.vessels import GRID
 from posterior_pole.imaging.pixels import Pixels
 
 MOST_PAINTED = 0.02
-"""The largest share of the retina that is ever painted."""
+"""No more than this share of the retina is ever painted."""
 NEAR = 1.3
-"""A spot within so many pixels of the frame is at a speck's place."""
+"""A spot within this many pixels of the frame is at a speck's place."""
 DARKER, NOISE = 2.0, 0.01
 """A spot is more than dust if, at any scale, its contrast is above `DARKER` times the speck's plus noise."""
 

@@ -1,4 +1,4 @@
-"""A camera's profile: the specks of dust that are known on its sensor."""
+"""A camera's profile lists the specks of dust that are known on its sensor."""
 
 import hashlib
 import math
@@ -12,18 +12,18 @@ from posterior_pole.cameras.signature import Signature
 
 @dataclass(frozen=True)
 class Speck:
-    """One speck. Its place and radius are in units of the sensor's longer side."""
+    """A speck's place and radius are in units of the sensor's longer side."""
 
     x: float
     y: float
     radius: float
-    """The radius of the disc that is painted out."""
+    """A disc of this radius is painted out."""
     contrasts: tuple[float, ...]
-    """Its usual contrast at each scale."""
+    """These are its usual contrasts at each scale."""
     share: float
-    """The share of photographs that showed it while it was there."""
+    """This share of the photographs showed it while it was there."""
     gone_after: int | None = None
-    """The order of the last photograph that showed it, once later ones have proved it gone."""
+    """This is the order of the last photograph that showed it, once later ones have proved it gone."""
 
     def was_there(self, order: int | None) -> bool:
         """Return whether it was on the sensor for a photograph. One without an order is taken as new."""
@@ -38,21 +38,21 @@ class Speck:
 
 @dataclass(frozen=True)
 class Profile:
-    """What a camera's own photographs have shown of its dust."""
+    """This is what a camera's own photographs have shown of its dust."""
 
     signature: Signature
     photographs: int
-    """How many photographs it was learnt from, without copies."""
+    """It was learnt from this many photographs, not counting copies."""
     specks: tuple[Speck, ...] = ()
 
     @cached_property
     def version(self) -> str:
-        """Eight characters that change whenever the dust does."""
+        """Return eight characters that change whenever the dust does."""
         return hashlib.sha256(self.to_json().encode()).hexdigest()[:8]
 
     @property
     def present(self) -> tuple[Speck, ...]:
-        """The specks that are on the sensor now."""
+        """Return the specks that are on the sensor now."""
         return tuple(speck for speck in self.specks if speck.gone_after is None)
 
     def has_same_dust_as(self, other: "Profile") -> bool:

@@ -12,9 +12,9 @@ from posterior_pole.imaging.field import Box
 from posterior_pole.imaging.framing import Placement
 
 Points = NDArray[np.float64]
-"""Places, as `(n, 2)`."""
+"""These are places, as `(n, 2)`."""
 Transform = NDArray[np.float64]
-"""An affine map, as `(3, 3)`."""
+"""This is an affine map, as `(3, 3)`."""
 
 _TO_STORED = {
     1: [[1, 0, 0], [0, 1, 0]],
@@ -26,12 +26,12 @@ _TO_STORED = {
     7: [[0, -1, 1], [-1, 0, 1]],
     8: [[0, -1, 1], [1, 0, 0]],
 }
-"""For each EXIF orientation, the map from shares of the upright picture to shares of the stored one."""
+"""For each EXIF orientation, this maps shares of the upright picture to shares of the stored one."""
 
 
 @dataclass(frozen=True)
 class Sensor:
-    """The size in pixels of the picture as the file stores it, and the EXIF orientation that it has."""
+    """This holds the picture's size in pixels as the file stores it, and its EXIF orientation."""
 
     width: int
     height: int
@@ -39,7 +39,7 @@ class Sensor:
 
     @property
     def extent(self) -> tuple[float, float]:
-        """The width and height in units of the longer side."""
+        """Return the width and height in units of the longer side."""
         longer = max(self.width, self.height)
         return self.width / longer, self.height / longer
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from posterior_pole.imaging.io.camera_tags import CameraTags
 Key = TypeVar("Key")
 
 OUTLINE_TOLERANCE = 0.06
-"""As a share of the sensor. A dark rim, or play in the camera's mount, moves an edge by up to 0.03."""
+"""This is a share of the sensor. A dark rim, or a loose mount, moves an edge by up to 0.03."""
 SHAPE_TOLERANCE = 0.01
 CROP_TOLERANCE = 0.08
 """Exports that are cropped to the retina differ in size by about this share from one eye to the next."""
@@ -23,19 +24,21 @@ CROP_TOLERANCE = 0.08
 
 @dataclass(frozen=True)
 class Signature:
-    """What a photograph says of the camera that took it."""
+    """This is what a photograph says of the camera that took it."""
 
     device: str
-    """The make and model, or nothing if the file has no such tags."""
+    """This is the make and model, or empty if the file has no such tags."""
     serial: str
     width: int
     height: int
     outline: tuple[float, float, float, float]
-    """The left, top, right and bottom of the lit field, as shares of the stored picture."""
+    """These are the left, top, right and bottom of the lit field, as shares of the stored picture."""
+    in_use_since: date | None = None
+    """A clinic sets this for a camera that replaced a like one, since no file tells the two apart."""
 
     @property
     def label(self) -> str:
-        """A name for a camera that nobody has named."""
+        """Return a name for a camera that nobody has named."""
         size = f"{self.width} \N{MULTIPLICATION SIGN} {self.height}"
         if not self.device:
             return f"Camera {size}"
@@ -43,7 +46,7 @@ class Signature:
 
     @property
     def cropped(self) -> bool:
-        """Whether the retina reaches all four edges, as it does in a cropped export."""
+        """Return whether the retina reaches all four edges, as it does in a cropped export."""
         return self.distance_from((0, 0, 1, 1)) < 0.02
 
     def has_shape_of(self, other: "Signature") -> bool:

@@ -18,9 +18,9 @@ from posterior_pole.imaging.pixels import Pixels
 Plane = NDArray[np.float32]
 
 SCALES = (1, 2, 4)
-"""The deviations of the Gaussian blurs, in pixels of the frame, at which a spot's contrast is measured."""
+"""A spot's contrast is measured after Gaussian blurs of these deviations, in pixels of the frame."""
 MOST_SPOTS = {1: 400, 2: 100}
-"""How many of the strongest spots are kept at each scale. The last scale only tells a spot's size."""
+"""This many of the strongest spots are kept at each scale. The last scale only tells a spot's size."""
 DARKEST = 25
 """Red plus green is under this outside the field."""
 RIM, NEAR_RIM = 4, 16
@@ -32,7 +32,7 @@ RIPPLE = 0.012
 class Spots:
     places: Points
     contrasts: NDArray[np.float64]
-    """The curvature at each of `SCALES`, as `(n, 3)`. It is largest at the scale that fits the spot."""
+    """These are the curvatures at each of `SCALES`, as `(n, 3)`. The scale that fits a spot has the most."""
 
     def darkest(self, count: int) -> "Spots":
         chosen = np.argsort(-self.contrasts[:, :-1].max(axis=1))[:count]
@@ -57,7 +57,8 @@ def find_spots(framed: Pixels) -> Spots:
         plane = curvatures[scale]
         allowed = np.where(plane > RIPPLE, inside[::scale, ::scale], well_inside[::scale, ::scale])
         places = scale * _peaks(plane * allowed, MOST_SPOTS[scale])
-        return Spots(places, np.stack([_sampled(curvatures[one], places / one) for one in SCALES], axis=1))
+        contrasts = [_sampled(curvature, places / step) for step, curvature in curvatures.items()]
+        return Spots(places, np.stack(contrasts, axis=1))
 
     return _merged(*map(spots_at, MOST_SPOTS))
 

@@ -1,7 +1,7 @@
 """Recognise one eye in several photographs by its vessels, whatever the files are called.
 
 A lesion falls on the same place of the sensor in two shots only if the vessels around that place line
-up too, but for a turn about it. Dust stays while the retina behind it changes.
+up too, apart from a rotation about it. Dust stays while the retina behind it changes.
 """
 
 from collections.abc import Sequence
@@ -15,17 +15,17 @@ from posterior_pole.cameras.spots import DARKEST
 from posterior_pole.imaging.pixels import Pixels
 
 Pattern = NDArray[np.int8]
-"""A `(GRID, GRID)` map of the sensor: 1 where the retina is brighter than its surround, -1 where it is
-darker, and 0 outside the field."""
+"""This is a `(GRID, GRID)` map of the sensor: 1 where the retina is brighter than its surround, -1 where
+it is darker, and 0 outside the field."""
 
 GRID = 128
 SHRINK = 4
 RINGS, ANGLES = range(4, 28, 2), 64
 """The neighbourhood of a place is sampled on these circles, whose radii are in cells."""
 COPY = 0.6
-"""The correlation over the whole field from which one photograph is taken for a copy of another."""
+"""Two photographs are taken for copies if their whole patterns correlate at least this well."""
 SAME_EYE = 0.33
-"""The correlation around a place, at the best turn, from which two photographs may show one eye."""
+"""Two photographs may show one eye if, at some rotation, they correlate this well around a place."""
 
 
 def vessel_pattern(framed: Pixels, to_sensor: Transform) -> Pattern:
@@ -56,11 +56,11 @@ def different_eyes(patterns: Sequence[Pattern], place: tuple[float, float]) -> l
     """Return the index of each photograph whose retina around a place is unlike the earlier ones'."""
     circles = np.outer(RINGS, np.exp(2j * np.pi * np.arange(ANGLES) / ANGLES)) + GRID * complex(*place)
     x, y = circles.real.astype(np.float32), circles.imag.astype(np.float32)
-    rings = np.array([cv2.remap(one.astype(np.float32), x, y, cv2.INTER_LINEAR) for one in patterns])
+    rings = np.array([cv2.remap(pattern.astype(np.float32), x, y, cv2.INTER_LINEAR) for pattern in patterns])
     rings = rings / (np.linalg.norm(rings, axis=(1, 2), keepdims=True) + 1e-6)
     spectra = np.fft.rfft(rings).transpose(2, 0, 1)
-    at_each_turn = np.fft.irfft(spectra @ spectra.conj().transpose(0, 2, 1), axis=0)
-    return _unlike(at_each_turn.max(axis=0) >= SAME_EYE)
+    at_each_rotation = np.fft.irfft(spectra @ spectra.conj().transpose(0, 2, 1), axis=0)
+    return _unlike(at_each_rotation.max(axis=0) >= SAME_EYE)
 
 
 def _unlike(alike: NDArray[np.bool_]) -> list[int]:

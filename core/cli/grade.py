@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
         if store and not arguments.model:
             prepare = partial(_as_asked, arguments, store)
             models = CameraModels(store, grader, model_stack(store), prepare)
-            outcomes = models.outcomes_of_files(files, embeddings)
+            outcomes = models.outcomes_of_files(files, embeddings, learner.assigned)
         return _report(track(outcomes, total=len(files), description="Grading"), learner, arguments.output)
 
 
@@ -69,7 +69,7 @@ def _load_grader(arguments: argparse.Namespace, store: Store | None) -> Grader:
 
 def _as_asked(arguments: argparse.Namespace, store: Store, other: FeatureGrader) -> FeatureGrader:
     """Give the command's options to the model for a camera on which the active one was not compared."""
-    other = type(other)(other.model, method=arguments.method, draws=arguments.draws)
+    other = type(other)(other.model, method=arguments.method, draws=arguments.draws, device=arguments.device)
     other = other if arguments.default_thresholds else as_applied(store, other)
     print_error(f"using {other.name} for cameras on which that model was not compared")
     return other

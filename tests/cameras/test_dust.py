@@ -96,7 +96,7 @@ def test_forty_shots_of_one_eye_teach_nothing_whatever_they_are_called(shift, tu
 
 
 def test_one_patient_counts_once_however_unlike_the_photographs_are():
-    visits = [replace(one, name=f"visit {n}/1001_left.png") for n, one in enumerate(eyes(14))]
+    visits = [replace(shot, name=f"visit {n}/1001_left.png") for n, shot in enumerate(eyes(14))]
     assert not learnt(visits).specks
 
 
@@ -165,18 +165,27 @@ def test_a_speck_in_a_third_of_the_photographs_is_still_present():
 
 def test_records_and_profiles_are_the_same_after_storing(profile):
     records = in_order((14, DUST))
-    stored = [Observation.from_bytes(one.to_bytes(), one.signature, order=one.order) for one in records]
+    stored = [
+        Observation.from_bytes(fresh.to_bytes(), fresh.signature, order=fresh.order) for fresh in records
+    ]
     assert learn_profile(stored) == learn_profile(records)
     assert Profile.from_json(profile.to_json()) == profile
 
 
 def test_each_camera_in_a_mixed_folder_gets_its_own_dust_and_bad_files_keep_their_place():
-    first = [as_file(one, serial="A") for one in eyes(12)]
-    second = [as_file(one, serial="B") for one in eyes(12, first=20, dust=OTHER_DUST)]
+    first = [as_file(shot, serial="A") for shot in eyes(12)]
+    second = [as_file(shot, serial="B") for shot in eyes(12, first=20, dust=OTHER_DUST)]
     files = [file for pair in zip(first, second, strict=True) for file in pair] + ["missing.jpg"]
     attempts = list(DustLearner().assign_profiles((file, try_to_observe(file, PLAIN)) for file in files))
     assert isinstance(attempts.pop(), UnreadableFileError)
-    assert [places(one.profile.specks) for one in attempts] == [sorted(DUST), sorted(OTHER_DUST)] * 12
+    assert [places(attempt.profile.specks) for attempt in attempts] == [sorted(DUST), sorted(OTHER_DUST)] * 12
+
+
+def test_the_same_files_in_another_order_get_the_same_profile():
+    attempts = [(shot, try_to_observe(shot, PLAIN)) for shot in eyes(8) + eyes(8, first=8, dust=OTHER_DUST)]
+    forwards, backwards = (next(DustLearner().assign_profiles(attempts[::step])) for step in (1, -1))
+    assert places(forwards.profile.specks) == sorted(DUST + OTHER_DUST)
+    assert forwards.profile == backwards.profile
 
 
 @pytest.mark.parametrize("shape", [(HEIGHT, WIDTH), (1, 1), (3, 900)])

@@ -13,13 +13,13 @@ def signature(source):
 
 
 def test_tags_name_the_camera():
-    (one,) = eyes(1)
-    assert signature(as_file(one, make="NIKON CORPORATION", model="NIKON D90", serial="7")).label == (
+    (photograph,) = eyes(1)
+    assert signature(as_file(photograph, make="NIKON CORPORATION", model="NIKON D90", serial="7")).label == (
         "NIKON D90 (7)"
     )
     tags = {"Manufacturer": "Topcon", "ManufacturerModelName": "NW400", "DeviceSerialNumber": "12"}
-    assert signature(Upload("IM1", dicom_bytes(one.pixels, **tags))).label == "Topcon NW400 (12)"
-    assert signature(one).label == "Camera 600 \N{MULTIPLICATION SIGN} 400"
+    assert signature(Upload("IM1", dicom_bytes(photograph.pixels, **tags))).label == "Topcon NW400 (12)"
+    assert signature(photograph).label == "Camera 600 \N{MULTIPLICATION SIGN} 400"
 
 
 def test_a_serial_number_tells_like_cameras_apart_and_outweighs_the_size():

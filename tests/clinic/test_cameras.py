@@ -7,7 +7,8 @@ from scipy.stats import chi2_contingency
 
 from choices import activate, apply, roll_back
 from posterior_pole import Decision, Grader, Photograph
-from posterior_pole.cameras.coverage import compared_cameras, save_compared_cameras
+from posterior_pole.cameras.coverage import CAMERAS, compared_cameras, save_compared_cameras
+from posterior_pole.cameras.folder import DustLearner
 from posterior_pole.clinic.cameras.changes import (
     merge_cameras,
     rename_camera,
@@ -35,7 +36,7 @@ from released.format_1 import unpack
 
 
 def files(photographs, folder="", **tags):
-    return {folder + one.name: as_file(one, "PNG", **tags).content for one in photographs}
+    return {folder + shot.name: as_file(shot, "PNG", **tags).content for shot in photographs}
 
 
 def settle(store, grader):
@@ -62,7 +63,7 @@ def test_open_cases_are_graded_again_once_dust_is_known_and_signed_ones_stay(sto
     settle(store, grader)
     (camera,) = cameras(store)
     kept, *others = results(store, cases())
-    assert {one.dust.profile for one in others} == {camera.profile.version}
+    assert {result.dust.profile for result in others} == {camera.profile.version}
     assert others[0].dust.specks == len(DUST)
     assert kept.dust is None
     assert notices(store, camera).needs_cleaning
@@ -128,7 +129,7 @@ def test_a_camera_that_was_replaced_is_split_by_day_for_later_uploads_too(store,
         split_from_day(store, camera.id, date(2024, 1, 5))
     split_from_day(store, camera.id, date(2024, 2, 1))
     graded(files(eyes(1, first=3), "2024-01-20/") | files(eyes(1, first=4), "2024-04-01/"))
-    assert [(one.photographs, one.last) for one in cameras(store)] == [
+    assert [(camera.photographs, camera.last) for camera in cameras(store)] == [
         (3, date(2024, 1, 20)),
         (2, date(2024, 4, 1)),
     ]
@@ -141,7 +142,7 @@ def test_a_retrained_model_grades_only_the_cameras_that_it_was_compared_on(store
     grader.model.save(store.folder / model)
     held_out = [first.signatures[0].to_json()] * 10 + [second.signatures[0].to_json()] * 9
     save_compared_cameras(store.folder / model, held_out)
-    assert [one.signature.serial for one in compared_cameras(store.folder / model)] == ["A"]
+    assert [camera.signature.serial for camera in compared_cameras(store.folder / model)] == ["A"]
 
     apply(store, grader, replace(grader.policy, urgent=0.9))
     promised = preview_activation(store, model).preview.decisions
@@ -149,20 +150,55 @@ def test_a_retrained_model_grades_only_the_cameras_that_it_was_compared_on(store
     retrained = Grader(store.folder / model)
     grade_waiting(store, retrained)
     with_thresholds = f"{grader.name}+thresholds-1 (Winter)"
-    assert [one.model for one in results(store, cases())] == [retrained.name, with_thresholds]
+    assert [result.model for result in results(store, cases())] == [retrained.name, with_thresholds]
     assert promised == {case.id: case.model_says for case in cases()}
 
     originals = [store.originals.path(case.file) for case in cases()]
     models = CameraModels(store, retrained, model_stack(store))
-    outcomes = models.outcomes_of_files(originals, retrained.embed(originals))
-    assert [one.model for one in outcomes] == [retrained.name, grader.name]
+    outcomes = models.outcomes_of_files(originals, retrained.embed(originals), {})
+    assert [result.model for result in outcomes] == [retrained.name, grader.name]
 
     merge_cameras(store, first.id, second.id)
     grade_waiting(store, retrained)
-    assert {one.model for one in results(store, cases())} == {retrained.name}
+    assert {result.model for result in results(store, cases())} == {retrained.name}
     roll_back(store)
     grade_waiting(store, grader)
-    assert {one.model for one in results(store, cases())} == {with_thresholds}
+    assert {result.model for result in results(store, cases())} == {with_thresholds}
+
+
+def test_a_retrained_model_does_not_grade_the_camera_that_replaced_its_own(store, graded, cases, grader):
+    graded(files(eyes(1), "2024-01-05/") | files(eyes(1, first=1), "2024-03-01/"))
+    (camera,), model = cameras(store), "retrained/1/clinic-1"
+    grader.model.save(store.folder / model)
+    save_compared_cameras(store.folder / model, [camera.signatures[0].to_json()])
+    record = store.folder / model / CAMERAS
+    record.write_text(record.read_text().replace(date.today().isoformat(), "2024-01-31"))
+    activate(store, model)
+    retrained = Grader(store.folder / model)
+
+    split_from_day(store, camera.id, date(2024, 2, 1))
+    grade_waiting(store, retrained)
+    assert [result.model for result in results(store, cases())] == [retrained.name, grader.name]
+    originals = [store.originals.path(cases()[1].file)]
+    models = CameraModels(store, retrained, model_stack(store))
+    assert next(models.outcomes_of_files(originals, retrained.embed(originals), {})).model == grader.name
+
+    merge_cameras(store, *(camera.id for camera in cameras(store)))
+    grade_waiting(store, retrained)
+    assert {result.model for result in results(store, cases())} == {retrained.name}
+
+
+@pytest.mark.slow
+def test_a_file_that_goes_to_a_model_with_another_trunk_still_loses_its_dust(store, grader, monkeypatch):
+    model = store.folder / "retrained/1/clinic-1"
+    grader.model.save(model)
+    save_compared_cameras(model, [])
+    retrained, learner, photographs = Grader(model), DustLearner(), eyes(12)
+    monkeypatch.setattr(CameraModels, "_shares_features", lambda self, other: False)
+    embeddings = retrained.embed_with(photographs, learner.assign_profiles)
+    models = CameraModels(store, retrained, model_stack(store))
+    result = next(models.outcomes_of_files(photographs, embeddings, learner.assigned))
+    assert (result.model, result.dust.specks) == (grader.name, len(DUST))
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""A clinic's cameras: which one took each case, the dust that each has, and when one needs attention."""
+"""Record which camera took each case, keep each camera's dust current, and say when it needs attention."""

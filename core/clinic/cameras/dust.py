@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from sqlite3 import Row
 
-from posterior_pole.cameras.learning import MOST_PHOTOGRAPHS, is_due, learn_profile
+from posterior_pole.cameras.learning import MOST_PHOTOGRAPHS, is_due, learn_profile, of_same_shape
 from posterior_pole.cameras.painting import rings, specks_shown
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.cameras.signature import Signature
@@ -14,8 +14,8 @@ from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA
 from posterior_pole.clinic.store.database import Database, Store, now
 
 AT_ONCE = 100
-"""So many cases are checked in one transaction, which keeps a sign-off from waiting long."""
-_FORMATS_WITH_NEWS = """
+"""This many cases are checked in one transaction, which keeps a sign-off from waiting long."""
+_CHANGED_FORMATS = """
     WITH seen AS (
         SELECT camera_id, count(*) AS photographs, max(o.id) AS newest
         FROM observations o JOIN picture_formats f ON f.id = format_id GROUP BY camera_id
@@ -29,10 +29,10 @@ _parsed = lru_cache(maxsize=32)(Profile.from_json)
 def update_profiles(store: Store, hurried: bool = False) -> None:
     """Learn from new photographs, and queue the open cases that a changed profile cleans differently.
 
-    While many cases wait, a `hurried` call leaves a camera alone until it has enough news.
+    While many cases wait, a `hurried` call skips a camera until it has enough new photographs.
     """
     with store.reading() as database:
-        formats = database.execute(_FORMATS_WITH_NEWS).fetchall()
+        formats = database.execute(_CHANGED_FORMATS).fetchall()
     for row in formats:
         if not hurried or is_due(row["learnt_from"], row["photographs"]):
             _update_profile(store, row)
@@ -43,7 +43,7 @@ def _update_profile(store: Store, row: Row) -> None:
     with store.reading() as database:
         old = profile_named(database, row["profile"])
         observations = select_observations(database, its_cases, [row["camera_id"]], MOST_PHOTOGRAPHS)
-    observations = [one for one in observations if one.signature.has_shape_of(signature)]
+    observations = of_same_shape(observations, signature)
     profile = learn_profile(observations) if observations else Profile(signature, 0)
     # A profile keeps its version while its dust stays, though its places would shift by a hair.
     if old and old.specks and old.has_same_dust_as(profile):
@@ -56,7 +56,7 @@ def _update_profile(store: Store, row: Row) -> None:
             " WHERE id = ? AND camera_id = ?",
             [
                 *(profile.version, row["photographs"], row["newest"]),
-                min((one.order or 0 for one in observations), default=0),
+                min((observation.order or 0 for observation in observations), default=0),
                 *(row["id"], row["camera_id"]),
             ],
         )
@@ -86,7 +86,7 @@ def queue_outdated(database: Database, case_ids: Collection[int]) -> None:
 
 
 def with_outdated_dust(database: Database, case_ids: Collection[int]) -> list[int]:
-    """Return the cases in which the current profile would paint other specks than their features lack."""
+    """Return the cases in which the current profile would paint other specks than were painted before."""
     rows = database.execute(
         "SELECT c.id, c.dust_profile, f.profile, oldest FROM cases c JOIN observations o ON c.id = case_id"
         " JOIN picture_formats f ON f.id = format_id JOIN dust_profiles p ON version = f.profile"

@@ -17,7 +17,7 @@ from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.decision import Decision
 
 RECENT, EARLIER = 60, 300
-"""A shift is a difference between so many of the newest photographs and up to so many before them."""
+"""A shift is a difference between the `RECENT` newest photographs and up to `EARLIER` before them."""
 SMALLEST_SHIFT, SHIFT_DEVIATIONS = 0.15, 3
 EYES_PER_PATIENT = 2
 """A patient's eyes are alike, so the test for a shift counts them as one."""
@@ -43,7 +43,7 @@ class Group(StrEnum):
 
 @dataclass(frozen=True)
 class Shares:
-    """The model's decisions on some photographs. Those that need grading are in no group."""
+    """This counts the model's decisions on some photographs. Those that need grading are in no group."""
 
     photographs: int
     counts: dict[Group, int]
@@ -62,7 +62,7 @@ class History:
     period: str
     """This is "day", "week" or "month"."""
     shares: dict[date, Shares]
-    """The shares in each period, by its first day."""
+    """Each period's shares are listed under its first day."""
     overall: Shares
 
 

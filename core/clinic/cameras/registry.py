@@ -1,7 +1,9 @@
 """List a clinic's cameras, and say which of them took a photograph."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from sqlite3 import Row
 
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.cameras.signature import Signature, closest
@@ -16,7 +18,7 @@ CASES_OF_CAMERA = """
 
 @dataclass(frozen=True)
 class PictureFormat:
-    """One kind of picture that a camera takes."""
+    """This is one kind of picture that a camera takes."""
 
     id: int
     signature: Signature
@@ -36,15 +38,15 @@ class Camera:
 
     @property
     def photographs(self) -> int:
-        return sum(one.photographs for one in self.formats)
+        return sum(picture_format.photographs for picture_format in self.formats)
 
     @property
     def first(self) -> date:
-        return min(one.first for one in self.formats)
+        return min(picture_format.first for picture_format in self.formats)
 
     @property
     def last(self) -> date:
-        return max(one.last for one in self.formats)
+        return max(picture_format.last for picture_format in self.formats)
 
     @property
     def is_stray(self) -> bool:
@@ -56,7 +58,7 @@ class Camera:
 
     @property
     def signatures(self) -> list[Signature]:
-        return [one.signature for one in self.formats]
+        return [picture_format.signature for picture_format in self.formats]
 
 
 def cameras(store: Store) -> list[Camera]:
@@ -64,8 +66,8 @@ def cameras(store: Store) -> list[Camera]:
     formats: dict[tuple[int, str, bool], list[PictureFormat]] = {}
     with store.reading() as database:
         for row in database.execute(
-            "SELECT f.id, camera_id, name, confirmed, signature, p.profile, photographs, first, last FROM"
-            " (SELECT format_id, count(*) AS photographs, min(taken) AS first, max(taken) AS last"
+            "SELECT f.id, camera_id, name, confirmed, signature, since, p.profile, photographs, first, last"
+            " FROM (SELECT format_id, count(*) AS photographs, min(taken) AS first, max(taken) AS last"
             "  FROM observations JOIN cases c ON c.id = case_id GROUP BY format_id)"
             " JOIN picture_formats f ON f.id = format_id JOIN cameras ON cameras.id = camera_id"
             " LEFT JOIN dust_profiles p ON version = f.profile ORDER BY photographs DESC"
@@ -73,7 +75,7 @@ def cameras(store: Store) -> list[Camera]:
             formats.setdefault((row["camera_id"], row["name"], bool(row["confirmed"])), []).append(
                 PictureFormat(
                     row["id"],
-                    Signature.from_json(row["signature"]),
+                    _signature_in(row),
                     row["photographs"],
                     date.fromisoformat(row["first"]),
                     date.fromisoformat(row["last"]),
@@ -95,18 +97,37 @@ def format_for(database: Database, signature: Signature, taken: str) -> int:
 
 
 def add_camera(database: Database, signature: Signature) -> int:
-    taken = {row["name"] for row in database.execute("SELECT name FROM cameras")}
-    names = (signature.label, *(f"{signature.label} ({number})" for number in range(2, len(taken) + 2)))
-    name = next(name for name in names if name not in taken)
+    names_in_use = {row["name"] for row in database.execute("SELECT name FROM cameras")}
+    names = (
+        signature.label,
+        *(f"{signature.label} ({number})" for number in range(2, len(names_in_use) + 2)),
+    )
+    name = next(name for name in names if name not in names_in_use)
     return int(database.execute("INSERT INTO cameras (name) VALUES (?) RETURNING id", [name]).fetchone()[0])
 
 
 def signatures_of_case(database: Database, case_id: int) -> list[Signature]:
     """Return the signature of a case's photograph and of each format of its camera, if that is known."""
     rows = database.execute(
-        "SELECT signature FROM observations WHERE case_id = ?1 AND signature IS NOT NULL UNION ALL"
-        " SELECT sibling.signature FROM observations JOIN picture_formats own ON own.id = format_id"
+        "SELECT o.signature, since FROM observations o JOIN picture_formats f ON f.id = format_id"
+        " WHERE case_id = ?1 AND o.signature IS NOT NULL UNION ALL"
+        " SELECT sibling.signature, sibling.since FROM observations"
+        " JOIN picture_formats own ON own.id = format_id"
         " JOIN picture_formats sibling USING (camera_id) WHERE case_id = ?1",
         [case_id],
     )
-    return [Signature.from_json(row["signature"]) for row in rows]
+    return [_signature_in(row) for row in rows]
+
+
+def signatures_of_file(known: Sequence[Camera], own: Signature) -> list[Signature]:
+    """Return a file's signature and those of its camera. Of two like cameras, the newer is assumed."""
+    matching = [(camera, other) for camera in known for other in camera.signatures if own.matches(other)]
+    if not matching:
+        return [own]
+    camera, newest = max(matching, key=lambda pair: pair[1].in_use_since or date.min)
+    return [replace(own, in_use_since=newest.in_use_since), *camera.signatures]
+
+
+def _signature_in(row: Row) -> Signature:
+    since = date.fromisoformat(row["since"]) if row["since"] else None
+    return replace(Signature.from_json(row["signature"]), in_use_since=since)

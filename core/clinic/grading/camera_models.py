@@ -3,14 +3,16 @@
 Any other camera goes to the latest earlier activation that may grade it, and last to the default model.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
+from posterior_pole.cameras.cleaning import with_profile
 from posterior_pole.cameras.coverage import may_grade
+from posterior_pole.cameras.profile import Profile
 from posterior_pole.cameras.signature import Signature
-from posterior_pole.clinic.cameras.registry import cameras, signatures_of_case
+from posterior_pole.clinic.cameras.registry import cameras, signatures_of_case, signatures_of_file
 from posterior_pole.clinic.grading.active_model import model_for, model_path
 from posterior_pole.clinic.grading.features import embeddings_for
 from posterior_pole.clinic.store.database import Store
@@ -54,19 +56,24 @@ class CameraModels:
             yield case_id, grader.outcome_of(embedding), grader
 
     def outcomes_of_files(
-        self, files: Sequence[Path], embeddings: Iterable[Embedding | UnreadableFileError]
+        self,
+        files: Sequence[Path],
+        embeddings: Iterable[Embedding | UnreadableFileError],
+        profiles: Mapping[str, Profile],
     ) -> Iterator[Result | Failure]:
-        """Grade files that are not cases, which `first` has embedded, as the dashboard would choose."""
+        """Grade files that are not cases, which `first` has embedded, as the dashboard would choose.
+
+        `profiles` holds, by version, those by which the embeddings were cleaned.
+        """
         known = cameras(self.store)
         for file, embedding in zip(files, embeddings, strict=True):
             grader = self.first
-            if isinstance(embedding, Embedding) and (own := embedding.camera):
-                same = [camera for camera in known if any(map(own.matches, camera.signatures))]
-                grader = self.grader_for([own, *(other for camera in same for other in camera.signatures)])
-            if grader is not self.first and isinstance(grader, Grader):
-                yield from grader.grade_all([file])
-            else:
-                yield grader.outcome_of(embedding)
+            if isinstance(embedding, Embedding) and embedding.camera:
+                grader = self.grader_for(signatures_of_file(known, embedding.camera))
+                if grader is not self.first and isinstance(grader, Grader):
+                    profile = profiles[embedding.dust.profile] if embedding.dust else None
+                    (embedding,) = grader.embed_with([file], partial(with_profile, profile))
+            yield grader.outcome_of(embedding)
 
     def _shares_features(self, other: FeatureGrader) -> bool:
         return other.model.extractor == self.first.model.extractor and not other.predictor.needs_pixels

@@ -46,8 +46,6 @@ from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import FINDINGS
 
-__all__ = ["MODELS", "VERDICT_JSON"]
-
 
 @dataclass(frozen=True, eq=False)
 class StoredResult:

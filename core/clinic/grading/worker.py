@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # The server imports this module, and its first page must not
 
 IDLE_SECONDS, RETRY_SECONDS = 0.1, 5
 CAMERA_SECONDS = 1
-"""An idle worker looks this often for cameras that have news, or were merged or split."""
+"""An idle worker looks this often for cameras that have new photographs, or were merged or split."""
 
 
 def grade_waiting(

@@ -11,7 +11,7 @@ from posterior_pole.clinic.cameras.changes import (
     split_from_day,
     split_off_format,
 )
-from posterior_pole.clinic.cameras.registry import Camera
+from posterior_pole.clinic.cameras.registry import Camera, PictureFormat
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui.errors import attempt
 from posterior_pole.dashboard.ui.text import counted, literal
@@ -52,10 +52,7 @@ def _merge_dialog(camera: Camera, others: dict[int, Camera]) -> None:
 @st.dialog("Split this camera")
 def _split_dialog(camera: Camera) -> None:
     if len(camera.formats) > 1:
-        labels = {
-            one.id: f"{one.signature.label}: {counted(one.photographs, 'photograph')} since {one.first}"
-            for one in reversed(camera.formats)
-        }
+        labels = {picture_format.id: _label_of(picture_format) for picture_format in reversed(camera.formats)}
         with st.form("split-by-format", border=False):
             chosen = st.selectbox(
                 "These pictures are from another camera", list(labels), format_func=lambda key: labels[key]
@@ -72,3 +69,8 @@ def _split_dialog(camera: Camera) -> None:
         st.caption(f"{GRADED_AGAIN} Merge undoes this.")
     else:
         st.markdown("Its photographs are all of one kind and one day, so nothing tells two cameras apart.")
+
+
+def _label_of(picture_format: PictureFormat) -> str:
+    photographs = counted(picture_format.photographs, "photograph")
+    return f"{picture_format.signature.label}: {photographs} since {picture_format.first:%d %b %Y}"

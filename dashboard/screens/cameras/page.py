@@ -86,9 +86,10 @@ def _decisions(camera: Camera) -> None:
         column.metric(group, f"{past.overall[group]:.0%}")
     if len(past.shares) > 1:
         series = {
-            group.value: (list(past.shares), [one[group] for one in past.shares.values()]) for group in Group
+            group.value: (list(past.shares), [shares[group] for shares in past.shares.values()])
+            for group in Group
         }
-        counts = {"customdata": [one.photographs for one in past.shares.values()]}
+        counts = {"customdata": [shares.photographs for shares in past.shares.values()]}
         hover = {"hovertemplate": "%{y:.0%} of %{customdata} photographs"}
         traces = [trace | counts | hover for trace in lines(series, "lines+markers")]  # type: ignore[arg-type]
         days = {
