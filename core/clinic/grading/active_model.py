@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from posterior_pole.cameras.coverage import may_grade
+from posterior_pole.cameras.coverage import compared_cameras, may_grade
 from posterior_pole.cameras.signature import Signature
 from posterior_pole.clinic.grading.queue import grade_open_cases_again
 from posterior_pole.clinic.store.database import Database, Store, now
@@ -70,6 +70,11 @@ def model_path(store: Store, model: str) -> str:
 
 def is_retrained(model: str) -> bool:
     return "/" in model and not model.startswith(f"{MODELS}/")
+
+
+def is_retrained_without_cameras(store: Store, model: str) -> bool:
+    """Return whether an earlier release retrained this model, and so did not record its cameras."""
+    return is_retrained(model) and compared_cameras(store.folder / model) is None
 
 
 def name_of(model: str) -> str:

@@ -2,16 +2,15 @@
 
 from datetime import datetime
 
-from posterior_pole.cameras.coverage import compared_cameras
 from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA, Camera
-from posterior_pole.clinic.grading.active_model import is_retrained, model_for, model_stack
+from posterior_pole.clinic.grading.active_model import is_retrained_without_cameras, model_for, model_stack
 from posterior_pole.clinic.store.database import Store
 
 
 def model_learnt_with_dust(store: Store, camera: Camera) -> bool:
     """Return whether a dusty camera is graded by a model that was retrained before dust was left out."""
     model = model_for(store, camera.signatures, model_stack(store))
-    return _has_dust(camera) and is_retrained(model) and compared_cameras(store.folder / model) is None
+    return _has_dust(camera) and is_retrained_without_cameras(store, model)
 
 
 def thresholds_set_with_dust(store: Store, camera: Camera) -> bool:

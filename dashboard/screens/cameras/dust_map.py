@@ -22,15 +22,16 @@ def show_dust(camera: Camera) -> None:
     if profile is None or profile.photographs < FEWEST_PHOTOGRAPHS:
         st.markdown(
             f"Finding dust takes {FEWEST_PHOTOGRAPHS} different photographs from at least {FEWEST_PATIENTS} "
-            f"patients. It has {profile.photographs if profile else 0} so far."
+            f"patients. This camera has {profile.photographs if profile else 0} photographs so far."
         )
         return
     gone = [speck for speck in profile.specks if speck not in profile.present]
-    summary = "No dust is on it."
+    summary = "No dust has been found."
     if profile.present:
         usual = sum(speck.share for speck in profile.present)
         summary = (
-            f"It has **{counted(len(profile.present), 'speck')}**. A photograph shows about {usual:.0f}."
+            f"The camera has **{counted(len(profile.present), 'speck')}** of dust. "
+            f"A typical photograph shows {usual:.0f}."
         )
     if gone:
         summary += f" {counted(len(gone), 'earlier speck')} can no longer be seen."

@@ -23,6 +23,11 @@ NEXT_STEPS = {
 """These follow a rise in a group's share."""
 
 
+def has_notice(camera: Camera) -> bool:
+    fitted_to_dust = model_learnt_with_dust(store(), camera) or thresholds_set_with_dust(store(), camera)
+    return not camera.is_stray and (fitted_to_dust or bool(notices(store(), camera)))
+
+
 def show_notices(camera: Camera) -> None:
     found = notices(store(), camera)
     if found.is_new:

@@ -2,14 +2,19 @@
 
 import streamlit as st
 
-from posterior_pole.clinic.cameras.monitoring import Group, history, notices
+from posterior_pole.clinic.cameras.monitoring import Group, history
 from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA, Camera, cameras
-from posterior_pole.clinic.grading.active_model import model_for, model_stack, name_of
+from posterior_pole.clinic.grading.active_model import (
+    is_retrained_without_cameras,
+    model_for,
+    model_stack,
+    name_of,
+)
 from posterior_pole.clinic.review.agreement import summarise
 from posterior_pole.clinic.review.worklist import has_cases
 from posterior_pole.dashboard.screens.cameras.dust_map import show_dust
 from posterior_pole.dashboard.screens.cameras.editing import edit_buttons
-from posterior_pole.dashboard.screens.cameras.notices import show_notices
+from posterior_pole.dashboard.screens.cameras.notices import has_notice, show_notices
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui.agreement import agreement_table
 from posterior_pole.dashboard.ui.empty_state import UPLOAD, empty_state
@@ -46,7 +51,7 @@ def show() -> None:
 def _choose(known: list[Camera]) -> Camera:
     """Offer the cameras, starting with the one in the address or else the first that has a notice."""
     by_id = {str(camera.id): camera for camera in known}
-    with_notice = [key for key, camera in by_id.items() if not camera.is_stray and notices(store(), camera)]
+    with_notice = [key for key, camera in by_id.items() if has_notice(camera)]
     wanted = st.query_params.get("camera", "")
     first = wanted if wanted in by_id else next(iter(with_notice or by_id))
 
@@ -67,7 +72,15 @@ def _summary(camera: Camera) -> None:
     days = f"on {camera.last:{DAY}}"
     if camera.first != camera.last:
         days = f"from {camera.first:{DAY}} to {camera.last:{DAY}}"
-    summary = f"It took {counted(camera.photographs, 'photograph')} {days}, graded by **{name_of(model)}**."
+    summary = (
+        f"This camera took {counted(camera.photographs, 'photograph')} {days}. "
+        f"Its open and new cases are graded by the model **{name_of(model)}**."
+    )
+    if is_retrained_without_cameras(store(), model):
+        summary += (
+            " An earlier release retrained that model without recording its cameras. If it was made for "
+            "another camera, it may miss more disease on this one: retrain it, or roll it back."
+        )
     if model != stack[0]:
         summary += (
             f" The active model, {literal(name_of(stack[0]))}, was not compared on this camera. To use it "
