@@ -1,6 +1,6 @@
 """The thresholds being tried, and the sliders that move them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,7 +52,7 @@ class Trial:
             start = self._starts.thresholds_for(condition)
             low, high = st.select_slider(
                 f"**{condition}:** review and referral thresholds",
-                sorted({*STEPS.tolist(), *start}),
+                _options(start, threshold_text),
                 start,
                 format_func=threshold_text,
                 key=self._key(condition.name),
@@ -63,9 +63,9 @@ class Trial:
             policy = policy if (low, high) == start else policy.with_thresholds(condition, low, high)
         uncertain = st.select_slider(
             "**Uncertainty of the grade:** review threshold",
-            sorted({*STEPS.tolist(), self._starts.uncertain}),
+            _options([self._starts.uncertain], _uncertainty_text),
             self._starts.uncertain,
-            format_func=lambda value: f"{value:.3g}",
+            format_func=_uncertainty_text,
             key=self._key("uncertain"),
             persist_state="session",
         )
@@ -96,3 +96,12 @@ def current_trial(in_force: Policy) -> Trial:
     if current is None or current.in_force != in_force:
         current = st.session_state["trial"] = Trial(in_force)
     return current
+
+
+def _options(starts: Collection[float], text: Callable[[float], str]) -> list[float]:
+    """Return the steps with the starting values. A slider tells options apart by their text alone."""
+    return sorted({*starts, *(step for step in STEPS.tolist() if text(step) not in map(text, starts))})
+
+
+def _uncertainty_text(value: float) -> str:
+    return f"{value:.3g}"
