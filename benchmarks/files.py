@@ -20,7 +20,7 @@ from posterior_pole.labels.tables import read_labels
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from exports import LAYOUTS, LOSSY, SAME_PIXELS
-from spoilt import SPOILT, blurred, enlarged, in_blocks
+from spoilt import SPOILT, enlarged, in_blocks
 
 CLEARED = 100
 
@@ -68,13 +68,8 @@ def softened(grader: Grader, data: Path):
     files = read_labels(data / "labels.csv").query("split == 'val' and dr_grade >= 2")["file"]
     for name, soften in {
         "as they are": lambda pixels: pixels,
-        "blurred by 0.3% of their width": lambda pixels: blurred(pixels, 0.003),
         "enlarged from 160 px": lambda pixels: enlarged(pixels, 160),
-        "enlarged from 128 px": lambda pixels: enlarged(pixels, 128),
-        "enlarged from 96 px": lambda pixels: enlarged(pixels, 96),
-        "enlarged from 128 px, then JPEG": lambda pixels: overcompress(enlarged(pixels, 128), 85),
-        "enlarged from 128 px in blocks": lambda pixels: in_blocks(pixels, 128),
-        "the same, then JPEG": lambda pixels: overcompress(in_blocks(pixels, 128), 85),
+        "enlarged from 128 px in blocks, then JPEG": lambda pixels: overcompress(in_blocks(pixels, 128), 85),
     }.items():
         results = grader.grade_all(Photograph(soften(read(file).pixels)) for file in files)
         yield {

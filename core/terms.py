@@ -32,7 +32,7 @@ class Finding:
 
 
 FINDING_TABLE = (
-    Finding("cataract", "Cataract", "possible cataract", 0.04),
+    Finding("cataract", "Cataract", "possible cataract", 0.035),
     Finding("ungradable", "Too poor to grade", is_gate=True),
     Finding("not_fundus", "Not a fundus", is_gate=True),
     Finding("glaucoma", "Glaucoma", "possible glaucoma", 0.015),
@@ -48,6 +48,30 @@ GATES = tuple(finding.name for finding in FINDING_TABLE if finding.is_gate)
 DISEASES = tuple(finding.name for finding in FINDING_TABLE if not finding.is_gate)
 REVIEWED_FINDINGS = tuple(finding for finding in FINDING_TABLE if finding.reason)
 """Each of these has a review threshold."""
+
+CAUSES = {
+    "out_of_focus": "out of focus",
+    "too_dark": "too dark",
+    "too_bright": "too bright",
+    "partly_covered": "partly covered",
+    "hazy": "hazy",
+    "grainy": "grainy",
+    "compressed": "compressed",
+    "low_resolution": "low in resolution",
+    "enhanced": "contrast-enhanced",
+}
+"""These are the reasons why a picture is poor, in a technician's words and the damage model's order."""
+
+SCORE = "cataract_score"
+HIGHEST_CATARACT_SCORE = 10
+SEVERITIES = {"none": 0, "mild": 3, "moderate": 5, "severe": 7}
+"""Each severity of cataract starts at this score."""
+
+
+def severity_of(score: float) -> str:
+    """Return the severity of cataract that a score stands for, once it is rounded as it is shown."""
+    reached = [name for name, least in SEVERITIES.items() if round(score, 1) >= least]
+    return reached[-1] if reached else "none"
 
 
 def percent(probability: float) -> str:

@@ -25,7 +25,7 @@ def examples(page, language):
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_librarys_examples_run(page, capsys):
     exec(examples(page, "python"), {})
-    assert capsys.readouterr().out.startswith("routine No referable retinopathy seen.")
+    assert capsys.readouterr().out.startswith("routine No referable retinopathy seen;")
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])

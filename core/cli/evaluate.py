@@ -17,6 +17,7 @@ from posterior_pole.evaluation.robustness import (
     Experiments,
     under_noise,
 )
+from posterior_pole.evaluation.under_damage import under_damage
 from posterior_pole.inference.grader import Grader
 from posterior_pole.models.bundle import writing
 from posterior_pole.options import DEFAULT_MODEL
@@ -41,7 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise LabelError(
             f"{arguments.labels}: the model was trained on all of these patients; give it others"
         )
-    experiments = Experiments(under_noise(scored, grader, arguments.noise, track), peaks)
+    experiments = Experiments(
+        under_noise(scored, grader, arguments.noise, track),
+        peaks,
+        under_damage(scored, grader, arguments.damage, track),
+    )
     evaluations = {group: evaluate_group(scored, group, model.card) for group in scored.groups()}
 
     evidence = {

@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.inference.table import COLUMNS, RowWriter
 from posterior_pole.referral.decision import Decision
+from posterior_pole.terms import SEVERITIES
 
-TEXT_COLUMNS = ("file", "decision", "reason", "model", "error", "dust_profile")
+TEXT_COLUMNS = ("file", "decision", "reason", "model", "error", "dust_profile", "cataract_severity")
 
 
 @contextmanager
@@ -75,6 +76,8 @@ def _has_our_form(path: Path) -> bool:
 def _is_our_row(row: dict[str, str]) -> bool:
     numbers = [cell for name, cell in row.items() if cell and name not in TEXT_COLUMNS]
     is_error = Decision(row["decision"]) is Decision.ERROR
+    if row.get("cataract_severity", "") not in ("", *SEVERITIES):
+        return False
     return is_error == bool(row["error"]) and all(cell == f"{float(cell):.6g}" for cell in numbers)
 
 

@@ -93,6 +93,13 @@ def build_parser() -> argparse.ArgumentParser:
         help="how many photographs to add noise to; default: %(default)s",
     )
     evaluate.add_argument(
+        "--damage",
+        type=_whole_number(0, 10**6),
+        default=0,
+        metavar="N",
+        help="how many photographs to grade damaged copies of; default: none",
+    )
+    evaluate.add_argument(
         "--lesions", type=Path, metavar="FOLDER", help="photographs with lesion masks, to score heat maps on"
     )
     evaluate.add_argument(
@@ -124,6 +131,12 @@ def build_parser() -> argparse.ArgumentParser:
         type=Path,
         metavar="FILE",
         help="build the heads afresh on a fine-tuned DenseNet-121",
+    )
+    tuning.add_argument(
+        "--cataract-scores",
+        type=Path,
+        metavar="SCORES.csv",
+        help="with --from-backbone, a table with the column cataract_score, to fit severity on",
     )
     tuning.add_argument(
         "--start", type=Path, metavar="FILE|FOLDER", help="DenseNet-121 weights to start from, not ImageNet's"

@@ -24,7 +24,7 @@ Outcome = tuple[Model, list[UnreadableFileError]]
 
 _NETWORK = {"epochs", "rate", "batch"}
 OPTIONS = {
-    "--from-backbone": {"from_backbone", "prior", "estimator"},
+    "--from-backbone": {"from_backbone", "cataract_scores", "prior", "estimator"},
     Recipe.HEADS: {"model", "method", "prior", "dropout", "epochs", "rate"},
     Recipe.DENSENET_MC_DROPOUT: {*_NETWORK, "start", "dropout", "search"},
     Recipe.DENSENET_MFVI: {*_NETWORK, "start", "estimator"},
@@ -63,9 +63,16 @@ def _build_on_backbone(
     from posterior_pole.training.heads.build import train_from_backbone
     from posterior_pole.training.heads.selection import HeadSettings
 
-    backbone = settings.pop("from_backbone")
+    backbone, scores = settings.pop("from_backbone"), settings.pop("cataract_scores", None)
     model, errors = train_from_backbone(
-        arguments.labels, table, backbone, arguments.output, HeadSettings(**settings), arguments.device, track
+        arguments.labels,
+        table,
+        backbone,
+        arguments.output,
+        HeadSettings(**settings),
+        arguments.device,
+        track,
+        scores,
     )
     _print_validation(model)
     return model, errors

@@ -19,6 +19,7 @@ from posterior_pole.evaluation.metrics import unweighted
 from posterior_pole.evaluation.pointing import Pointing
 from posterior_pole.evaluation.predictions import LABEL_COLUMNS, Predictions, score
 from posterior_pole.evaluation.screening import CLEARED, POSITIVE, Population
+from posterior_pole.evaluation.under_damage import DamageResults
 from posterior_pole.imaging.degrade import add_noise
 from posterior_pole.imaging.framing import frame
 from posterior_pole.inference.embedding import Embedding
@@ -56,6 +57,7 @@ class Experiments:
     noise: dict[str, list[UnderNoise]] = field(default_factory=dict)
     """The results under noise, by group of cases."""
     pointing: Pointing | None = None
+    damage: DamageResults = field(default_factory=DamageResults)
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / EXPERIMENTS, to_json(self) + b"\n")

@@ -135,10 +135,10 @@ class _Predictors(dict[Method, ModelPredictor]):
     def __missing__(self, method: Method) -> ModelPredictor:
         model, card = self._model, self._model.card
         if card.network and model.network:
-            heads = ModelPredictor.of_heads(model.space, model.heads[card.network.gates], card.tasks)
+            heads = ModelPredictor.of(model, card.network.gates)
             weights = model.network.tensors()
             network = NetworkPredictor.of(card.network, weights, self._draws, self._device, self._half)
             self[method] = heads.replacing(network.task, network)
         else:
-            self[method] = ModelPredictor.of_heads(model.space, model.heads[method], card.tasks, self._draws)
+            self[method] = ModelPredictor.of(model, method, draws=self._draws)
         return self[method]

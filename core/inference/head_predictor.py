@@ -1,5 +1,7 @@
 """Predict one task from the trunk's features, with a Bayesian linear head."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
@@ -10,8 +12,10 @@ from posterior_pole.inference.runtimes.threads import on_one_core
 from posterior_pole.inference.saliency.disagreement import maps_by_draw
 from posterior_pole.inference.saliency.targets import Target
 from posterior_pole.inference.uncertainty import Floats
+from posterior_pole.models.card import DamageCard
+from posterior_pole.models.damage import DamageModel, grade_log_probabilities, nested_log_odds
 from posterior_pole.models.feature_space import FeatureSpace
-from posterior_pole.models.heads import Head, log_probabilities
+from posterior_pole.models.heads import Classifiers, Head, log_probabilities
 from posterior_pole.models.pooling import pool
 from posterior_pole.options import MapMethod
 
@@ -25,21 +29,48 @@ class HeadPredictor:
         self._space, self._classifiers = space, head.draw(draws, seed)
 
     def draws(self, features: Tensor, pixels: Pixels | None = None) -> Floats:
-        return self._log_probabilities(features).exp().numpy()
+        return self._log_probabilities(features, self._classifiers_for(features)).exp().numpy()
 
     def saliency(self, embedding: Embedding, target: Target, method: MapMethod) -> NDArray[np.float32]:
         from posterior_pole.inference.saliency.gradcam import maps_of  # It is slow to import.
 
         with on_one_core():
-            maps = embedding.feature_map[None]
-            return np.asarray(
-                maps_of(maps, lambda cells: self._log_probabilities(pool(cells)), target, method)[0]
+            maps, classifiers = embedding.feature_map[None], self._classifiers_for(embedding.features)
+            found = maps_of(
+                maps, lambda cells: self._log_probabilities(pool(cells), classifiers), target, method
             )
+            return np.asarray(found[0])
 
     def saliency_by_draw(self, embedding: Embedding, target: Target) -> NDArray[np.float32]:
         with on_one_core():
-            return maps_by_draw(embedding.feature_map, self._space, self._classifiers, target)
+            classifiers = self._classifiers_for(embedding.features)
+            return maps_by_draw(embedding.feature_map, self._space, classifiers, target)
 
-    def _log_probabilities(self, features: Tensor) -> Tensor:
+    def _classifiers_for(self, features: Tensor) -> Classifiers:
+        return self._classifiers
+
+    def _log_probabilities(self, features: Tensor, classifiers: Classifiers) -> Tensor:
         """Map `(..., features)` to `(..., draws, classes)`, differentiably."""
-        return log_probabilities(self._classifiers.logits(self._space.standardise(features)).double())
+        return log_probabilities(classifiers.logits(self._space.standardise(features)).double())
+
+
+class DamageAwarePredictor(HeadPredictor):
+    """Each draw of the grade's head is joined by a draw of what the picture's damage may have hidden.
+
+    That enters as the draw's bias, so a map still shows only the evidence that is visible.
+    """
+
+    def __init__(
+        self, space: FeatureSpace, head: Head, seed: int, draws: int, damage: DamageModel, card: DamageCard
+    ) -> None:
+        super().__init__(space, head, seed, draws)
+        self._damage, self._card, self._scores = damage, card, damage.draw_scores(draws, seed)
+
+    def _classifiers_for(self, features: Tensor) -> Classifiers:
+        standardised = self._space.standardise(features)
+        logits = self._classifiers.logits(standardised)
+        changes = self._damage.estimate(standardised).changes(
+            self._scores, self._card.widening, self._card.floor
+        )
+        if_sound = grade_log_probabilities(nested_log_odds(logits) + changes)
+        return replace(self._classifiers, bias=self._classifiers.bias + if_sound - logits)

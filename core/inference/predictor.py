@@ -1,7 +1,7 @@
 """A model has one predictor for each task, which is a Bayesian head or a paper's whole network."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
 import numpy as np
@@ -11,15 +11,18 @@ from torch import Tensor
 from posterior_pole.errors import ModelError
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.embedding import Embedding
-from posterior_pole.inference.head_predictor import HeadPredictor
+from posterior_pole.inference.head_predictor import DamageAwarePredictor, HeadPredictor
 from posterior_pole.inference.saliency.targets import Target
 from posterior_pole.inference.summaries import deciding_scores
 from posterior_pole.inference.uncertainty import Floats
-from posterior_pole.models.card import GRADE, Task
+from posterior_pole.models.bundle import Model
+from posterior_pole.models.card import GRADE
+from posterior_pole.models.damage import DamageModel
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import Head
-from posterior_pole.options import DEFAULT_DRAWS, MapMethod
-from posterior_pole.terms import FINDINGS
+from posterior_pole.models.severity import SeverityModel
+from posterior_pole.options import DEFAULT_DRAWS, MapMethod, Method
+from posterior_pole.terms import CAUSES, FINDINGS
 
 
 class Predictor(Protocol):
@@ -46,9 +49,11 @@ class Prediction:
     findings: Mapping[str, Floats]
     """The shape of each is `(..., draws)`."""
     unfamiliarity: Floats
+    estimates: Mapping[str, Floats] = field(default_factory=dict)
+    """These come from the models of damage and of cataract severity, and are named as columns."""
 
     def scores(self) -> dict[str, Floats]:
-        return deciding_scores(self.grades, self.findings, self.unfamiliarity)
+        return deciding_scores(self.grades, self.findings, self.unfamiliarity) | dict(self.estimates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +62,24 @@ class ModelPredictor:
 
     space: FeatureSpace
     by_task: Mapping[str, Predictor]
+    damage: DamageModel | None = None
+    severity: SeverityModel | None = None
 
     @classmethod
-    def of_heads(
-        cls,
-        space: FeatureSpace,
-        heads: Mapping[str, Head],
-        tasks: Mapping[str, Task],
-        draws: int = DEFAULT_DRAWS,
+    def of(
+        cls, model: Model, method: Method, heads: Mapping[str, Head] | None = None, draws: int = DEFAULT_DRAWS
     ) -> Self:
-        return cls(
-            space, {name: HeadPredictor(space, heads[name], task.seed, draws) for name, task in tasks.items()}
-        )
+        """Answer with the method's own heads, or with other `heads` that were fitted by that method."""
+        space, tasks, heads = model.space, model.card.tasks, heads or model.heads[method]
+        by_task = {name: HeadPredictor(space, heads[name], task.seed, draws) for name, task in tasks.items()}
+        calibration = model.card.damage.get(method)
+        if not (model.damage and calibration):
+            return cls(space, by_task, severity=model.severity)
+        grade = DamageAwarePredictor(space, heads[GRADE], tasks[GRADE].seed, draws, model.damage, calibration)
+        return cls(space, by_task | {GRADE: grade}, model.damage, model.severity)
 
     def replacing(self, task: str, predictor: Predictor) -> "ModelPredictor":
-        return ModelPredictor(self.space, {**self.by_task, task: predictor})
+        return replace(self, by_task={**self.by_task, task: predictor})
 
     def for_task(self, task: str) -> Predictor:
         if task not in self.by_task:
@@ -99,4 +107,17 @@ class ModelPredictor:
         }
         grades = draws.pop(GRADE)
         findings = {name: np.ascontiguousarray(both[..., 1]) for name, both in draws.items()}
-        return Prediction(grades, findings, np.asarray(self.space.unfamiliarity(features), float))
+        unfamiliarity = np.asarray(self.space.unfamiliarity(features), float)
+        return Prediction(grades, findings, unfamiliarity, self._estimates(self.space.standardise(features)))
+
+    def _estimates(self, standardised: Tensor) -> dict[str, Floats]:
+        found: dict[str, Tensor] = {}
+        if self.damage:
+            damage = self.damage.estimate(standardised)
+            found["damage"] = damage.scale
+            found.update(
+                zip((f"p_{cause}" for cause in CAUSES), damage.cause_logits.sigmoid().unbind(-1), strict=True)
+            )
+        if self.severity:
+            found["cataract_score"], found["cataract_score_deviation"] = self.severity.predict(standardised)
+        return {name: values.double().numpy() for name, values in found.items()}

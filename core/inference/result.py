@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from statistics import NormalDist
 
 from posterior_pole.imaging.framing import Dust
+from posterior_pole.inference.cataract_score import CataractScore
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.referral.decision import Decision, Verdict
@@ -62,3 +64,11 @@ class Result(Outcome):
     @property
     def cataract(self) -> Probability:
         return self.findings["cataract"]
+
+    @property
+    def cataract_score(self) -> CataractScore | None:
+        """Return None if the model does not score cataract, or the picture is not a fundus."""
+        mean, deviation = self.inputs.cataract_score, self.inputs.cataract_score_deviation
+        if mean is None or deviation is None or self.decision is Decision.NOT_FUNDUS:
+            return None
+        return CataractScore(NormalDist(float(mean), float(deviation)))

@@ -12,12 +12,13 @@ from posterior_pole.inference.posterior import CREDIBLE_LEVEL
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.referral.policy import MEASURES
-from posterior_pole.terms import FINDINGS, GRADES, REFERABLE_FROM, SEVERE_FROM
+from posterior_pole.terms import CAUSES, FINDINGS, GRADES, REFERABLE_FROM, SEVERE_FROM
 
 P_GRADES = [f"p_grade_{grade}" for grade in range(len(GRADES))]
 FLAWS = [flaw.name for flaw in fields(Flaws)]
 _INPUT_COLUMNS = {
-    **{name: f"p_{name}" for name in ("referable", "severe", *FINDINGS)},
+    **{name: f"p_{name}" for name in ("referable", "severe", *FINDINGS, *CAUSES)},
+    **{name: name for name in ("damage", "cataract_score", "cataract_score_deviation")},
     **{name: name for name in (*MEASURES, "unfamiliarity", *FLAWS)},
 }
 """This names the column, in a table of predictions, of each of a decision's inputs."""
@@ -28,9 +29,13 @@ def deciding_scores(
 ) -> dict[str, Floats]:
     """Summarise draws of the grades `(..., draws, grades)` and of each finding `(..., draws)`."""
     mean, entropy = grades.mean(axis=-2), uncertainty.entropy(grades)
+    referable = grades[..., REFERABLE_FROM:].sum(axis=-1, keepdims=True).clip(0, 1)
+    low, high = uncertainty.interval(referable, CREDIBLE_LEVEL)[..., 0]
     return {
         **{name: mean[..., grade] for grade, name in enumerate(P_GRADES)},
         "p_referable": mean[..., REFERABLE_FROM:].sum(axis=-1).clip(0, 1),
+        "p_referable_low": low,
+        "p_referable_high": high,
         "p_severe": mean[..., SEVERE_FROM:].sum(axis=-1).clip(0, 1),
         "entropy": entropy,
         "epistemic": entropy - uncertainty.aleatoric(grades),

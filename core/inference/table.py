@@ -13,6 +13,7 @@ COLUMNS = (
     *("p_referable", "p_referable_low", "p_referable_high", "entropy", "aleatoric", "epistemic"),
     *(f"p_{finding}" for finding in FINDINGS),
     *("unfamiliarity", "priority", "model", "error", "dust_profile", "dust_specks"),
+    *("cataract_score", "cataract_score_low", "cataract_score_high", "cataract_severity"),
 )
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
@@ -37,6 +38,10 @@ def as_row(outcome: Result | Failure) -> Row:
         row.update({f"p_grade_{grade}": float(mean) for grade, mean in enumerate(posterior.mean)})
         row.update(p_referable=outcome.referable.mean, p_referable_low=low, p_referable_high=high)
         row.update(entropy=posterior.entropy, aleatoric=posterior.aleatoric, epistemic=posterior.epistemic)
+    if score := outcome.cataract_score:
+        low, high = score.interval()
+        row.update(cataract_score=score.median, cataract_score_low=low, cataract_score_high=high)
+        row.update(cataract_severity=score.severity)
     return row
 
 

@@ -11,16 +11,19 @@ from typing import Self
 
 from posterior_pole.disk import DRAFT, write_atomically
 from posterior_pole.errors import ModelError
-from posterior_pole.models.card import CARD, HEADS, NETWORK, TRUNK, Card, read_card
+from posterior_pole.models.card import CARD, DAMAGE, HEADS, NETWORK, SEVERITY, TRUNK, Card, read_card
+from posterior_pole.models.damage import DamageModel
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import Head
 from posterior_pole.models.history import TrainingHistory
+from posterior_pole.models.severity import SeverityModel
 from posterior_pole.models.shipped import SHIPPED, shipped_models
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import DEFAULT_MODEL, Method
 
-__all__ = ["CARD", "HEADS", "NETWORK", "SHIPPED", "TRUNK", "shipped_models"]
 CHECKPOINT = "checkpoint.safetensors"
+PAPER_HEADS = SHIPPED / "paper-heads"
+"""The shipped papers' models share the heads in this folder, and the default model's trunk."""
 
 Heads = Mapping[Method, Mapping[str, Head]]
 
@@ -35,6 +38,8 @@ class Model:
     history: TrainingHistory = field(repr=False)
     folder: Path | None = None
     network: WeightsFile | None = field(default=None, repr=False)
+    damage: DamageModel | None = field(default=None, repr=False)
+    severity: SeverityModel | None = field(default=None, repr=False)
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
@@ -46,10 +51,13 @@ class Model:
                 f"{model}: no such model; give {', '.join(shipped)} or a folder that has a {CARD}"
             )
         card = read_card(folder)
-        # The shipped papers' models share the default model's trunk and heads.
-        base = SHIPPED / DEFAULT_MODEL if card.network and not (folder / TRUNK).exists() else folder
-        trunk, tensors = _read_checked(base / TRUNK, card), _read_checked(base / HEADS, card).tensors()
-        network = _read_checked(folder / NETWORK, card) if card.network else None
+        borrows = card.network and not (folder / TRUNK).exists()
+        trunk = _read_checked((SHIPPED / DEFAULT_MODEL if borrows else folder) / TRUNK, card)
+        tensors = _read_checked((PAPER_HEADS if borrows else folder) / HEADS, card).tensors()
+        network, damage, severity = (
+            _read_checked(folder / name, card) if needed else None
+            for name, needed in ((NETWORK, card.network), (DAMAGE, card.damage), (SEVERITY, card.severity))
+        )
         space = FeatureSpace(*(tensors[f"space.{part.name}"] for part in fields(FeatureSpace)))
         heads = {
             method: {
@@ -59,7 +67,16 @@ class Model:
             for method in Method
         }
         return cls(
-            folder.resolve().name, card, trunk, space, heads, TrainingHistory.load(folder), folder, network
+            folder.resolve().name,
+            card,
+            trunk,
+            space,
+            heads,
+            TrainingHistory.load(folder),
+            folder,
+            network,
+            DamageModel(**damage.tensors()) if damage else None,
+            SeverityModel(**severity.tensors()) if severity else None,
         )
 
     @cached_property
@@ -82,6 +99,8 @@ class Model:
             write_atomically(folder / HEADS, pack_heads(self.space, self.heads).content)
             if self.network:
                 write_atomically(folder / NETWORK, self.network.content)
+            for name, file in pack_parts(self.damage, self.severity).items():
+                write_atomically(folder / name, file.content)
             self.history.save(folder)
             write_atomically(folder / CARD, self.card.to_json())
 
@@ -112,6 +131,12 @@ def pack_heads(space: FeatureSpace, heads: Heads) -> WeightsFile:
     return WeightsFile.holding(
         HEADS, {f"{name}.{part}": tensor for name in groups for part, tensor in vars(groups[name]).items()}
     )
+
+
+def pack_parts(damage: DamageModel | None, severity: SeverityModel | None) -> dict[str, WeightsFile]:
+    """Return, by file name, the weights of those of a model's optional parts that it has."""
+    parts = {DAMAGE: damage, SEVERITY: severity}
+    return {name: WeightsFile.holding(name, vars(part)) for name, part in parts.items() if part}
 
 
 def _read_checked(path: Path, card: Card) -> WeightsFile:

@@ -17,11 +17,14 @@ from posterior_pole.terms import FINDINGS, GRADES
 
 FORMAT = 2
 CARD, TRUNK, HEADS, NETWORK = "card.json", "trunk.safetensors", "heads.safetensors", "network.safetensors"
+DAMAGE, SEVERITY = "damage.safetensors", "severity.safetensors"
 GRADE = "dr_grade"
 
 _DESCRIPTIVE: dict[str, Any] = {
     **dict.fromkeys(("description", "terms", "credits", "pictures", "version_aliases", "format"), True),
     "methods": {"__all__": {"heads"}},
+    "damage": {"__all__": {"coverage"}},
+    "severity": True,
 }
 """These parts of a card change no probability and no decision, so its version leaves them out."""
 
@@ -56,6 +59,16 @@ class MethodCard:
 
 
 @dataclass(frozen=True)
+class DamageCard:
+    """This says how much of the damage model's estimate one method adds to its draws of the grade."""
+
+    widening: float
+    floor: float
+    coverage: dict[str, float]
+    """On the validation set, the credible interval of a copy held its original's answer this often."""
+
+
+@dataclass(frozen=True)
 class NetworkCard:
     """This describes a paper's network, which takes the place of one head."""
 
@@ -84,6 +97,10 @@ class Card:
     methods: dict[Method, MethodCard]
     sha256: dict[str, str]
     network: NetworkCard | None = None
+    damage: dict[Method, DamageCard] = field(default_factory=dict)
+    """These methods use the damage model."""
+    severity: HeadCard | None = None
+    """This describes the model of cataract severity, with its cross-validated scores."""
     version_aliases: dict[str, str] = field(default_factory=dict)
     """A model of card format 1 keeps the version that it had, for as long as what decides is unchanged."""
     format: Literal[2] = 2

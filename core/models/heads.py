@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from posterior_pole.models.card import GRADE as GRADE
-from posterior_pole.models.card import TASKS as TASKS
-
 
 @dataclass(frozen=True, eq=False)
 class Classifiers:
-    """A stack of linear classifiers: `weight` is `(draws, outputs, features)`, `bias` `(outputs,)`."""
+    """A stack of linear classifiers: `weight` is `(draws, outputs, features)`.
+
+    `bias` is `(outputs,)`, or `(..., draws, outputs)` if each picture and draw has its own.
+    """
 
     weight: Tensor = field(repr=False)
     bias: Tensor = field(repr=False)

@@ -31,7 +31,7 @@ _LABELS = {
     Decision.UNGRADABLE: "Ungradable",
     Decision.UNCERTAIN: "Uncertain",
     Decision.NOT_FUNDUS: "Not a fundus",
-    Decision.ERROR: "Not read",
+    Decision.ERROR: "Grading failed",
     Decision.ROUTINE: "Routine",
 }
 

@@ -1,13 +1,13 @@
 """The numbers and flags on which a decision rests."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from posterior_pole.terms import FINDINGS
+from posterior_pole.terms import CAUSES, FINDINGS
 
 Value = float | NDArray[np.float64]
 Flag = bool | NDArray[np.bool_]
@@ -29,6 +29,13 @@ class DecisionInputs:
     unfamiliarity: Value
     findings: Mapping[str, Value]
     """This holds the probability of each finding that the model has."""
+    damage: Value = 0.0
+    """This is how far damage may have moved the log odds of referable disease, as a standard deviation."""
+    causes: Mapping[str, Value] = field(default_factory=dict)
+    """This holds the probability of each of `terms.CAUSES`, if the method has a damage model."""
+    cataract_score: Value | None = None
+    cataract_score_deviation: Value | None = None
+    """These two describe a normal distribution, which has yet to be clipped to the score's scale."""
     blank: Flag = False
     monochrome: Flag = False
     tinted: Flag = False
@@ -39,14 +46,16 @@ class DecisionInputs:
 
     @classmethod
     def from_flat(cls, values: Mapping[str, Any]) -> Self:
-        """Build the inputs from one mapping in which the findings stand beside the other fields."""
+        """Build the inputs from one mapping in which findings and causes stand beside the other fields."""
         findings = {name: value for name, value in values.items() if name in FINDINGS}
-        others = {name: value for name, value in values.items() if name not in FINDINGS}
-        return cls(findings=findings, **others)
+        causes = {name: value for name, value in values.items() if name in CAUSES}
+        others = {name: value for name, value in values.items() if name not in findings | causes}
+        return cls(findings=findings, causes=causes, **others)
 
     def flat(self) -> dict[str, Any]:
         """Return the mapping that `from_flat` takes."""
-        return {name: value for name, value in vars(self).items() if name != "findings"} | dict(self.findings)
+        known = {name: value for name, value in vars(self).items() if value is not None}
+        return {**known.pop("findings"), **known.pop("causes"), **known}
 
     @property
     def invalid(self) -> NDArray[np.bool_]:

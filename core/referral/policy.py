@@ -1,5 +1,6 @@
 """The one rule that turns a model's probabilities into a decision."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
@@ -9,12 +10,15 @@ from numpy.typing import NDArray
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.inputs import DecisionInputs, Value
-from posterior_pole.referral.reasons import reasons_for
+from posterior_pole.referral.reasons import LIKELY_CAUSE, reasons_for
 from posterior_pole.referral.triggers import Triggers
-from posterior_pole.terms import REVIEWED_FINDINGS, Finding
+from posterior_pole.terms import CAUSES, REVIEWED_FINDINGS, Finding
 
 NEVER_CLEARED = 0.5
 """No review threshold is chosen or applied above this, so a likely disease is never cleared."""
+
+HIDING_CAUSES = CAUSES.keys() - {"hazy", "grainy", "enhanced"}
+"""A picture that likely has one of these faults is never cleared. The others can be a camera's own look."""
 
 Measure = Literal["entropy", "epistemic", "deviation"]
 MEASURES: dict[Measure, str] = {
@@ -49,12 +53,15 @@ class Policy:
     """The trunk gives even a black frame P(referable) 0.4, so a poor picture needs this much."""
     measure: Measure = "entropy"
     """This is the measure of the grade's uncertainty to which `uncertain` applies."""
+    too_damaged: float | None = None
+    """A picture is poor from this much `damage`. A method without a damage model has no such threshold."""
 
     def __post_init__(self) -> None:
         if self.measure not in MEASURES:
             raise ValueError(f"the measure is {self.measure!r}; choose {', '.join(MEASURES)}")
         for name, threshold in asdict(self).items():
-            if name != "measure" and not 0 <= threshold <= (np.inf if name == "unfamiliar" else 1):
+            highest = np.inf if name in ("unfamiliar", "too_damaged") else 1
+            if name != "measure" and threshold is not None and not 0 <= threshold <= highest:
                 raise ValueError(f"the threshold {name} is {threshold}; give a probability from 0 to 1")
 
     def decide(self, inputs: DecisionInputs) -> Verdict:
@@ -89,7 +96,8 @@ class Policy:
     def capped(self) -> Self:
         """Return this policy with every review threshold above `NEVER_CLEARED` lowered to it."""
         names = [name for name in vars(self) if name.startswith("possible_")]
-        return replace(self, **{name: min(getattr(self, name), NEVER_CLEARED) for name in names})
+        changes: dict[str, Any] = {name: min(getattr(self, name), NEVER_CLEARED) for name in names}
+        return replace(self, **changes)
 
     def review_threshold(self, finding: Finding) -> float:
         """Return a finding's review threshold, or `NEVER_CLEARED` if it has no field here."""
@@ -98,8 +106,12 @@ class Policy:
     def triggers(self, inputs: DecisionInputs) -> Triggers:
         findings = inputs.findings
         obscured = _reaches(findings["ungradable"], self.ungradable)
-        cataract = _reaches(findings["cataract"], self.refer_cataract)
-        # A dense cataract can be as featureless and grey as a picture that is no fundus.
+        if self.too_damaged is not None:
+            obscured = obscured | _reaches(inputs.damage, self.too_damaged)
+        cloudy = _reaches(findings["cataract"], self.refer_cataract)
+        cataract = cloudy & ~_has_another_cause(inputs)
+        # A dense cataract can be as featureless and grey as a picture that is no fundus, but is not black.
+        may_be_cataract = cloudy & (_likeliest(inputs, ["too_dark"]) < LIKELY_CAUSE)
         colourless = inputs.blank | inputs.monochrome
         flawed = colourless | inputs.tinted | inputs.tiny | inputs.misshapen
         poor = obscured | flawed
@@ -109,11 +121,12 @@ class Policy:
             for finding in REVIEWED_FINDINGS
             if finding.name in findings
         }
+        possible["cataract"] |= cloudy & ~cataract
         possible["dme"] = assessable & possible["dme"]
         possible["referable"] = assessable & _reaches(inputs.referable, self.possible_retinopathy)
         return Triggers(
             invalid=inputs.invalid,
-            not_fundus=_reaches(findings["not_fundus"], self.not_fundus) | (colourless & ~cataract),
+            not_fundus=_reaches(findings["not_fundus"], self.not_fundus) | (colourless & ~may_be_cataract),
             unfamiliar=_reaches(inputs.unfamiliarity, self.unfamiliar) | flawed,
             obscured=obscured,
             poor=poor,
@@ -121,13 +134,28 @@ class Policy:
             referable=assessable & _reaches(inputs.referable, self.refer),
             cataract=cataract,
             uncertain=assessable & _reaches(getattr(inputs, self.measure), self.uncertain),
-            never_cleared=np.asarray(inputs.coarse | inputs.wide_field),
+            never_cleared=inputs.coarse
+            | inputs.wide_field
+            | (_likeliest(inputs, HIDING_CAUSES) >= LIKELY_CAUSE),
             possible=possible,
         )
 
 
 def _reaches(value: Value, threshold: float) -> NDArray[np.bool_]:
     return np.asarray(np.asarray(value) >= threshold)
+
+
+def _likeliest(inputs: DecisionInputs, causes: Iterable[str]) -> NDArray[np.float64]:
+    """Return the highest probability among these causes of a poor picture, or 0 without a damage model."""
+    return np.asarray(np.max([np.asarray(inputs.causes.get(cause, 0.0)) for cause in causes], axis=0))
+
+
+def _has_another_cause(inputs: DecisionInputs) -> NDArray[np.bool_]:
+    """Return whether a fault of the photography explains a poor view better than a cloudy lens does."""
+    if not inputs.causes:
+        return np.asarray(False)
+    likeliest = _likeliest(inputs, CAUSES.keys() - {"hazy"})
+    return np.asarray(likeliest > np.maximum(inputs.causes["hazy"], LIKELY_CAUSE))
 
 
 def _first_that_applies(triggers: Triggers) -> NDArray[np.str_]:

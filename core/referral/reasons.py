@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.inputs import DecisionInputs, Value
 from posterior_pole.referral.triggers import Triggers
-from posterior_pole.terms import REVIEWED_FINDINGS, percent
+from posterior_pole.terms import CAUSES, REVIEWED_FINDINGS, percent, severity_of
 
 UNFAMILIAR = "unlike the photographs that the model learnt from, so its answer cannot be trusted"
 NOT_A_NUMBER = (
     "the model's output for it is not a number; grade it again, and if that fails grade it yourself"
 )
 WIDE_FIELD = "a wide-field photograph, which the model was not trained on and cannot clear"
+ROUTINE = ("no referable retinopathy seen", "other eye disease, such as glaucoma, is not ruled out")
+LIKELY_CAUSE, BEST_GUESS = 0.5, 0.25
+"""Every likely cause is named. For a poor picture that has none, the likeliest is named from the second."""
 NEXT_STEP = {Decision.UNGRADABLE: "retake or refer", Decision.UNCERTAIN: "needs grading"}
 
 
@@ -20,7 +23,7 @@ def reasons_for(decision: Decision, triggers: Triggers, inputs: DecisionInputs) 
     if decision is Decision.ERROR:
         return (NOT_A_NUMBER,)
     if decision is Decision.ROUTINE:
-        return ("no referable retinopathy seen",)
+        return ROUTINE
     if decision is Decision.NOT_FUNDUS:
         return (_why_not_fundus(inputs),)
     reasons = list(_flaws(inputs))
@@ -62,13 +65,30 @@ def _view(triggers: Triggers, inputs: DecisionInputs) -> Iterator[str]:
         if not disease_shows:
             yield "retinopathy cannot be assessed"
     elif triggers.cataract:
-        yield _stated("cataract", inputs.findings["cataract"])
+        yield _stated(_cataract_by_severity(inputs), inputs.findings["cataract"])
+    elif causes := _causes(triggers, inputs):
+        yield f"the picture is {causes}"
     elif triggers.obscured:
         yield "the view is poor" if disease_shows else "too blurred, dark or obscured to rule disease out"
 
 
+def _causes(triggers: Triggers, inputs: DecisionInputs) -> str:
+    """Return words such as "out of focus and too dark", likeliest first, or none."""
+    ranked = sorted(inputs.causes, key=lambda cause: -float(inputs.causes[cause]))
+    named = [cause for cause in ranked if inputs.causes[cause] >= LIKELY_CAUSE]
+    if triggers.obscured and not named:
+        named = [cause for cause in ranked[:1] if inputs.causes[cause] >= BEST_GUESS]
+    return " and ".join(CAUSES[cause] for cause in named[:2])
+
+
+def _cataract_by_severity(inputs: DecisionInputs) -> str:
+    severity = "none" if inputs.cataract_score is None else severity_of(float(inputs.cataract_score))
+    return "cataract" if severity == "none" else f"{severity} cataract"
+
+
 def _other_findings(triggers: Triggers) -> Iterator[str]:
-    for finding in REVIEWED_FINDINGS:
+    """Yield the possible findings. Maculopathy is part of diabetic eye disease, so it comes early."""
+    for finding in sorted(REVIEWED_FINDINGS, key=lambda finding: finding.name not in ("cataract", "dme")):
         already_stated = finding.name == "cataract" and triggers.cataract
         if triggers.possible.get(finding.name) and not already_stated:
             yield finding.reason

@@ -17,7 +17,7 @@ class Triggers:
     unfamiliar: Trigger
     """The picture is far from the training photographs, or is of one hue, tiny or misshapen."""
     obscured: Trigger
-    """The model finds the picture too poor to grade."""
+    """The model finds the picture too poor to grade, or so damaged that it may hide too much."""
     poor: Trigger
     """The picture is obscured, or is of one hue, tiny or misshapen."""
     severe: Trigger

@@ -7,7 +7,7 @@ from posterior_pole.evaluation.predictions import Predictions
 from posterior_pole.evaluation.robustness import Experiments
 from posterior_pole.models.bundle import Model
 from posterior_pole.options import Method
-from posterior_pole.reporting import model_info, performance, robustness
+from posterior_pole.reporting import damage, model_info, performance, robustness
 from posterior_pole.reporting.parts import Section
 
 OVERVIEW, NOISE, TRAINING = "Overview", "Noise and heat maps", "Training"
@@ -25,6 +25,7 @@ def chapters(
         OVERVIEW: lambda: performance.overview(evaluations, method),
         "Retinopathy grades": lambda: performance.in_detail(evaluations[method].grades),
         "Cataract": lambda: performance.in_detail(evaluations[method].cataract),
+        "Damaged photographs": lambda: damage.sections(experiments.damage, method),
         NOISE: lambda: [
             robustness.noise(experiments.noise.get(group, []), method),
             robustness.maps(experiments.pointing),

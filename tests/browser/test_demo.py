@@ -63,7 +63,7 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
 
     reset.click()
     expect(page.locator("#stage")).to_have_text(start, use_inner_text=True)
-    for name, said in {"torn.png": "Not read", "<b>mine.png": "Refer"}.items():
+    for name, said in {"torn.png": "Grading failed", "<b>mine.png": "Refer"}.items():
         page.get_by_role("combobox").select_option(label=name)
         expect(headline).to_have_text(said)
     server.kill()

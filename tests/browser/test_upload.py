@@ -72,7 +72,7 @@ def test_a_file_name_stays_text(page):
     go(page, "Worklist")
     button(page, name).click()
     button(page, "PDF report").wait_for()
-    button(page, "Not read").click()
+    button(page, "Grading failed").click()
     at_case(page, f"{name} · Eye not known")
 
 

@@ -63,3 +63,15 @@ def test_nothing_to_score_is_a_message(labels, tmp_path, capsys, text, options, 
     labels.write_text(text)
     assert evaluate(labels, tmp_path / "out", *options)[0] == 2
     assert cause in capsys.readouterr().err
+
+
+def test_damaged_copies_are_counted_beside_their_originals(labels, tmp_path):
+    _, evidence = evaluate(labels, tmp_path / "out", "--noise", 0, "--damage", 4)
+    counts = [row for row in evidence["damage"]["counts"] if row["method"] == "mfvi" and row["strength"]]
+    totals = {
+        name: sum(row[name] for row in counts)
+        for name in ("cases", "referable", "missed_when_sound", "cleared_when_sound")
+    }
+    assert totals == {"cases": 9, "referable": 3, "missed_when_sound": 0, "cleared_when_sound": 6}
+    assert set(evidence["damage"]["error_auc"]) == {"mc-dropout", "mfvi", "deterministic"}
+    assert "By kind of damage" in (tmp_path / "out/report.html").read_text()

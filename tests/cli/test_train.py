@@ -9,11 +9,12 @@ from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
+from posterior_pole.imaging import degrade
 from posterior_pole.labels.tables import labelled, read_labels
 from posterior_pole.models.bundle import Model
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.terms import FINDINGS
-from posterior_pole.training.heads import optimise
+from posterior_pole.training.heads import damage_model, optimise
 from posterior_pole.training.retrain.comparison import saved_comparison
 from support import diseased, encoded, retina
 
@@ -37,6 +38,11 @@ def clinic(tmp_path_factory):
         )
         rows.append(f"{number}.png,{'train' if number < 10 else 'val'},{2 * sick},0")
     (folder / "labels.csv").write_text("\n".join(rows))
+    rows = ["file,cataract,cataract_score"]
+    for number in range(20):
+        (folder / f"lens{number}.png").write_bytes(encoded(degrade.haze(retina(448), number / 30)))
+        rows.append(f"lens{number}.png,{int(number >= 6)},{number / 2}")
+    (folder / "scores.csv").write_text("\n".join(rows))
     return folder
 
 
@@ -56,17 +62,25 @@ def train(clinic, output, *options, labels="labels.csv", backbone="backbone.safe
 @pytest.mark.slow
 def test_training_builds_a_model_that_grades_and_the_same_one_twice(clinic, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(optimise, "STEPS", 30)
+    monkeypatch.setattr(damage_model, "STEPS", 30)
+    scores = str(clinic / "scores.csv")
     for name in ("first", "second"):
-        assert train(clinic, tmp_path / name, "--cataract-prior", "spike-and-slab") == 1
+        assert (
+            train(clinic, tmp_path / name, "--cataract-prior", "spike-and-slab", "--cataract-scores", scores)
+            == 1
+        )
     complaints = capsys.readouterr().err
     assert "gone.png" in complaints
     assert "never-opened" not in complaints
     grader = Grader(tmp_path / "first")
     assert grader.model.version == Model.load(tmp_path / "second").version
-    assert grader.model.card.pictures == {"train": {"all": 10}, "val": {"all": 10}}
+    assert grader.model.card.pictures == {"train": {"all": 10, "cataract scores": 20}, "val": {"all": 10}}
     assert grader.model.card.methods["mfvi"].heads["cataract"].settings["prior"] == "spike-and-slab"
     assert grader.grade(Photograph(retina())).grade == 0
     assert grader.grade(Photograph(diseased())).grade == 2
+    assert set(grader.model.card.damage) == {"mc-dropout", "mfvi"}
+    assert grader.model.card.severity.validation["rank_correlation"] > 0.9
+    assert grader.grade(Photograph(degrade.haze(retina(), 0.6))).cataract_score.severity == "severe"
 
 
 def test_a_wrong_call_is_refused_before_any_work(clinic, tmp_path, capsys):
@@ -80,6 +94,20 @@ def test_a_wrong_call_is_refused_before_any_work(clinic, tmp_path, capsys):
     ]:
         assert train(clinic, output, **options) == 2
         assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("file,cataract\n0.png,1", "no column cataract_score"),
+        ("file,cataract,cataract_score\n0.png,1,3\n1.png,1,11", "row 3: cataract_score is '11'"),
+        ("file,cataract,cataract_score\n0.png,1,3", "pictures of 1 patients, and 20 are needed"),
+    ],
+)
+def test_a_wrong_table_of_cataract_scores_is_refused(clinic, tmp_path, capsys, content, cause):
+    (clinic / "wrong.csv").write_text(content)
+    assert train(clinic, tmp_path, "--cataract-scores", str(clinic / "wrong.csv")) == 2
+    assert cause in " ".join(capsys.readouterr().err.split())
 
 
 def test_the_dashboards_export_is_a_table_to_train_on(clinic, grader, tmp_path):

@@ -14,7 +14,13 @@ from posterior_pole import Grader
 from posterior_pole.clinic.exports.backup import back_up
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.pdf import report
-from posterior_pole.clinic.grading.active_model import activations, active, model_path
+from posterior_pole.clinic.grading.active_model import (
+    activations,
+    active,
+    follow_release,
+    model_path,
+    new_model_is_waiting,
+)
 from posterior_pole.clinic.grading.results import StoredResult, load_result
 from posterior_pole.clinic.grading.threshold_versions import as_applied, versions
 from posterior_pole.clinic.intake.upload_log import logged_uploads
@@ -136,3 +142,17 @@ def test_the_csv_keeps_every_column_and_value_also_in_a_backup(store, tmp_path):
     now, then = (csv.DictReader(io.StringIO(table)) for table in (text, SHOWN["csv"]))
     for row, was in zip(now, then, strict=True):
         assert_keeps(row, was)
+
+
+def test_the_clinic_is_held_on_its_models_which_decide_as_they_did(tmp_path):
+    store = Store(unpack(tmp_path))
+    follow_release(store)
+    assert new_model_is_waiting(store)
+    assert [one.model for one in activations(store)] == [RETRAINED, "models/7ee88b8c/screening"]
+    with store.reading() as database:
+        cases = select_cases(database)
+    for stored in (load_result(store, case) for case in cases):
+        if isinstance(stored, StoredResult):
+            again = stored.feature_grader().regrade(stored.result)
+            assert (again.decision, again.cataract_score) == (stored.result.decision, None)
+            assert again.retinopathy.draws == pytest.approx(stored.result.retinopathy.draws, abs=1e-5)

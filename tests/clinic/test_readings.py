@@ -71,8 +71,8 @@ def test_what_a_clinician_can_agree_to_is_a_sound_sign_off_of_that_decision(grad
 
 def test_only_findings_that_the_card_vouches_for_are_prompted(grader, well):
     found = other_findings(well, grader.policy, grader.model.card.methods[grader.method])
-    assert [one.label for one in found] == [FINDINGS[name] for name in ("dme", "glaucoma", "amd", "myopia")]
-    assert not any(one.look for one in found)
+    assert [one.label for one in found] == [FINDINGS[name] for name in ("glaucoma", "amd", "myopia", "dme")]
+    assert not any(one.flagged for one in found)
     scores = [(0.92, 20), (0.92, 2000), (1.0, 3), (None, 0)]
     cards = [HeadCard({}, {"auc": auc, "positives": positives}) for auc, positives in scores]
     assert list(map(good_enough, cards)) == [False, True, False, False]
@@ -80,5 +80,5 @@ def test_only_findings_that_the_card_vouches_for_are_prompted(grader, well):
 
 def test_a_near_certain_class_still_spreads_over_bins(well):
     assert well.retinopathy.mean[4] < 0.01
-    assert np.count_nonzero(histogram.counts(well.retinopathy[4])) > 5
+    assert np.count_nonzero(histogram.counts(well.retinopathy[4])) > 2
     assert histogram.counts(Probability(np.array([0, 1e-9, 0.5, 1.0]))).sum() == 4

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from support import bordered, diseased, retina
 
 
 @pytest.fixture(scope="module")
-def positives(grader):
+def sick(grader):
     return grader.grade(Photograph(diseased()))
 
 
@@ -70,7 +71,8 @@ def test_maps_work_inside_a_callers_inference_mode(grader, sick):
 
 @pytest.mark.parametrize("method", ["mc-dropout", "mfvi"])
 def test_disagreement_is_the_spread_of_the_packages_map_of_each_draw(grader, sick, method):
-    few = FeatureGrader(method=method, draws=6)
+    without_damage = replace(grader.model, card=replace(grader.model.card, damage={}))
+    few = FeatureGrader(without_damage, method=method, draws=6)
     classifiers = few.model.heads[method]["dr_grade"].draw(6, seed=0)
 
     class OneDraw(torch.nn.Module):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from posterior_pole import Decision, Policy
 from posterior_pole.referral.inputs import DecisionInputs
-from posterior_pole.terms import FINDINGS
+from posterior_pole.terms import CAUSES, FINDINGS
 
 POLICY = Policy(
     not_fundus=0.5,
@@ -42,7 +42,7 @@ def changed(case, **changes):
 @pytest.mark.parametrize(
     ("changes", "decision", "gradable", "words"),
     [
-        ({}, "routine", True, "No referable retinopathy seen."),
+        ({}, "routine", True, "No referable retinopathy seen; other eye disease"),
         ({"not_fundus": 0.9, "severe": 1, "unfamiliarity": 99}, "not_fundus", False, "not a colour fundus"),
         ({"monochrome": True}, "not_fundus", False, "greyscale"),
         ({"blank": True}, "not_fundus", False, "blank"),
@@ -129,3 +129,47 @@ def test_only_the_chosen_measure_of_uncertainty_counts(measure):
         assert policy.decide(changed(CLEAR, **{other: 0.7})).decision == (
             "uncertain" if other == measure else "routine"
         )
+
+
+@pytest.mark.parametrize(
+    ("changes", "decision", "reason"),
+    [
+        ({"damage": 0.99, "grainy": 0.9}, "routine", "No referable retinopathy seen"),
+        ({"damage": 1}, "ungradable", "Too blurred, dark or obscured"),
+        ({"damage": 1, "compressed": 0.3}, "ungradable", "The picture is compressed; retake"),
+        (
+            {"damage": 2, "referable": 0.5, "too_dark": 0.6, "out_of_focus": 0.9},
+            "ungradable",
+            "The picture is out of focus and too dark; retake",
+        ),
+        (
+            {"damage": 2, "referable": 0.95, "too_bright": 0.6},
+            "refer",
+            "Referable retinopathy likely (95%); the picture is too bright.",
+        ),
+        ({"partly_covered": 0.5}, "uncertain", "The picture is partly covered; needs grading."),
+        (
+            {"damage": 2, "cataract": 0.9, "out_of_focus": 0.9},
+            "ungradable",
+            "The picture is out of focus; possible cataract",
+        ),
+        (
+            {"damage": 2, "cataract": 0.9, "out_of_focus": 0.6, "hazy": 0.9},
+            "refer",
+            "Cloudy view, probably cataract",
+        ),
+        ({"blank": True, "cataract": 0.99, "too_dark": 0.9}, "not_fundus", "The picture is blank"),
+        ({"cataract": 0.7, "cataract_score": 5.5}, "refer", "Moderate cataract likely (70%)."),
+    ],
+)
+def test_the_damage_model_holds_a_picture_back_and_says_why(changes, decision, reason):
+    verdict = replace(POLICY, too_damaged=1).decide(changed(CLEAR, **dict.fromkeys(CAUSES, 0.0) | changes))
+    assert verdict.decision == decision
+    assert verdict.reason.startswith(reason)
+
+
+@given(inputs, st.fixed_dictionaries(dict.fromkeys(CAUSES, probabilities)), st.floats(0, 3))
+def test_no_estimate_of_damage_clears_an_eye_that_was_held_back(case, causes, damage):
+    policy = replace(POLICY, too_damaged=1, possible_cataract=0.5)
+    if policy.decide(changed(case, damage=damage, **causes)).decision is Decision.ROUTINE:
+        assert policy.decide(case).decision is Decision.ROUTINE

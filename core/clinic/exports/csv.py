@@ -12,6 +12,7 @@ from posterior_pole.clinic.review.signoff import SignOff, all_signoffs, labels_o
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.inference import table
 from posterior_pole.referral.decision import Decision
+from posterior_pole.terms import SCORE, severity_of
 
 MODEL_COLUMNS = tuple(name for name in table.COLUMNS if name not in ("file", "model", "error"))
 COLUMNS = (
@@ -63,6 +64,8 @@ def _model_columns(database: Database, case: Case) -> Row:
         "dust_specks": stored["dust_specks"],
         "grade": mean.index(max(mean)) if mean and verdict.gradable else None,
     }
+    if SCORE in answer:
+        answer["cataract_severity"] = severity_of(answer[SCORE])
     return {f"model_{name}": answer.get(name) for name in MODEL_COLUMNS} | {
         "model": stored["model"],
         "thresholds": stored["policy"],

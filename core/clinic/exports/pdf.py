@@ -32,7 +32,7 @@ LEGEND = (
     "referable retinopathy was seen, not that the eye is healthy. Cyan marks where the model found evidence "
     "of retinopathy; it does not outline lesions. Each histogram shows the model's repeated estimates of one "
     "probability on a log-odds scale, with their mean and 95% credible interval in black and the threshold "
-    "in red. The interval shows only how much those estimates vary; the model can still be wrong."
+    "in red. The interval widens when a poor picture may hide lesions, but the model can still be wrong."
 )
 
 

@@ -8,7 +8,7 @@ from posterior_pole.clinic.exports.pdf_text import TextEscaper
 from posterior_pole.clinic.grading.results import StoredResult, load_result
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.review.findings import also_look_for, other_findings
-from posterior_pole.clinic.review.histogram_rows import has_probabilities, histogram_rows
+from posterior_pole.clinic.review.histogram_rows import has_probabilities, histogram_rows, severity_line
 from posterior_pole.clinic.review.masking import record_shown
 from posterior_pole.clinic.review.signoff import SignOff, signoffs
 from posterior_pole.clinic.store.database import Store
@@ -42,6 +42,7 @@ def eye_column(store: Store, case: Case, width: float, escape: TextEscaper) -> l
         card = stored.feature_grader().model.card.methods[stored.method]
         decision.append(Paragraph(also_look_for(other_findings(stored.result, stored.policy, card)), BODY))
         histograms.append(pdf_drawings.histograms(histogram_rows(stored.result, stored.policy), width))
+        histograms.append(Paragraph(severity_line(stored.result, stored.policy), BODY))
     version = f"Model version: {escape(result.model)}"
     if isinstance(stored, StoredResult) and (dust := stored.result.dust):
         version += f". Specks of camera dust left out: {dust.specks} (profile {dust.profile})"

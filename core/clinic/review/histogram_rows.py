@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from posterior_pole.inference.posterior import Probability
+from posterior_pole.inference.posterior import CREDIBLE_LEVEL, Probability
 from posterior_pole.inference.result import Result
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
@@ -42,3 +42,11 @@ def retinopathy_rows(result: Result, policy: Policy) -> list[HistogramRow]:
 
 def cataract_row(result: Result, policy: Policy) -> HistogramRow:
     return HistogramRow(FINDINGS["cataract"], result.cataract, policy.refer_cataract)
+
+
+def severity_line(result: Result, policy: Policy, level: float = CREDIBLE_LEVEL) -> str:
+    """Return a sentence on the cataract's severity, or "" if a fault of the picture would distort it."""
+    score, triggers = result.cataract_score, policy.triggers(result.inputs)
+    if score is None or (triggers.poor and not triggers.cataract):
+        return ""
+    return f"Cataract severity: {score.as_text(level)}."

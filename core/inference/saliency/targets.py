@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from posterior_pole.models.heads import GRADE
+from posterior_pole.models.card import GRADE
 from posterior_pole.terms import FINDINGS, GRADES, REFERABLE_FROM, SEVERE_FROM
 
 

@@ -7,8 +7,8 @@ from typing import Self
 from torch import Tensor
 
 from posterior_pole.errors import ModelError
-from posterior_pole.models.bundle import TRUNK
-from posterior_pole.models.heads import GRADE
+from posterior_pole.models.card import GRADE, TRUNK
+from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.pooling import FEATURES
 from posterior_pole.models.trunk import Trunk
 from posterior_pole.models.weights import WeightsFile
@@ -26,6 +26,7 @@ CREDITS = [
     "EyePACS (Kaggle 2015), with quality labels from EyeQ",
     "IDRiD (Porwal and others; CC BY 4.0)",
 ]
+SCORES_CREDIT = "CSDI (Xie and others 2025; non-commercial use)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +52,8 @@ class Backbone:
         layers = {GRADE: (tensors["grade.weight"].float(), tensors["grade.bias"].float())}
         layers |= {finding: (weight[[row]], bias[[row]]) for row, finding in enumerate(FINDINGS)}
         return cls(WeightsFile.holding(TRUNK, {name: tensors[name] for name in trunk_names}), layers)
+
+    def layer_on(self, space: FeatureSpace, task: str) -> tuple[Tensor, Tensor]:
+        """Return the task's weight and bias for features that are standardised."""
+        weight, bias = self.layers[task]
+        return weight * space.deviation, bias + weight @ space.mean

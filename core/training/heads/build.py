@@ -1,36 +1,46 @@
 """Build a model on a backbone: fit heads on `train`; choose, calibrate and set thresholds on `val`."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import torch
 
-from posterior_pole.errors import LabelError, UnreadableFileError
-from posterior_pole.evaluation.cohorts import fundus, healthy
+from posterior_pole.errors import UnreadableFileError
+from posterior_pole.evaluation.cohorts import fundus
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.metrics import auc, grade_scores
-from posterior_pole.evaluation.predictions import score_with
+from posterior_pole.evaluation.predictions import numbered, score_with
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.inference.embedding import Embedder
 from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.inference.summaries import P_GRADES, inputs_of_many
-from posterior_pole.models.bundle import Model, pack_heads, require_empty_folder
+from posterior_pole.models.bundle import Model, pack_heads, pack_parts, require_empty_folder
 from posterior_pole.models.card import GRADE, HEADS, TASKS, TRUNK, Card, HeadCard, MethodCard, extractor_name
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.history import TrainingHistory
 from posterior_pole.options import Device, Method
 from posterior_pole.progress import Track, untracked
-from posterior_pole.terms import REFERABLE_FROM
-from posterior_pole.training.heads.backbone import CREDITS, DESCRIPTION, TERMS, Backbone
+from posterior_pole.terms import SCORE
+from posterior_pole.training.heads.backbone import CREDITS, DESCRIPTION, SCORES_CREDIT, TERMS, Backbone
+from posterior_pole.training.heads.copies import Copies, embed_copies, named_causes
+from posterior_pole.training.heads.damage_model import calibrate_damage, fit_damage_model
 from posterior_pole.training.heads.default_thresholds import choose_policy
-from posterior_pole.training.heads.selection import Candidate, HeadSettings, select_heads
-from posterior_pole.training.heads.spoiling import rows_to_spoil, spoil
+from posterior_pole.training.heads.selection import HeadSettings, select_heads
+from posterior_pole.training.heads.severity import (
+    Lenses,
+    fit_severity,
+    presence_prior,
+    read_scores,
+    require_enough_scores,
+)
+from posterior_pole.training.sample_size import require_enough
 
 FRAMING = Framing()
-FEWEST = 5
+CLEAR_GAIN = 0.01
+BAYESIAN = (Method.MC_DROPOUT, Method.MFVI)
+"""The deterministic head is there to compare with. It has no posterior, and gets no damage model."""
 
 
 def train_from_backbone(
@@ -41,9 +51,13 @@ def train_from_backbone(
     settings: HeadSettings,
     device: Device = "auto",
     track: Track = untracked,
+    cataract_scores: Path | None = None,
 ) -> tuple[Model, list[UnreadableFileError]]:
     """Build a model and save it as `output`. Pictures that cannot be read are left out, and returned."""
-    require_enough(labels, table)
+    require_enough(labels, table, None)
+    if cataract_scores:
+        table = pd.concat([table, read_scores(cataract_scores)])
+        require_enough_scores(cataract_scores, table)
     start = Backbone.read(backbone)
     require_empty_folder(output)
     runtime = open_runtime(start.trunk, FRAMING.side, device)
@@ -53,15 +67,12 @@ def train_from_backbone(
     cases, errors = FeatureDataset.collect(
         table, track(embeddings, total=len(table), description="Reading pictures")
     )
-    require_enough(labels, cases.table, errors)
+    require_enough(labels, cases.table, None, errors)
+    if cataract_scores:
+        require_enough_scores(cataract_scores, cases.table)
 
-    rows, random = rows_to_spoil(cases.table, settings.seed), np.random.default_rng(settings.seed)
-    embeddings = embedder.embed(spoil(file, FRAMING, random) for file in rows["file"])
-    spoilt, _ = FeatureDataset.collect(
-        rows, track(embeddings, total=len(rows), description="Spoiling pictures")
-    )
-
-    model = build_model(output.name, start, cases, spoilt, settings, track)
+    copies = embed_copies(cases, embedder, settings.seed, track)
+    model = build_model(output.name, start, cases, copies, settings, track)
     model.save(output)
     return model, errors
 
@@ -70,40 +81,71 @@ def build_model(
     name: str,
     backbone: Backbone,
     cases: FeatureDataset,
-    spoilt: FeatureDataset,
+    copies: Copies,
     settings: HeadSettings,
     track: Track = untracked,
 ) -> Model:
-    space, everything = _feature_space(cases.split("train")), cases + spoilt
-    by_task = {
-        task: select_heads(task, backbone.layers[task], space, everything, settings)
+    """Fit the severity of cataract if some cases have scores, then the heads, and then the damage model."""
+    train, val = cases.split("train"), cases.split("val")
+    space = _feature_space(train)
+    starts = {task: backbone.layer_on(space, task) for task in TASKS}
+    severity, severity_card = None, None
+    if SCORE in train.table:
+        lenses = Lenses.of(train, copies.without_haze().split("train"), space)
+        severity, severity_card = fit_severity(lenses, starts["cataract"][0][0], settings.seed)
+        starts["cataract"] = presence_prior(severity)
+
+    with_copies = cases + copies.for_gates(settings.seed)
+    chosen = {
+        task: select_heads(task, starts[task], space, with_copies, settings)
         for task in track(TASKS, total=len(TASKS), description="Fitting heads")
     }
-    chosen = {method: {task: by_task[task][method] for task in TASKS} for method in Method}
-    heads = {method: {task: best.head for task, best in chosen[method].items()} for method in Method}
+    heads = {method: {task: chosen[task][method].head for task in TASKS} for method in Method}
+
+    pictures, causes = named_causes(train, copies)
+    damage = fit_damage_model(
+        heads[Method.DETERMINISTIC][GRADE],
+        copies.pairs("train", space),
+        space.standardise(pictures),
+        causes,
+        settings.seed,
+    )
+    files = {TRUNK: backbone.trunk, HEADS: pack_heads(space, heads), **pack_parts(damage, severity)}
     card = Card(
         description=DESCRIPTION,
         terms=TERMS,
-        credits=CREDITS,
+        credits=[*CREDITS, SCORES_CREDIT] if severity else CREDITS,
         pictures=counted_by_source(cases.table),
         architecture="densenet121",
         framing=FRAMING,
         pooling="generalised-mean-3",
         tasks=TASKS,
-        # The deterministic head is there to compare with: it has no posterior to show.
-        default_method=min(Method.MC_DROPOUT, Method.MFVI, key=lambda method: chosen[method][GRADE].log_loss),
-        methods={method: _validate(space, chosen[method], cases.split("val")) for method in Method},
-        sha256={TRUNK: backbone.trunk.sha256, HEADS: pack_heads(space, heads).sha256},
+        default_method=Method.MC_DROPOUT,
+        methods={},
+        sha256={file_name: file.sha256 for file_name, file in files.items()},
+        damage={
+            method: calibrate_damage(damage, heads[method][GRADE], copies.pairs("val", space))
+            for method in BAYESIAN
+        },
+        severity=severity_card,
     )
-    curves = {method: {task: chosen[method][task].curve for task in (GRADE, "cataract")} for method in Method}
-    return Model(
-        name,
-        card,
-        backbone.trunk,
-        space,
-        heads,
-        TrainingHistory(cases.split("train").perceptual_hashes, curves),
-    )
+    curves = {method: {task: chosen[task][method].curve for task in (GRADE, "cataract")} for method in Method}
+    history = TrainingHistory(train.perceptual_hashes, curves)
+    model = Model(name, card, backbone.trunk, space, heads, history, damage=damage, severity=severity)
+
+    def method_card(method: Method) -> MethodCard:
+        scored = score_with(numbered(val), ModelPredictor.of(model, method))
+        cards = {task: HeadCard(chosen[task][method].settings, validation(scored, task)) for task in TASKS}
+        return MethodCard(choose_policy(inputs_of_many(scored), val.table), cards)
+
+    methods = {method: method_card(method) for method in Method}
+    return replace(model, card=replace(card, methods=methods, default_method=_default_method(methods)))
+
+
+def _default_method(methods: dict[Method, MethodCard]) -> Method:
+    """Choose MC dropout, unless MFVI's log loss for the grade is clearly lower."""
+    dropout, mfvi = (methods[method].heads[GRADE].validation["log_loss"] or 0 for method in BAYESIAN)
+    return Method.MFVI if mfvi < dropout - CLEAR_GAIN else Method.MC_DROPOUT
 
 
 def _feature_space(train: FeatureDataset) -> FeatureSpace:
@@ -113,13 +155,6 @@ def _feature_space(train: FeatureDataset) -> FeatureSpace:
     return FeatureSpace.fit(
         retinas.features, torch.tensor(grades.map(grades.value_counts()).to_numpy() ** -0.5)
     )
-
-
-def _validate(space: FeatureSpace, chosen: Mapping[str, Candidate], val: FeatureDataset) -> MethodCard:
-    predictor = ModelPredictor.of_heads(space, {task: best.head for task, best in chosen.items()}, TASKS)
-    scored = score_with(val, predictor)
-    heads = {task: HeadCard(chosen[task].settings, validation(scored, task)) for task in TASKS}
-    return MethodCard(choose_policy(inputs_of_many(scored), val.table), heads)
 
 
 def validation(scored: pd.DataFrame, task: str) -> dict[str, float | None]:
@@ -134,22 +169,3 @@ def counted_by_source(table: pd.DataFrame) -> dict[str, dict[str, int]]:
         return {str(source) or "all": count for source, count in sorted(sources.items())}
 
     return {split: counts(split) for split in ("train", "val")}
-
-
-def require_enough(
-    labels: Path | str, table: pd.DataFrame, errors: list[UnreadableFileError] | None = None
-) -> None:
-    val = table[table["split"] == "val"]
-    counts = {
-        "graded pictures in `train`": table.loc[table["split"] == "train", GRADE].count(),
-        "healthy eyes in `val`": healthy(val).sum(),
-        "referable eyes in `val`": (val[GRADE] >= REFERABLE_FROM).sum(),
-    }
-    for kind, count in counts.items():
-        if count < FEWEST:
-            fix = (
-                f"{len(errors)} pictures cannot be read, such as {errors[0]}"
-                if errors
-                else "add more, or choose each row's split yourself in a `split` column"
-            )
-            raise LabelError(f"{labels}: it has too few {kind} ({count}, and {FEWEST} are needed); {fix}")

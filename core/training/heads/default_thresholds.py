@@ -40,6 +40,7 @@ def choose_policy(inputs: DecisionInputs, table: pd.DataFrame) -> Policy:
         refer=_youden(grade[graded] >= REFERABLE_FROM, np.asarray(inputs.referable)[graded]),
         uncertain=_flagging(inputs.entropy, well, 0.05),
         possible_retinopathy=1.0,
+        too_damaged=_flagging(inputs.damage, well, 0.015) if inputs.causes else None,
         refer_cataract=_referral_for_cataract(inputs, absent("cataract")),
         **_review_thresholds(inputs, REVIEWED_FINDINGS, well),
     )

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from posterior_pole.evaluation.dataset import FeatureDataset
+from posterior_pole.models.card import GRADE
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.head_layers import BayesianLinear, DropoutLinear, VariationalLinear
 from posterior_pole.models.heads import Head
@@ -19,6 +20,8 @@ from posterior_pole.training.heads.optimise import curve_point, fit
 
 PRIOR_SCALES = (0.005, 0.01, 0.02, 0.04)
 DROPOUT_RATES = (0.2, 0.3, 0.5, 0.7, 0.8)
+GRADE_DROPOUT_RATES = (0.2, 0.3)
+"""Labels hardly tell the rates apart, but at higher ones a sound picture's interval is too wide."""
 UNTUNED_SCALE, UNTUNED_RATE = 0.01, 0.3
 
 
@@ -45,14 +48,15 @@ def select_heads(
     cases: FeatureDataset,
     settings: HeadSettings,
 ) -> dict[Method, Candidate]:
-    """`start` is the backbone's weight and bias for the task, on features that are not standardised."""
-    weight, bias = start[0] * space.deviation, start[1] + start[0] @ space.mean
+    """`start` is the weight and bias, on standardised features, on which the prior is centred."""
+    weight, bias = start
     (train, train_classes), (val, val_classes) = (
         cases.split(name).labelled(task) for name in ("train", "val")
     )
     train, val = space.standardise(train), space.standardise(val)
     tunable = len(set(val_classes.tolist())) > 1
-    scales, rates = (PRIOR_SCALES, DROPOUT_RATES) if tunable else ((UNTUNED_SCALE,), (UNTUNED_RATE,))
+    rates: tuple[float, ...] = GRADE_DROPOUT_RATES if task == GRADE else DROPOUT_RATES
+    scales, rates = (PRIOR_SCALES, rates) if tunable else ((UNTUNED_SCALE,), (UNTUNED_RATE,))
     if len(set(train_classes.tolist())) < 2:  # One class alone would teach the head to answer it always.
         train, train_classes = train[:0], train_classes[:0]
     prior = settings.prior if task == "cataract" else "normal"

@@ -75,7 +75,7 @@ def update_model(
     methods = {
         each: MethodCard(
             replace(_policy_for(each, old), **thresholds),
-            card.heads | _head_cards(heads[each], base, update, widenings, splits.val),
+            card.heads | _head_cards(each, heads[each], base, update, widenings, splits.val),
         )
         for each, card in old.model.card.methods.items()
     }
@@ -115,7 +115,7 @@ def _cross_validate(
         parts = []
         for rows, heads in zip(held_out, fitted, strict=True):
             mixed = {**old.model.heads[method], **{task: heads[task] for task in tasks}}
-            predictor = ModelPredictor.of_heads(base.space, mixed, base.card.tasks)
+            predictor = ModelPredictor.of(base, method, mixed)
             parts.append(score_with(train.where(rows), predictor))
         return pd.concat(parts).loc[train.table.index]
 
@@ -138,17 +138,23 @@ def _ranks_as_well(task: str, before: pd.DataFrame, after: pd.DataFrame) -> bool
 
 
 def _policy_for(method: Method, old: FeatureGrader) -> Policy:
-    """Return the old thresholds, except one on the spread of draws, whose scale differs between methods."""
-    if method is old.method or old.policy.measure == "entropy":
-        return old.policy
+    """Return the old thresholds, but keep the method's own on damage and on the spread of draws."""
     own = old.model.card.methods[method].policy
-    return replace(old.policy, measure=own.measure, uncertain=own.uncertain)
+    policy = replace(old.policy, too_damaged=own.too_damaged)
+    if method is old.method or policy.measure == "entropy":
+        return policy
+    return replace(policy, measure=own.measure, uncertain=own.uncertain)
 
 
 def _head_cards(
-    heads: Mapping[str, Head], base: Model, update: Update, widenings: dict[str, float], val: FeatureDataset
+    method: Method,
+    heads: Mapping[str, Head],
+    base: Model,
+    update: Update,
+    widenings: dict[str, float],
+    val: FeatureDataset,
 ) -> dict[str, HeadCard]:
-    scored, cards = score_with(val, ModelPredictor.of_heads(base.space, heads, base.card.tasks)), {}
+    scored, cards = score_with(val, ModelPredictor.of(base, method, heads)), {}
     for task, widening in widenings.items():
         settings: dict[str, float | str] = {
             "prior": update.prior if heads[task].scale.any() else "normal",

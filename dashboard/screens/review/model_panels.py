@@ -4,7 +4,7 @@ import streamlit as st
 
 from posterior_pole.clinic.grading.results import StoredResult
 from posterior_pole.clinic.review.findings import OtherFinding, other_findings
-from posterior_pole.clinic.review.histogram_rows import has_probabilities, histogram_rows
+from posterior_pole.clinic.review.histogram_rows import has_probabilities, histogram_rows, severity_line
 from posterior_pole.dashboard.screens.review import display_options
 from posterior_pole.dashboard.screens.review.histograms import show_histograms
 from posterior_pole.dashboard.ui.badges import badge
@@ -37,10 +37,12 @@ def show_method(stored: StoredResult, method: Method, key: str, narrow: bool = F
     policy = stored.policy if method is stored.method else stored.feature_grader(method).policy
     anyway = False
     if not result.verdict.gradable:
-        st.markdown("**No grade is given.** On a poor photograph the model is too sure of no retinopathy.")
+        st.markdown("**No grade is given.** The photograph is too poor to show every lesion.")
         anyway = st.toggle("Show the grades anyway", key=f"{key}-anyway-{result.embedding.fingerprint}")
     rows = histogram_rows(result, policy, anyway)
     show_histograms(rows, key, narrow=narrow, fill_height=len(rows) > 1 and not narrow)
+    if severity := severity_line(result, policy, display_options.credible_level()):
+        st.markdown(severity)
 
 
 def show_uncertainty(stored: StoredResult) -> None:
@@ -54,10 +56,11 @@ def show_uncertainty(stored: StoredResult) -> None:
     st.markdown(
         f"The uncertainty about the grade (its entropy) is **{posterior.entropy:.2f}**, where 0 means that "
         "one grade is certain and 1 that all five are equally likely. It has two parts.\n\n"
-        f"**From the photograph (aleatoric): {posterior.aleatoric:.2f}.** This part rises for an eye "
+        f"**From the eye (aleatoric): {posterior.aleatoric:.2f}.** This part rises for an eye "
         "between two grades, and more training would not lower it.\n\n"
         f"**From the model (epistemic): {posterior.epistemic:.2f}.** This part rises when the model's "
-        "repeated estimates disagree, as on an eye unlike those that it was trained on."
+        "repeated estimates disagree, as on an eye unlike those that it was trained on, or on a "
+        "blurred, dark or compressed photograph that may hide lesions."
     )
 
 
