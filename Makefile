@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Two workers share the cores, so PyTorch's idle threads must sleep and not spin.
+PYTEST := OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.14.1 torchvision==0.29.1
 
 .PHONY: run demo test test-fast lint test-programs
@@ -11,10 +13,10 @@ demo: .venv/runs
 	$(BIN)/posterior-pole demo $(ARGS)
 
 test: lint test-programs
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-fast: .venv/tests
-	$(BIN)/pytest -m "not slow" --ignore tests/browser $(ARGS)
+	$(PYTEST) -m "not slow" --ignore tests/browser $(ARGS)
 
 lint: .venv/tests
 	$(BIN)/ruff check .

@@ -24,13 +24,18 @@ from posterior_pole.labels.tables import read_labels
 
 
 def figures(grades, results) -> dict[str, object]:
-    grades, routine = np.array(grades, int), np.array([one.decision is Decision.ROUTINE for one in results])
+    grades, routine = (
+        np.array(grades, int),
+        np.array([result.decision is Decision.ROUTINE for result in results]),
+    )
     return {
         "grade 0 routine": share(routine[grades == 0].tolist()),
         "referable routine": share(routine[grades >= 2].tolist()),
-        "kappa": quadratic_kappa(grades.tolist(), [int(one.retinopathy.mean.argmax()) for one in results]),
-        "referable AUC": roc_auc_score(grades >= 2, [one.referable.mean for one in results]),
-        "specks": np.mean([one.dust.specks if one.dust else 0 for one in results]),
+        "kappa": quadratic_kappa(
+            grades.tolist(), [int(result.retinopathy.mean.argmax()) for result in results]
+        ),
+        "referable AUC": roc_auc_score(grades >= 2, [result.referable.mean for result in results]),
+        "specks": np.mean([result.dust.specks if result.dust else 0 for result in results]),
     }
 
 
@@ -52,7 +57,7 @@ def sensor(data: Path, grader: Grader) -> None:
     healthy = table[table["dr_grade"] == 0]
     thirds = pd.qcut(healthy["file"].map(reflex), 3, labels=["faint", "middling", "bright"])
     rows = [
-        {"reflex": name, "routine": share([one.decision is Decision.ROUTINE for one in part["result"]])}
+        {"reflex": name, "routine": share([result.decision is Decision.ROUTINE for result in part["result"]])}
         for name, part in healthy.groupby(thirds)
     ]
     print_table("Grade 0 eyes by the strength of the central reflex", rows)
@@ -97,7 +102,7 @@ def synthetic(data: Path, grader: Grader) -> None:
         disc = np.hypot(*(grid - random.uniform(90, 358, (2, 1, 1)))) <= random.uniform(1, 3.5)
         shadow *= 1 - random.uniform(0.1, 0.45) * cv2.GaussianBlur(disc.astype(np.float32), (0, 0), 0.7)
     clean = [read(file) for file in table["file"]]
-    dusty = [Photograph((one.pixels * shadow[..., None]).round().astype(np.uint8)) for one in clean]
+    dusty = [Photograph((picture.pixels * shadow[..., None]).round().astype(np.uint8)) for picture in clean]
     runs = {"clean": (clean, False), "dusty": (dusty, False), "dust left out": (dusty, True)}
     rows = [
         {"": name, **figures(table["dr_grade"], list(grader.grade_all(pictures, learn_dust=learn_dust)))}
@@ -109,7 +114,7 @@ def synthetic(data: Path, grader: Grader) -> None:
 def mixed(data: Path, grader: Grader) -> None:
     table = read_labels(data / "labels.csv").query("split == 'test'").sample(600, random_state=0)
     results = list(grader.grade_all(table["file"]))
-    painted = [bool(one.dust and one.dust.specks) for one in results]
+    painted = [bool(result.dust and result.dust.specks) for result in results]
     # A picture in which nothing is painted reaches the trunk unchanged.
     same = [
         not was_painted or grader.grade(file).decision is result.decision

@@ -1,14 +1,16 @@
-from dusty import DUST, HEIGHT, WIDTH, as_file, eyes
 from playwright.sync_api import expect
 
+from dusty import DUST, HEIGHT, WIDTH, as_file, eyes
 from posterior_pole.clinic.cameras.dust import dust_rings
+from posterior_pole.clinic.review.worklist import worklist
 from servers import until
 from steps import drop, give_name
 
 
 def test_known_dust_is_ringed_where_it_lies_on_request(page, server, store):
     drop(page, {one.name: as_file(one, "PNG").content for one in eyes(13)})
-    case_id = until(lambda: next((n for n in range(1, 14) if len(dust_rings(store, n)) == len(DUST)), None))
+    ids = [case.id for visit in worklist(store).visits for case in visit.cases]
+    case_id = until(lambda: next((n for n in ids if len(dust_rings(store, n)) == len(DUST)), None))
     page.goto(server.url(f"review?case={case_id}"))
     give_name(page)
     expect(page.locator("#dust")).to_have_text("Dust (3)")

@@ -38,10 +38,16 @@ def test_sending_and_grading_go_on_through_other_pages_a_closed_tab_and_a_crash(
 
 
 def test_the_table_saves_a_new_id_at_once_and_asks_about_one_on_record(page, store):
-    def type_id(row):
+    def open_id_cell(row):
+        """Return whether the ID's editor opened. The grid is a canvas, and drops keys while it redraws."""
+        page.keyboard.press("Escape")
         grid.locator(".dvn-scroller").click(position={"x": 30, "y": 50 + 35 * row})
         page.keyboard.press("ArrowRight", delay=200)
-        page.keyboard.press("Enter")
+        page.keyboard.press("Enter", delay=500)
+        return page.locator(".gdg-input:enabled").count()
+
+    def type_id(row):
+        until(lambda: open_id_cell(row), seconds=1)
         page.locator(".gdg-input").fill("42")
         page.keyboard.press("Enter", delay=200)
 

@@ -4,8 +4,8 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from dusty import CENTRE, DUST, HEIGHT, OTHER_DUST, WIDTH, as_file, eye, eyes
 
+from dusty import CENTRE, DUST, HEIGHT, OTHER_DUST, WIDTH, as_file, eye, eyes
 from posterior_pole import Photograph, read
 from posterior_pole.cameras.cleaning import observed, try_to_observe
 from posterior_pole.cameras.folder import DustLearner, learn_profiles

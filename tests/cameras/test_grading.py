@@ -1,8 +1,8 @@
 import csv
 
 import pytest
-from dusty import DUST, as_file, eyes
 
+from dusty import DUST, as_file, eyes
 from posterior_pole import learn_profiles
 from posterior_pole.cli.main import main
 

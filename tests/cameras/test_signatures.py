@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from dusty import as_file, eye, eyes
 
+from dusty import as_file, eye, eyes
 from posterior_pole import Photograph, Upload
 from posterior_pole.cameras.cleaning import observed
 from posterior_pole.imaging.framing import Framing

@@ -2,10 +2,10 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
-from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
 from scipy.stats import chi2_contingency
 
 from choices import activate, apply, roll_back
+from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
 from posterior_pole import Decision, Grader, Photograph
 from posterior_pole.cameras.coverage import CAMERAS, compared_cameras, save_compared_cameras
 from posterior_pole.cameras.folder import DustLearner
@@ -31,6 +31,7 @@ from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import save_settings, settings
 from posterior_pole.errors import EntryError
+from posterior_pole.labels.tables import read_labels
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 from released.format_1 import unpack
 
@@ -86,7 +87,7 @@ def test_open_cases_are_graded_again_once_dust_is_known_and_signed_ones_stay(sto
 
 @pytest.mark.slow
 def test_open_cases_that_become_routine_without_their_dust_are_listed(store, data, graded, cases, grader):
-    paths = sorted((data / "sensor").glob("*.jpg"))[:40]
+    paths = read_labels(data / "sensor" / "labels.csv").query("dr_grade == 0")["file"].tolist()[:40]
     before = graded({path.name: path.read_bytes() for path in paths[:10]})
     graded({path.name: path.read_bytes() for path in paths[10:]})
     settle(store, grader)

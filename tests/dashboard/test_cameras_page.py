@@ -1,6 +1,6 @@
 import pytest
-from dusty import as_file, eyes
 
+from dusty import as_file, eyes
 from posterior_pole.clinic.cameras.registry import cameras
 
 

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from torch.nn.functional import conv2d, softplus
 
 from posterior_pole import Grader, Photograph
 from posterior_pole.imaging.paper_preprocessing import for_retinopathy
+from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.network_predictor import NetworkPredictor
 from posterior_pole.inference.saliency.targets import TARGETS
 from posterior_pole.models.bundle import Model
@@ -109,9 +111,12 @@ def test_ben_grahams_filter_removes_even_light_and_quadruples_detail():
 
 
 @pytest.mark.parametrize("name", [name for name in shipped_models() if name != "screening"])
-def test_a_papers_model_replaces_only_its_own_output(grader, name):
+def test_a_papers_model_replaces_only_its_own_output(name):
     paper, picture = Grader(name, draws=3), Photograph(diseased())
-    ours, theirs = grader.grade(picture), paper.grade(picture)
+    card, theirs = paper.model.card, paper.grade(picture)
+    methods = {card.network.gates: card.methods[card.default_method]}
+    heads_alone = replace(paper.model, card=replace(card, network=None, methods=methods), network=None)
+    ours = FeatureGrader(heads_alone, method=card.network.gates).regrade(theirs)
     same = {"dr_grade": np.array_equal(ours.retinopathy.draws, theirs.retinopathy.draws)}
     same |= {
         finding: np.array_equal(one.draws, theirs.findings[finding].draws)

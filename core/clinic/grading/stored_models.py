@@ -1,12 +1,11 @@
 """Keep a copy of each model that a clinic uses, so that its cases open after an upgrade or a retraining."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 from posterior_pole.clinic.grading.active_model import MODELS
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.disk import DRAFT, flush_folder, make_folder
+from posterior_pole.disk import DRAFT, flush_folder, make_folder, write_atomically
 from posterior_pole.models.bundle import Model
 
 
@@ -22,7 +21,7 @@ def store_model(store: Store, model: Model) -> str:
             draft = Path(scratch, "model")
             model.save(draft)
             for predictions in model.folder.glob("*.parquet") if model.folder else ():
-                shutil.copy(predictions, draft)
+                write_atomically(draft / predictions.name, predictions.read_bytes())
             try:
                 draft.rename(folder)
             except OSError:
