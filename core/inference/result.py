@@ -67,8 +67,8 @@ class Result(Outcome):
 
     @property
     def cataract_score(self) -> CataractScore | None:
-        """Return None if the model does not score cataract, or the picture is not a fundus."""
+        """Return None if the model does not score cataract, or the picture is blank or not a fundus."""
         mean, deviation = self.inputs.cataract_score, self.inputs.cataract_score_deviation
-        if mean is None or deviation is None or self.decision is Decision.NOT_FUNDUS:
+        if mean is None or deviation is None or self.inputs.blank or self.decision is Decision.NOT_FUNDUS:
             return None
         return CataractScore(NormalDist(float(mean), float(deviation)))

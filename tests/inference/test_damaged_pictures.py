@@ -75,6 +75,13 @@ def test_a_black_frame_is_blank_and_an_enhanced_retina_is_a_fundus(grader):
         assert grader.grade(Photograph(pixels)).decision is not Decision.NOT_FUNDUS
 
 
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_a_blank_frame_of_any_brightness_has_no_cataract_score(grader, level):
+    result = grader.grade(Photograph(np.full_like(retina(), level)))
+    assert result.cataract_score is None
+    assert as_row(result)["cataract_severity"] is None
+
+
 def test_the_cataract_score_rises_with_haze_and_reaches_the_csv(grader):
     views = [degrade.haze(degrade.defocus(retina(), 0.1 + 3 * share), share) for share in (0, 0.4, 0.8)]
     rows = [as_row(grader.grade(upload(view))) for view in views]
