@@ -26,7 +26,7 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
     if st.button("Retrain", icon=":material/model_training:", width="stretch"):
         st.switch_page("views/retrain.py")
     if new_model_is_waiting(store()):
-        st.page_link("views/retrain.py", label="New model available", icon=":material/new_releases:")
+        st.page_link("views/retrain.py", label="New model", icon=":material/new_releases:")
     camera_notice()
     _background_work()
     with st.container():
