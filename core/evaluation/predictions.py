@@ -135,4 +135,10 @@ def stored_predictions(model: Model) -> Predictions | None:
     learnt, whole = whole.attrs["learnt"], whole.astype(dict.fromkeys(whole.select_dtypes(np.float32), float))
     whole.attrs = {}  # Otherwise pandas copies them at every step.
     methods = whole.groupby("method", sort=False)
-    return Predictions({Method(str(method)): part.reset_index(drop=True) for method, part in methods}, learnt)
+    return Predictions({Method(str(method)): _own_columns(part) for method, part in methods}, learnt)
+
+
+def _own_columns(part: pd.DataFrame) -> pd.DataFrame:
+    """Drop the scores that only other methods have. Left empty, they would make every row an error."""
+    absent = [name for name in part if name not in LABEL_COLUMNS and part[name].isna().all()]
+    return part.drop(columns=absent).reset_index(drop=True)

@@ -79,3 +79,10 @@ def test_the_shipped_model_knows_its_own_training_pictures(grader, data):
         grader.model.history.was_trained_on(cases.perceptual_hashes).tolist()
         == (table["split"] == "train").tolist()
     )
+
+
+def test_every_methods_stored_predictions_can_be_decided(grader):
+    for method, table in stored_predictions(grader.model).tables.items():
+        decisions = set(grader.using(method).policy.decide_all(inputs_of_many(table)))
+        assert {"routine", "refer", "urgent"} <= decisions
+        assert "error" not in decisions
