@@ -20,3 +20,10 @@ def without_disease(table: pd.DataFrame) -> NDArray[np.bool_]:
 
 def fundus(table: pd.DataFrame) -> NDArray[np.bool_]:
     return (table["not_fundus"] != 1).to_numpy(bool)
+
+
+def graded_for_experiments(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the graded rows, without the validation set unless there are no others."""
+    graded = table[table["dr_grade"].notna()]
+    untuned = graded[graded["split"] != "val"]
+    return untuned if len(untuned) else graded

@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from posterior_pole.disk import write_atomically
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.evaluation.classification import LabelledPredictions, macro_average, per_class
+from posterior_pole.evaluation.cohorts import graded_for_experiments
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.metrics import unweighted
 from posterior_pole.evaluation.pointing import Pointing
@@ -73,9 +74,7 @@ def under_noise(
     scored: Predictions, grader: Grader, limit: int, track: Track = untracked
 ) -> dict[str, list[UnderNoise]]:
     """Evaluate up to `limit` graded photographs, with Gaussian noise added after framing."""
-    graded = scored.rows[scored.rows["dr_grade"].notna()]
-    untuned = graded[graded["split"] != "val"]
-    pool = untuned if len(untuned) else graded
+    pool = graded_for_experiments(scored.rows)
     rows = pool.sample(min(limit, len(pool)), random_state=0)[[*LABEL_COLUMNS, "file"]]
     if rows.empty:
         return {}

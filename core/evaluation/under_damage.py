@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from posterior_pole.errors import UnreadableFileError
-from posterior_pole.evaluation.cohorts import healthy
+from posterior_pole.evaluation.cohorts import graded_for_experiments, healthy
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.metrics import auc
 from posterior_pole.evaluation.predictions import LABEL_COLUMNS, Predictions, score
@@ -88,9 +88,7 @@ def under_damage(
 
 def plan_copies(rows: pd.DataFrame, most: int) -> pd.DataFrame:
     """Return a row for each picture to grade: every original, then its copies. The kinds take turns."""
-    graded = rows[rows["dr_grade"].notna()]
-    untuned = graded[graded["split"] != "val"]
-    pool = (untuned if len(untuned) else graded).sort_values("file").sample(frac=1, random_state=0)
+    pool = graded_for_experiments(rows).sort_values("file").sample(frac=1, random_state=0)
     referable = pool["dr_grade"] >= REFERABLE_FROM
     chosen = pd.concat([pool[referable].head(most // 2), pool[~referable].head(most - most // 2)])
     plan = []

@@ -3,12 +3,11 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from posterior_pole.clinic.grading.active_model import active, active_in, model_path
+from posterior_pole.clinic.grading.active_model import active_in, follow_release, model_path
 from posterior_pole.clinic.grading.preview import Preview, Snapshot
 from posterior_pole.clinic.grading.proposal import suggested_grade
 from posterior_pole.clinic.grading.queue import add_decision
@@ -89,7 +88,7 @@ def as_applied(store: Store, grader: _Grader) -> _Grader:
 
 def preview_thresholds(store: Store, grader: FeatureGrader, policy: Policy) -> Preview:
     """Work out what applying the policy to the active model, `grader`, would do to the open cases."""
-    active(store)
+    follow_release(store)
     with store.reading() as database:
         _require_active(store, database, grader)
         snapshot, (_, before) = Snapshot.take(database), in_force(versions_in(database, grader), grader)
@@ -151,7 +150,7 @@ def undo_thresholds(store: Store, grader: FeatureGrader, preview: Preview, revie
 
 def _require_active(store: Store, database: Database, grader: FeatureGrader) -> None:
     folder = SHIPPED / model_path(store, active_in(database))  # A whole path takes the place of `SHIPPED`.
-    if grader.model.folder is None or Path(grader.model.folder).resolve() != folder.resolve():
+    if grader.model.folder is None or grader.model.folder.resolve() != folder.resolve():
         raise EntryError("Another model has been activated since this page was drawn. Reload the page.")
 
 
