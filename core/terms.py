@@ -49,6 +49,14 @@ DISEASES = tuple(finding.name for finding in FINDING_TABLE if not finding.is_gat
 REVIEWED_FINDINGS = tuple(finding for finding in FINDING_TABLE if finding.reason)
 """Each of these has a review threshold."""
 
+LESIONS = {
+    "microaneurysm": "Microaneurysm",
+    "haemorrhage": "Haemorrhage",
+    "exudate": "Hard exudate",
+    "cotton_wool": "Cotton-wool spot",
+}
+"""These are the kinds of lesion that are outlined. A mask numbers them from 1, in this order."""
+
 CAUSES = {
     "out_of_focus": "out of focus",
     "too_dark": "too dark",

@@ -1,4 +1,4 @@
-"""Draw a saliency map, computed on the frame, over the original photograph."""
+"""Draw a map, computed on the frame, over the original photograph."""
 
 from dataclasses import dataclass, field
 
@@ -16,18 +16,23 @@ CYAN, VIOLET = (0, 229, 255), (150, 130, 255)
 
 @dataclass(frozen=True, eq=False)
 class Heatmap:
-    """Saliency from 0 to 1, on a coarse square grid over the frame."""
+    """Saliency or probability from 0 to 1, on a square grid over the frame."""
 
     cells: NDArray[np.float32] = field(repr=False)
     placement: Placement
     colour: tuple[int, int, int] = CYAN
 
     def resized(self, height: int, width: int) -> NDArray[np.float32]:
-        """Return the saliency at each pixel of the whole photograph, scaled to this size."""
-        framed = cv2.resize(self.cells, (SMOOTH_SIDE, SMOOTH_SIDE), interpolation=cv2.INTER_CUBIC)
+        """Return the value at each pixel of the whole photograph, scaled to this size."""
+        framed = self.cells
+        if len(framed) < SMOOTH_SIDE:
+            framed = np.asarray(cv2.resize(framed, (SMOOTH_SIDE, SMOOTH_SIDE), interpolation=cv2.INTER_CUBIC))
         values = np.zeros((height, width), np.float32)
         window = values[self.placement.photograph.within(values)]
-        window[:] = cv2.resize(framed[self.placement.frame.within(framed)], window.shape[::-1])
+        retina = framed[self.placement.frame.within(framed)]
+        # Interpolation would step over the smallest lesions when a fine map is shrunk.
+        interpolation = cv2.INTER_AREA if len(window) < len(retina) else cv2.INTER_LINEAR
+        window[:] = cv2.resize(retina, window.shape[::-1], interpolation=interpolation)
         return values.clip(0, self.cells.max())
 
     def layer(self, side: int) -> NDArray[np.uint8]:

@@ -1,0 +1,1 @@
+"""Outline the lesions in a photograph, and say how sure each one is."""

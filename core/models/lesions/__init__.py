@@ -1,0 +1,1 @@
+"""The network that marks lesions, and its card and folder."""

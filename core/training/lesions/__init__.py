@@ -1,0 +1,1 @@
+"""Train the lesion model from photographs with masks."""
