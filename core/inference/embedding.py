@@ -9,6 +9,7 @@ from itertools import islice
 
 from torch import Tensor
 
+from posterior_pole.anatomy.landmarks import Anatomy
 from posterior_pole.cameras.cleaning import AssignProfiles, Attempt, Observed, try_to_observe
 from posterior_pole.cameras.signature import Signature, signature_of
 from posterior_pole.errors import UnreadableFileError
@@ -40,6 +41,8 @@ class Embedding:
     """The framed picture is kept only for a model that needs it."""
     camera: Signature | None = None
     dust: Dust | None = None
+    anatomy: Anatomy | None = None
+    """Features that an earlier release stored have none."""
 
     @cached_property
     def features(self) -> Tensor:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import NormalDist
 
+from posterior_pole.anatomy.landmarks import Anatomy
 from posterior_pole.imaging.framing import Dust
 from posterior_pole.inference.cataract_score import CataractScore
 from posterior_pole.inference.embedding import Embedding
@@ -60,6 +61,11 @@ class Result(Outcome):
     def dust(self) -> Dust | None:
         """The camera profile's version and the number of specks left out, or None if no dust is known."""
         return self.embedding.dust
+
+    @property
+    def anatomy(self) -> Anatomy | None:
+        """Return None if the picture is not a fundus, or if an earlier release stored this result."""
+        return None if self.decision is Decision.NOT_FUNDUS else self.embedding.anatomy
 
     @property
     def cataract(self) -> Probability:

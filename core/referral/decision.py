@@ -54,6 +54,10 @@ class Verdict:
     """The case is listed first: it is urgent, or unfamiliar with severe disease likely."""
     risk_score: float = 0.0
     """This is P(severe) + P(referable), which orders cases that share a decision."""
+    lacks_macula: bool = False
+    """The macula is not in this picture, so it cannot clear an eye on its own."""
+    lacks_only_macula: bool = False
+    """The picture would be routine but for that, so it does not spoil an eye whose macula is in another."""
 
     @property
     def seen_first(self) -> bool:
@@ -65,11 +69,25 @@ class Verdict:
         return self.decision.label + (", see first" if self.seen_first else "")
 
     @property
+    def headline(self) -> str:
+        """Return the reason that matters most, without a full stop."""
+        return _capitalised(self.reasons[0])
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        """Return the other reasons as the items of a list, the most pressing first."""
+        return tuple(map(_capitalised, self.reasons[1:]))
+
+    @property
     def reason(self) -> str:
-        sentence = "; ".join(self.reasons)
-        return f"{sentence[0].upper()}{sentence[1:]}."
+        """Return the headline and the details as one sentence, for a table's cell."""
+        return f"{_capitalised('; '.join(self.reasons))}."
 
     @property
     def rank(self) -> tuple[bool, int, float]:
         """Return a sort key that puts the most pressing case first."""
         return not self.priority, list(Decision).index(self.decision), -self.risk_score
+
+
+def _capitalised(clause: str) -> str:
+    return clause[:1].upper() + clause[1:]

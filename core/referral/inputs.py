@@ -36,6 +36,8 @@ class DecisionInputs:
     cataract_score: Value | None = None
     cataract_score_deviation: Value | None = None
     """These two describe a normal distribution, which has yet to be clipped to the score's scale."""
+    macula_in_view: Value = 1.0
+    """A result that an earlier release stored has no anatomy, and is taken to show its macula."""
     blank: Flag = False
     monochrome: Flag = False
     tinted: Flag = False

@@ -17,6 +17,9 @@ from posterior_pole.terms import CAUSES, REVIEWED_FINDINGS, Finding
 NEVER_CLEARED = 0.5
 """No review threshold is chosen or applied above this, so a likely disease is never cleared."""
 
+MACULA_IN_VIEW = 0.5
+"""Below this probability, a picture is taken to lack its macula."""
+
 HIDING_CAUSES = CAUSES.keys() - {"hazy", "grainy", "enhanced"}
 """A picture that likely has one of these faults is never cleared. The others can be a camera's own look."""
 
@@ -55,6 +58,8 @@ class Policy:
     """This is the measure of the grade's uncertainty to which `uncertain` applies."""
     too_damaged: float | None = None
     """A picture is poor from this much `damage`. A method without a damage model has no such threshold."""
+    refer_dme: float = 0.5
+    """Maculopathy is referred from here. From `possible_dme` up to here it is doubtful."""
 
     def __post_init__(self) -> None:
         if self.measure not in MEASURES:
@@ -70,17 +75,31 @@ class Policy:
         decision = Decision(_first_that_applies(triggers).item())
         if decision in (Decision.ERROR, Decision.NOT_FUNDUS):
             return Verdict(decision, reasons_for(decision, triggers, inputs))
+        with_macula = _first_that_applies(replace(triggers, lacks_macula=np.asarray(False))).item()
         return Verdict(
             decision,
             reasons_for(decision, triggers, inputs),
             gradable=bool(~triggers.poor | ((triggers.severe | triggers.referable) & ~triggers.unfamiliar)),
             priority=bool(triggers.severe),
             risk_score=float(inputs.severe + inputs.referable),
+            lacks_macula=bool(triggers.lacks_macula),
+            lacks_only_macula=decision is not Decision.ROUTINE and with_macula == Decision.ROUTINE,
         )
 
     def decide_all(self, inputs: DecisionInputs) -> NDArray[np.str_]:
         """Return the decision on each of many photographs, by the same rule."""
         return _first_that_applies(self.triggers(inputs))
+
+    def maculopathy(self, inputs: DecisionInputs) -> bool | None:
+        """Return whether one photograph shows maculopathy, or None if a person must say."""
+        triggers = self.triggers(inputs)
+        if triggers.invalid or triggers.not_fundus or triggers.unfamiliar:
+            return None
+        if triggers.maculopathy:
+            return True
+        cannot_rule_out = triggers.poor | triggers.never_cleared | triggers.lacks_macula
+        # Most eyes with referable retinopathy that look free of maculopathy still need a close look.
+        return None if cannot_rule_out | triggers.possible["dme"] | triggers.referable else False
 
     def thresholds_for(self, condition: Condition) -> tuple[float, float]:
         """Return a condition's review threshold and referral threshold. Referring also stops clearing."""
@@ -132,11 +151,13 @@ class Policy:
             poor=poor,
             severe=assessable & _reaches(inputs.severe, self.urgent),
             referable=assessable & _reaches(inputs.referable, self.refer),
+            maculopathy=assessable & _reaches(findings["dme"], self.refer_dme),
             cataract=cataract,
             uncertain=assessable & _reaches(getattr(inputs, self.measure), self.uncertain),
             never_cleared=inputs.coarse
             | inputs.wide_field
             | (_likeliest(inputs, HIDING_CAUSES) >= LIKELY_CAUSE),
+            lacks_macula=~_reaches(inputs.macula_in_view, MACULA_IN_VIEW),
             possible=possible,
         )
 
@@ -165,11 +186,9 @@ def _first_that_applies(triggers: Triggers) -> NDArray[np.str_]:
         (triggers.unfamiliar & triggers.poor, Decision.UNGRADABLE),
         (triggers.unfamiliar, Decision.UNCERTAIN),
         (triggers.severe, Decision.URGENT),
-        (triggers.referable | triggers.cataract, Decision.REFER),
+        (triggers.referable | triggers.maculopathy | triggers.cataract, Decision.REFER),
         (triggers.poor, Decision.UNGRADABLE),
-        (
-            triggers.uncertain | triggers.never_cleared | np.any(list(triggers.possible.values()), axis=0),
-            Decision.UNCERTAIN,
-        ),
+        (triggers.uncertain | triggers.never_cleared | triggers.lacks_macula, Decision.UNCERTAIN),
+        (np.any(list(triggers.possible.values()), axis=0), Decision.UNCERTAIN),
     ]
     return np.select([when for when, _ in rows], [then.value for _, then in rows], Decision.ROUTINE.value)

@@ -22,10 +22,12 @@ class Triggers:
     """The picture is obscured, or is of one hue, tiny or misshapen."""
     severe: Trigger
     referable: Trigger
+    maculopathy: Trigger
     cataract: Trigger
     uncertain: Trigger
     """The grade's uncertainty has reached its threshold."""
     never_cleared: Trigger
     """The picture can show disease, but cannot rule it out."""
+    lacks_macula: Trigger
     possible: Mapping[str, Trigger]
     """Referable retinopathy, or the finding of that name, has reached its review threshold."""

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from posterior_pole.clinic.cameras.dust import update_profiles, with_outdated_dust
 from posterior_pole.clinic.cameras.observations import unobserved
 from posterior_pole.clinic.grading.observing import CaseProfiles, frame_as_graded, observe_cases, originals_of
+from posterior_pole.clinic.records.anatomy import anatomy_of, save_anatomy
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.errors import UnreadableFileError
@@ -44,6 +45,7 @@ def save_embedding(database: Database, case_id: int, embedding: Embedding) -> No
         "UPDATE cases SET extractor = ?, dust_profile = ?, dust_specks = ? WHERE id = ?",
         [embedding.extractor, *dust_columns(embedding), case_id],
     )
+    save_anatomy(database, case_id, embedding.anatomy)
 
 
 def dust_columns(embedding: Embedding) -> tuple[str | None, int | None]:
@@ -70,6 +72,7 @@ def load_embedding(database: Database, case_id: int) -> Embedding | None:
         fingerprint=row["fingerprint"] or "",
         perceptual_hash=row["likeness"],
         dust=dust_from(row),
+        anatomy=anatomy_of(database, [case_id]).get(case_id),
     )
 
 
