@@ -9,6 +9,7 @@ from posterior_pole.referral.recall import INTERVALS
 from posterior_pole.terms import GRADES
 
 LONGEST_INTERVAL = 40
+LONGEST_CLINIC_NAME, LONGEST_ADDRESS, MOST_ADDRESS_LINES = 120, 400, 6
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class Settings:
     """For this share of patients, drawn at random, the model's answer is hidden until a case is signed."""
     recall: tuple[str, ...] = INTERVALS
     """Each grade of retinopathy has a recall interval, in the clinic's own words."""
+    clinic_name: str = ""
+    clinic_address: str = ""
+    """Letters are headed by the name, and by these lines, which may give a telephone number too."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.masked_share <= 1:
@@ -27,6 +31,13 @@ class Settings:
             0 < len(interval.strip()) <= LONGEST_INTERVAL for interval in self.recall
         ):
             raise EntryError(f"Give each grade a recall interval of at most {LONGEST_INTERVAL} characters.")
+        if len(self.clinic_name) > LONGEST_CLINIC_NAME:
+            raise EntryError(f"Keep the clinic's name to {LONGEST_CLINIC_NAME} characters.")
+        lines = self.clinic_address.strip().splitlines()
+        if len(self.clinic_address) > LONGEST_ADDRESS or len(lines) > MOST_ADDRESS_LINES:
+            raise EntryError(
+                f"Keep the clinic's address to {MOST_ADDRESS_LINES} lines and {LONGEST_ADDRESS} characters."
+            )
 
 
 def settings_in(database: Database) -> Settings:
