@@ -10,9 +10,9 @@ from reportlab.lib.colors import HexColor
 from reportlab.platypus import Image
 
 from posterior_pole.clinic.exports.pdf_text import REGULAR
-from posterior_pole.clinic.review.histogram_rows import HistogramRow
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference import histogram
+from posterior_pole.inference.histogram_rows import HistogramRow
 
 BAR, INK, FAINT, THRESHOLD = map(HexColor, ("#2b8fa3", "#1a222b", "#c9d1d9", "#c0392b"))
 TALLEST_PICTURE = 150

@@ -8,13 +8,13 @@ from posterior_pole.clinic.exports.pdf_text import TextEscaper
 from posterior_pole.clinic.grading.results import StoredResult, load_result
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.review.findings import also_look_for, other_findings
-from posterior_pole.clinic.review.histogram_rows import has_probabilities, histogram_rows, severity_line
 from posterior_pole.clinic.review.masking import record_shown
 from posterior_pole.clinic.review.signoff import SignOff, signoffs
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.enhance import viewed
 from posterior_pole.imaging.field import find_field
+from posterior_pole.inference.histogram_rows import has_probabilities, histogram_rows, severity_line
 from posterior_pole.inference.result import Failure
 
 PICTURE_SIDE = 900

@@ -4,12 +4,12 @@ import streamlit as st
 
 from posterior_pole.clinic.grading.results import StoredResult, by_papers
 from posterior_pole.clinic.records.cases import Case
-from posterior_pole.clinic.review.histogram_rows import cataract_row, retinopathy_rows
 from posterior_pole.dashboard.screens.review import display_options
 from posterior_pole.dashboard.screens.review.histograms import show_histograms
 from posterior_pole.dashboard.screens.review.model_panels import show_method
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui.badges import badge
+from posterior_pole.inference.histogram_rows import cataract_row, retinopathy_rows
 from posterior_pole.options import Method
 
 

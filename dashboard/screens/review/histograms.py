@@ -6,9 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from posterior_pole.clinic.review.histogram_rows import HistogramRow
 from posterior_pole.dashboard.screens.review.display_options import credible_level
 from posterior_pole.inference import histogram
+from posterior_pole.inference.histogram_rows import HistogramRow
 
 BAR, INTERVAL, THRESHOLD, TEXT, GRID = "#4fb6c9", "#ffd479", "#ff7b72", "#e6edf3", "#2a3440"
 TALLEST_BAR = 0.66

@@ -4,12 +4,12 @@ import streamlit as st
 
 from posterior_pole.clinic.grading.results import StoredResult
 from posterior_pole.clinic.review.findings import OtherFinding, other_findings
-from posterior_pole.clinic.review.histogram_rows import has_probabilities, histogram_rows, severity_line
 from posterior_pole.dashboard.screens.review import display_options
 from posterior_pole.dashboard.screens.review.histograms import show_histograms
 from posterior_pole.dashboard.ui.badges import badge
 from posterior_pole.dashboard.ui.text import table
 from posterior_pole.errors import ModelError
+from posterior_pole.inference.histogram_rows import has_probabilities, histogram_rows, severity_line
 from posterior_pole.options import Method
 from posterior_pole.terms import GRADES
 

@@ -7,7 +7,6 @@ import streamlit as st
 from posterior_pole.clinic.grading.results import StoredResult, load_result, proposal_of
 from posterior_pole.clinic.intake.upload_log import latest_change, progress
 from posterior_pole.clinic.records.cases import Pending
-from posterior_pole.clinic.review.histogram_rows import has_probabilities
 from posterior_pole.clinic.review.open_case import OpenCase
 from posterior_pole.clinic.review.worklist import has_cases, has_open_visits
 from posterior_pole.dashboard.components.shortcuts.shortcuts import listen_for_shortcuts, with_shortcut
@@ -28,6 +27,7 @@ from posterior_pole.dashboard.state.session import open_patient, rerun_when_chan
 from posterior_pole.dashboard.ui import patient_details
 from posterior_pole.dashboard.ui.badges import case_label, visit_line
 from posterior_pole.dashboard.ui.empty_state import RECORDS, UPLOAD, WORKLIST, empty_state
+from posterior_pole.inference.histogram_rows import has_probabilities
 
 MOST_FELLOW_PHOTOGRAPHS = 2
 BUTTON_SHORTCUTS = {"F": "fellow-0-", "B": "back-", "N": "next-", "E": "amend"}
