@@ -29,6 +29,20 @@ class Placement:
     photograph: Box
     frame: Box
 
+    def to_frame(self, x: float, y: float) -> tuple[float, float]:
+        """Return where a point of the photograph lies in the frame. Both are in shares of their sides."""
+        return _carried(x, y, self.photograph, self.frame)
+
+    def to_photograph(self, x: float, y: float) -> tuple[float, float]:
+        return _carried(x, y, self.frame, self.photograph)
+
+
+def _carried(x: float, y: float, old: Box, new: Box) -> tuple[float, float]:
+    return (
+        new.left + (x - old.left) * (new.right - new.left) / (old.right - old.left),
+        new.top + (y - old.top) * (new.bottom - new.top) / (old.bottom - old.top),
+    )
+
 
 @dataclass(frozen=True)
 class Dust:
