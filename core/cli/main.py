@@ -33,7 +33,7 @@ def _import_command(name: str) -> ModuleType:
     """Import a command with the garbage collector off, which saves half a second."""
     gc.disable()
     try:
-        return import_module(f"posterior_pole.cli.{name}")
+        return import_module(f"posterior_pole.cli.{name.replace('-', '_')}")
     finally:
         gc.freeze()
         gc.enable()

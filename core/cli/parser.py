@@ -151,12 +151,27 @@ def build_parser() -> argparse.ArgumentParser:
     tuning.add_argument("--batch", type=_whole_number(2, 4096), metavar="N")
     train.add_argument("--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
 
+    anatomy = commands.add_parser("train-anatomy", help="train the network that finds the disc and the fovea")
+    anatomy.add_argument("labels", type=Path, metavar="LABELS.csv")
+    anatomy.add_argument("landmarks", type=Path, metavar="LANDMARKS.csv")
+    anatomy.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
+    anatomy.add_argument(
+        "--start", type=Path, metavar="FILE|FOLDER", help="the teacher's first weights, if not ImageNet's"
+    )
+    anatomy.add_argument("--minutes", type=_number(0.01, 100_000), default=8, metavar="N", help="default: 8")
+    anatomy.add_argument(
+        "--batch", type=_whole_number(2, 4096), default=512, metavar="N", help="default: 512"
+    )
+    anatomy.add_argument(
+        "--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0"
+    )
+
     for command in (evaluate, train):
         command.add_argument(
             "--pictures", type=Path, metavar="FOLDER", help="the photographs' folder; default: the table's"
         )
         command.add_argument("--source", metavar="NAME", help="only the rows of this source")
-    for command in (grade, evaluate, train):
+    for command in (grade, evaluate, anatomy, train):
         command.add_argument(
             "--device", choices=get_args(Device), default="auto", help="where the network runs; default: auto"
         )

@@ -102,16 +102,16 @@ def _spoilt(pictures: Tensor, dice: _Dice) -> Tensor:
     def smooth(values: Tensor) -> Tensor:
         return functional.interpolate(values, side, mode="bilinear")
 
-    for cells, share in ((56, 0.25), (22, 0.08), (8, 0.03)):
+    for cells, share in ((56, 0.2), (22, 0.05), (8, 0.02)):
         blurred = smooth(functional.adaptive_avg_pool2d(pictures, cells))
         pictures = torch.lerp(pictures, blurred, dice.chance(share) * dice.between(0.5, 1.5).clamp(max=1))
     for strength in (dice.between(0, 1.2), dice.between(-0.7, 0)):
         distance = torch.hypot(x - dice.between(-1, 1), y - dice.between(-1, 1)) / dice.between(0.04, 0.25)
         pictures = pictures * (1 + dice.chance(0.25) * strength * (-distance.square()).exp())
     haze = 1.3 * pictures.mean((2, 3), keepdim=True) * dice.between(0.8, 1.6, 3)
-    pictures = torch.lerp(pictures, haze.expand_as(pictures), dice.chance(0.25) * dice.between(0, 0.9))
+    pictures = torch.lerp(pictures, haze.expand_as(pictures), dice.chance(0.15) * dice.between(0, 0.85))
     pictures = torch.lerp(pictures, pictures.mean(1, keepdim=True), dice.between(-0.25, 0.45))
     lighting = smooth(dice.noise(1, 4)) * dice.between(0, 1).square() * 0.45
-    gain = dice.between(-0.6, 0.35) + dice.between(-0.2, 0.2, 3) + lighting
+    gain = dice.between(-0.6, 0.25) + dice.between(-0.2, 0.2, 3) + lighting
     pictures = pictures.clamp(0, 1) ** dice.between(-0.35, 0.35).exp() * gain.exp()
     return pictures + dice.noise(3, side) * 0.03 * dice.between(0, 1) ** 5

@@ -41,6 +41,18 @@ class Examples:
         return self.landmarks.isfinite().flatten(1).all(1)
 
 
+def rows_to_learn_from(table: pd.DataFrame, landmarks: Path) -> pd.DataFrame:
+    """Return the fundus photographs of `train` and `val`, with their `COORDINATES` and `eye`."""
+    rows = with_landmarks(
+        table[table["split"].isin(["train", "val"]) & (table["not_fundus"] != 1)], landmarks
+    )
+    if not rows.loc[rows["split"] == "train", COORDINATES].notna().all(axis=1).any():
+        raise LabelError(
+            f"{landmarks}: it marks no training picture of the label table; check its file column"
+        )
+    return rows if "eye" in rows else rows.assign(eye="")
+
+
 def with_landmarks(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """Add the `COORDINATES` of a CSV file, whose `file` is relative to it, to a label table."""
     try:
@@ -69,7 +81,7 @@ def read_examples(
         pictures.numpy()[row] = framed.pixels.transpose(2, 0, 1)
         marks[row] = [framed.placement.to_frame(x, y) for x, y in marks[row]]
         kept.append(row)
-    right_eye = table["eye"].map({Eye.RIGHT.value: 1.0, Eye.LEFT.value: 0.0}).to_numpy(np.float32)
+    right_eye = table["eye"].str.lower().map({Eye.RIGHT.value: 1.0, Eye.LEFT.value: 0.0}).to_numpy(np.float32)
     examples = Examples(
         pictures.to(device),
         torch.tensor(2 * marks - 1, dtype=torch.float32, device=device),

@@ -34,7 +34,7 @@ def fit(
     """Draw examples in proportion to their `chances`, and return how many steps there was time for."""
     steps = 0
     network.train()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.03, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.03)
     start = time.monotonic()
     for percent in track(range(1, 101), total=100, description=description):
         for done in _shares_of_time(start, seconds, until=percent / 100):

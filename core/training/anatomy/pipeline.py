@@ -77,7 +77,7 @@ def teach(
             generator,
             side=SIDE,
             batch=batch,
-            rate=8e-4 / number,
+            rate=6e-4 / number,
             seconds=60 * settings.minutes * share,
             track=track,
             description=f"Training the teacher, round {number}",
