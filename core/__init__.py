@@ -19,8 +19,11 @@ if TYPE_CHECKING:
     from posterior_pole.imaging.io.reader import read as read
     from posterior_pole.inference.grader import Grader as Grader
     from posterior_pole.inference.posterior import Posterior as Posterior
+    from posterior_pole.inference.posterior import Probability as Probability
     from posterior_pole.inference.result import Failure as Failure
     from posterior_pole.inference.result import Result as Result
+    from posterior_pole.notebook.evaluation import evaluate as evaluate
+    from posterior_pole.notebook.retraining import retrain as retrain
     from posterior_pole.referral.decision import Decision as Decision
     from posterior_pole.referral.policy import Policy as Policy
 
@@ -33,17 +36,22 @@ _MODULES = {
     "Policy": "referral.policy",
     "Posterior": "inference.posterior",
     "PosteriorPoleError": "errors",
+    "Probability": "inference.posterior",
     "Profile": "cameras.profile",
     "Result": "inference.result",
     "UnreadableFileError": "errors",
     "Upload": "imaging.io.reader",
+    "evaluate": "notebook.evaluation",
     "find_photographs": "imaging.io.folders",
     "learn_profiles": "cameras.folder",
     "read": "imaging.io.reader",
+    "retrain": "notebook.retraining",
 }
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("posterior-pole")
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -14,3 +14,10 @@ class Track(Protocol):
 
 def untracked(items: Iterable[Item], /, *, total: int, description: str) -> Iterable[Item]:
     return items
+
+
+def with_bar(items: Iterable[Item], /, *, total: int, description: str) -> Iterable[Item]:
+    """Show a bar of plain text, which a notebook can draw without widgets."""
+    from tqdm import tqdm
+
+    return tqdm(items, description, total, unit="")

@@ -2,10 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
-from pathlib import Path
 
 from posterior_pole.cameras.cleaning import Attempt, Observed, observed
 from posterior_pole.cameras.learning import MOST_PHOTOGRAPHS, is_due, learn_profile
@@ -13,7 +11,8 @@ from posterior_pole.cameras.observation import Observation
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.cameras.signature import Signature, closest
 from posterior_pole.imaging.framing import Framing
-from posterior_pole.imaging.io.reader import Photograph, Source, Upload
+from posterior_pole.imaging.io.reader import Source
+from posterior_pole.imaging.metadata import identify
 
 READ_AHEAD = 200
 """This many framed photographs, of 0.6 MB each, are observed before the first of them is graded."""
@@ -83,7 +82,7 @@ class DustLearner:
         index = closest(signature, {index: camera.signature for index, camera in enumerate(self._cameras)})
         camera = _Camera(signature) if index is None else self._cameras.pop(index)
         self._cameras = [*self._cameras[1 - MOST_CAMERAS :], camera]
-        observation = replace(photograph.observation, patient=_patient_of(source))
+        observation = replace(photograph.observation, patient=identify(source).source_id or "")
         camera.photographs.append((photograph.frame.name, observation))
         camera.seen += 1
         return camera
@@ -98,16 +97,3 @@ def learn_profiles(sources: Iterable[Source]) -> list[Profile]:
     for source in sources:
         learner.add(source, observed(source, Framing()))
     return learner.profiles
-
-
-def _patient_of(source: Source) -> str:
-    """Return the patient's ID from the file's tags or name, or nothing if neither gives one."""
-    from posterior_pole.imaging.metadata import identify, identify_stream  # pydicom is slow to import.
-
-    if isinstance(source, Photograph):
-        return identify(Upload(source.name, b"")).source_id or ""
-    if isinstance(source, Upload):
-        return identify(source).source_id or ""
-    with suppress(OSError), Path(source).open("rb") as stream:
-        return identify_stream(Path(source).as_posix(), stream).source_id or ""
-    return ""

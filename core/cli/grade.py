@@ -18,6 +18,7 @@ from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.io.folders import find_photographs
+from posterior_pole.imaging.metadata import identify
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.result import Failure, Result
@@ -81,7 +82,7 @@ def _report(outcomes: Iterable[Result | Failure], learner: DustLearner, output: 
     with open_output(output) if output else contextlib.nullcontext() as writer:
         for outcome in outcomes:
             if writer:
-                writer.write(outcome)
+                writer.write(outcome, identify(outcome.name))
             if isinstance(outcome, Failure):
                 errors.append(outcome.error)
             summary.append(SummaryRow.of(outcome))

@@ -10,11 +10,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from posterior_pole.errors import PosteriorPoleError
-from posterior_pole.inference.table import COLUMNS, RowWriter
+from posterior_pole.inference.table import COLUMNS, TEXT_COLUMNS, RowWriter
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import SEVERITIES
-
-TEXT_COLUMNS = ("file", "decision", "reason", "model", "error", "dust_profile", "cataract_severity")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
+import posterior_pole
 from posterior_pole.options import (
     DEFAULT_DRAWS,
     DEFAULT_MODEL,
@@ -26,6 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Screen fundus photographs for diabetic retinopathy and cataract, with uncertainty.",
         epilog=NOTICE,
     )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True)
 
     dashboard = commands.add_parser("dashboard", help="open the dashboard (the default)")
@@ -176,6 +178,14 @@ def build_parser() -> argparse.ArgumentParser:
             "--device", choices=get_args(Device), default="auto", help="where the network runs; default: auto"
         )
     return parser
+
+
+class _PrintVersion(argparse.Action):
+    """This looks the version up only when it is asked for, since that would double the time of --help."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(parser.prog, posterior_pole.__version__)
+        parser.exit()
 
 
 def _host_name(text: str) -> str:

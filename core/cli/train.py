@@ -9,10 +9,8 @@ from rich.console import Console
 from posterior_pole.cli.tables import print_table, read_and_describe
 from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
-from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.inference.grader import Grader
-from posterior_pole.labels.splits import with_splits
-from posterior_pole.labels.tables import labelled
+from posterior_pole.labels.splits import rows_to_train_on
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.card import GRADE
 from posterior_pole.options import DEFAULT_MODEL, Recipe
@@ -46,11 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise PosteriorPoleError(
             f"--{min(unused).replace('_', '-')} does not apply to this recipe; leave it out"
         )
-    table = with_splits(labelled(read_and_describe(arguments)[0]), arguments.seed)
+    table = rows_to_train_on(read_and_describe(arguments)[0], arguments.seed)
     build = _build_on_backbone if from_backbone else _retrain
-    model, errors = build(
-        arguments, table[table["split"].isin(["train", "val"])], settings | {"seed": arguments.seed}
-    )
+    model, errors = build(arguments, table, settings | {"seed": arguments.seed})
     Console().print(plain(f"Saved in {arguments.output}. Its default method is {model.card.default_method}."))
     for error in errors:
         print_error(f"left out {error}")
@@ -80,9 +76,7 @@ def _build_on_backbone(
 
 def _retrain(arguments: argparse.Namespace, table: pd.DataFrame, settings: dict[str, Any]) -> Outcome:
     old = Grader(settings.pop("model", DEFAULT_MODEL), device=arguments.device)
-    data = TrainingData(
-        arguments.labels, table, lambda: FeatureDataset.read(arguments.labels, table, old, track)
-    )
+    data = TrainingData.to_read(arguments.labels, table, old, track)
     model, comparison, errors = retrain(
         data, Recipe(arguments.recipe), settings, old, arguments.output, device=arguments.device, track=track
     )

@@ -144,7 +144,7 @@ class FeatureDataset:
         return known.features, torch.tensor(known.table[task].to_numpy(int))
 
 
-def rows_to_score(path: Path, table: pd.DataFrame, split: str | None = None) -> pd.DataFrame:
+def rows_to_score(path: Path | str, table: pd.DataFrame, split: str | None = None) -> pd.DataFrame:
     """Return the labelled rows of one data split, or of "all". By default, only `train` is left out."""
     rows = labelled(table)
     if split != "all":
@@ -152,7 +152,7 @@ def rows_to_score(path: Path, table: pd.DataFrame, split: str | None = None) -> 
     if rows.empty:
         present = ", ".join(sorted({name or "no split" for name in labelled(table)["split"]}))
         fix = (
-            f"its labelled rows are in {present}, so choose with --split"
+            f"its labelled rows are in {present}, so choose one as the split"
             if present
             else "fill in some labels"
         )

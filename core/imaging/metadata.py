@@ -1,10 +1,10 @@
 """Read the patient, eye and date from a file's tags, and from its name where the tags are silent."""
 
-import io
 import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from pathlib import PurePath
 from typing import BinaryIO
 
 from PIL import ExifTags, Image
@@ -18,8 +18,9 @@ from posterior_pole.imaging.identity import (
     iso_date,
     real_birth_date,
 )
-from posterior_pole.imaging.io.dicom import read_dicom
-from posterior_pole.imaging.io.reader import Upload, is_dicom
+from posterior_pole.imaging.io.in_memory import InMemory
+from posterior_pole.imaging.io.reader import Photograph, Source, is_dicom, name_of, open_source
+from posterior_pole.imaging.pixels import RefusalError
 
 LATERALITY = {"R": Eye.RIGHT, "L": Eye.LEFT}
 SEXES = {"F": "female", "FEMALE": "female", "M": "male", "MALE": "male", "O": "other"}
@@ -28,8 +29,13 @@ FILLER_DIGITS = re.compile(r"[\W0_]+|9{6,}")
 """In a tag these stand for a missing value. In a file name, 0 may be the first patient's number."""
 
 
-def identify(upload: Upload) -> Identity:
-    return identify_stream(upload.name, io.BytesIO(upload.content))
+def identify(source: Source) -> Identity:
+    """Return what a source says of its patient, eye and date. Decoded pixels have only their name."""
+    name = PurePath(name_of(source)).as_posix()
+    if not isinstance(source, Photograph | InMemory):
+        with suppress(RefusalError, OSError, ValueError), open_source(source) as stream:
+            return identify_stream(name, stream)
+    return from_name(name)
 
 
 def identify_stream(name: str, stream: BinaryIO) -> Identity:
@@ -45,6 +51,8 @@ def identify_stream(name: str, stream: BinaryIO) -> Identity:
 
 
 def _from_dicom(stream: BinaryIO, named: Identity) -> Identity:
+    from posterior_pole.imaging.io.dicom import read_dicom  # pydicom is slow to import.
+
     dataset = read_dicom(stream, tags_only=True)
 
     def text(keyword: str) -> str:

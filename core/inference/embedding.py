@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
+import simplejpeg
 from torch import Tensor
 
 from posterior_pole.anatomy.landmarks import Anatomy
@@ -43,6 +45,9 @@ class Embedding:
     dust: Dust | None = None
     anatomy: Anatomy | None = None
     """Features that an earlier release stored have none."""
+
+    thumbnail: bytes = field(default=b"", repr=False)
+    """This is the frame as a JPEG, for a notebook to show. Stored features have none."""
 
     @cached_property
     def features(self) -> Tensor:
@@ -87,6 +92,7 @@ class Embedder:
                 framed.pixels if self.keep_pixels else None,
                 camera=signature_of(framed),
                 dust=framed.dust,
+                thumbnail=simplejpeg.encode_jpeg(np.ascontiguousarray(framed.pixels), 85, "RGB", "420", True),
             )
             for framed, feature_map in zip(frames, maps, strict=True)
         ]

@@ -90,6 +90,7 @@ class FeatureGrader:
             findings={name: Probability(draws) for name, draws in prediction.findings.items()},
             inputs=inputs,
             embedding=embedding,
+            grader=self,
         )
 
     def outcome_of(self, embedded: Embedding | UnreadableFileError) -> Result | Failure:

@@ -2,20 +2,27 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sized
+from typing import TYPE_CHECKING, cast
 
 from posterior_pole.cameras.cleaning import AssignProfiles, observed
 from posterior_pole.cameras.folder import DustLearner
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
-from posterior_pole.imaging.io.reader import Source
+from posterior_pole.imaging.io.reader import Source, is_one_source
 from posterior_pole.inference.embedding import Embedder, Embedding
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.models.bundle import Model
 from posterior_pole.options import DEFAULT_MODEL, Device
+from posterior_pole.progress import untracked, with_bar
 from posterior_pole.referral.policy import Policy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from posterior_pole.inference.dataframes import Sources
 
 
 class Grader(FeatureGrader):
@@ -47,14 +54,40 @@ class Grader(FeatureGrader):
         framed = observed(source, framing, profile).cleaned() if profile else frame(source, framing)
         return self.assess(self.embed_frames([framed])[0])
 
-    def grade_all(self, sources: Iterable[Source], *, learn_dust: bool = True) -> Iterator[Result | Failure]:
+    def grade_all(
+        self, sources: "Iterable[Source] | pd.DataFrame", *, learn_dust: bool = True
+    ) -> Iterator[Result | Failure]:
         """Yield an outcome for each source, in order. A file that cannot be read stops nothing.
 
         Each camera's dust is learnt from the sources themselves, and left out.
         """
-        if isinstance(sources, str | os.PathLike):
+        if is_one_source(sources):
             raise TypeError("grade_all takes many photographs; for a folder, pass find_photographs([folder])")
-        yield from map(self.outcome_of, self.embed(sources, learn_dust=learn_dust))
+        if hasattr(sources, "iloc"):
+            from posterior_pole.inference.dataframes import photographs_in
+
+            sources = photographs_in(cast("pd.DataFrame", sources))
+        yield from map(self.outcome_of, self.embed(cast(Iterable[Source], sources), learn_dust=learn_dust))
+
+    def table(self, sources: "Sources", *, learn_dust: bool = True, progress: bool = True) -> "pd.DataFrame":
+        """Grade photographs, a folder, or a DataFrame's `file` column, and return the command's columns.
+
+        A DataFrame or a Series keeps its index. A file that cannot be read gets a row with its `error`.
+        """
+        from posterior_pole.inference.dataframes import grade_table  # The command has no need of pandas.
+
+        return grade_table(self, sources, learn_dust, with_bar if progress else untracked)
+
+    def features(
+        self, sources: "Sources", *, learn_dust: bool = True, progress: bool = True
+    ) -> "pd.DataFrame":
+        """Return the trunk's 1,024 pooled features, a row per photograph, for the same sources as `table`.
+
+        A file that cannot be read gets a warning, and a row of NaN.
+        """
+        from posterior_pole.inference.dataframes import feature_table
+
+        return feature_table(self, sources, learn_dust, with_bar if progress else untracked)
 
     def embed(
         self, sources: Iterable[Source], *, learn_dust: bool = True

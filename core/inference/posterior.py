@@ -65,6 +65,9 @@ class Posterior:
     def epistemic_variance(self) -> Floats:
         return np.asarray(self.draws.var(axis=0))
 
+    def __repr__(self) -> str:
+        return f"Posterior({', '.join(str(self[index]) for index in range(self.draws.shape[1]))})"
+
     def __getitem__(self, index: int) -> "Probability":
         return Probability(self.draws[:, index])
 
@@ -105,3 +108,14 @@ class Probability:
 
     def __str__(self) -> str:
         return self.as_text()
+
+    def __repr__(self) -> str:
+        low, high = self.interval()
+        interval = f", {CREDIBLE_LEVEL:.0%} interval {low:.3g} to {high:.3g}" if len(self.draws) > 1 else ""
+        return f"Probability({self.mean:.3g}{interval})"
+
+    def __float__(self) -> float:
+        return self.mean
+
+    def __format__(self, style: str) -> str:
+        return format(self.mean, style) if style.endswith(tuple("eEfFgG%")) else format(str(self), style)

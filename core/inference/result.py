@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from posterior_pole.anatomy.landmarks import Anatomy
 from posterior_pole.imaging.framing import Dust
@@ -12,6 +16,9 @@ from posterior_pole.inference.posterior import Posterior, Probability
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.terms import REFERABLE_FROM
+
+if TYPE_CHECKING:
+    from posterior_pole.inference.feature_grader import FeatureGrader
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +50,21 @@ class Result(Outcome):
     findings: Mapping[str, Probability] = field(repr=False)
     inputs: DecisionInputs = field(repr=False)
     embedding: Embedding = field(repr=False)
+    grader: "FeatureGrader | None" = field(default=None, repr=False)
+    """The grader that answered draws the map in a notebook. A stored or pickled result has none."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"grader": None}
+
+    def _repr_html_(self) -> str:
+        from posterior_pole.inference.display import as_html
+
+        return as_html(self)
+
+    @property
+    def features(self) -> NDArray[np.float32]:
+        """Return a copy of the trunk's 1,024 pooled features, on which every head works."""
+        return self.embedding.features.numpy().copy()
 
     @property
     def grade(self) -> int | None:

@@ -1,8 +1,9 @@
-"""Write outcomes as the rows of a CSV file."""
+"""Turn outcomes into rows, for a CSV file or a DataFrame."""
 
 import csv
 from typing import TextIO
 
+from posterior_pole.imaging.identity import Identity
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import FINDINGS, GATES, GRADES
@@ -14,19 +15,28 @@ COLUMNS = (
     *(f"p_{finding}" for finding in FINDINGS),
     *("unfamiliarity", "priority", "model", "error", "dust_profile", "dust_specks"),
     *("cataract_score", "cataract_score_low", "cataract_score_high", "cataract_severity"),
+    *("patient", "eye", "date", "camera"),
 )
+TEXT_COLUMNS = (
+    *("file", "decision", "reason", "model", "error", "dust_profile", "cataract_severity"),
+    *("patient", "eye", "date", "camera"),
+)
+WHOLE_NUMBER_COLUMNS = ("grade", "priority", "dust_specks")
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
 Row = dict[str, str | float | None]
 
 
-def as_row(outcome: Result | Failure) -> Row:
+def as_row(outcome: Result | Failure, stated: Identity) -> Row:
     """Return a value for each of `COLUMNS`, which is None where there is nothing to say."""
     row: Row = dict.fromkeys(COLUMNS)
     row.update(file=outcome.name, decision=outcome.decision.value, reason=outcome.reason, model=outcome.model)
     row.update(priority=int(outcome.verdict.priority))
+    row.update(patient=stated.identifier or None, eye=stated.eye and stated.eye.value)
+    row.update(date=stated.taken and stated.taken.isoformat())
     if isinstance(outcome, Failure):
         return row | {"error": outcome.error}
+    row.update(camera=outcome.embedding.camera and outcome.embedding.camera.label)
     if dust := outcome.dust:
         row.update(dust_profile=dust.profile, dust_specks=dust.specks)
     is_fundus = outcome.decision is not Decision.NOT_FUNDUS
@@ -54,9 +64,10 @@ class RowWriter:
         self._writer.writerow(COLUMNS)
         stream.flush()
 
-    def write(self, outcome: Result | Failure) -> None:
-        # Only a file's name can start like a formula. "./" keeps it text, and keeps it the same path.
-        self._writer.writerow(cell(value, "./") for value in as_row(outcome).values())
+    def write(self, outcome: Result | Failure, stated: Identity) -> None:
+        # "./" keeps a file's name from being taken for a formula, and keeps it the same path.
+        row = as_row(outcome, stated)
+        self._writer.writerow(cell(row[name], "./" if name == "file" else "'") for name in COLUMNS)
         self._stream.flush()
 
 

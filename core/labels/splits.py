@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from posterior_pole.labels.tables import labelled
+
 VAL_EVERY = 3
 
 
@@ -22,3 +24,9 @@ def with_splits(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     worst = table["dr_grade"].fillna(-1).groupby(patient).max()
     in_val = worst.sample(frac=1, random_state=seed).sort_values(kind="stable").index[1::VAL_EVERY]
     return table.assign(split=np.where(patient.isin(in_val), "val", "train"))
+
+
+def rows_to_train_on(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Return the labelled rows of the training and validation sets."""
+    table = with_splits(labelled(table), seed)
+    return table[table["split"].isin(["train", "val"])]

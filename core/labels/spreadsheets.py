@@ -67,6 +67,16 @@ def read_spreadsheet(path: Path) -> Spreadsheet:
     return Spreadsheet(cells, merged_ranges, ignored if is_workbook else [], sheet.encoding)
 
 
+def as_spreadsheet(table: pd.DataFrame, name: str) -> Spreadsheet:
+    """Turn a DataFrame's cells into text, as saving it would. Its rows are numbered from 0."""
+    header = list(map(_as_text, table.columns))
+    if not is_header(header):
+        raise LabelError(f"{name}: {explain_missing_header(header)}")
+    rows = [list(map(_as_text, row)) for row in table.astype(object).where(table.notna(), "").to_numpy()]
+    cells = _cells_under_header(_Sheet([header, *rows]), 0, name)
+    return Spreadsheet(cells.set_axis(cells.index - 2))
+
+
 def all_rows(path: Path) -> Iterator[list[str]]:
     """Yield every row of every sheet, header or not. A CSV file's rows come once per possible separator."""
     for sheet in _sheets(path):
@@ -92,14 +102,15 @@ def _count_filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
-def _workbook_sheets(path: Path) -> Iterator[_Sheet]:
-    def as_text(cell: object) -> str:
-        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+def _as_text(cell: object) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
 
+
+def _workbook_sheets(path: Path) -> Iterator[_Sheet]:
     workbook = CalamineWorkbook.from_path(path)
     for name in workbook.sheet_names:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=not _is_ods(path))
-        rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        rows = [list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
         yield _Sheet(rows, name, () if _is_ods(path) else sheet.merged_cell_ranges or ())
 
 
@@ -138,7 +149,7 @@ def _fill_merged_cells(sheet: _Sheet, header_row: int) -> int:
     return filled
 
 
-def _cells_under_header(sheet: _Sheet, header_row: int, path: Path) -> pd.DataFrame:
+def _cells_under_header(sheet: _Sheet, header_row: int, path: Path | str) -> pd.DataFrame:
     header, rows = sheet.rows[header_row], {}
     for name, count in Counter(header).items():
         if name and count > 1:

@@ -89,15 +89,26 @@ def _metrics(title: str, text: str, found: Mapping[Method, Classification | None
     return Section(title, text, [Table(["", *(method.label for method in results)], rows)])
 
 
-def by_group(scored: Predictions, method: Method) -> Table:
-    """Summarise each data split and source in a row. The first column holds users' text."""
-    rows = []
+def group_figures(scored: Predictions, method: Method) -> dict[str, dict[str, float | None]]:
+    """Return the number of photographs and the main figures of each data split and source."""
+    figures = {}
     for group, within in scored.groups().items():
         table = scored.tables[method][within]
         scores = grade_scores(table["dr_grade"], table[P_GRADES].to_numpy(float))
-        figures = [scores[name] for name in ("accuracy", "kappa", "referable_auc", "calibration_error")]
-        figures.append(auc(table["cataract"], table["p_cataract"]))
-        rows.append([group_label(group), f"{len(table):,}", *map(format_number, figures)])
+        figures[group] = {
+            "photographs": len(table),
+            **{name: scores[name] for name in ("accuracy", "kappa", "referable_auc", "calibration_error")},
+            "cataract_auc": auc(table["cataract"], table["p_cataract"]),
+        }
+    return figures
+
+
+def by_group(scored: Predictions, method: Method) -> Table:
+    """Summarise each data split and source in a row. The first column holds users' text."""
+    rows = [
+        [group_label(group), f"{figures.pop('photographs'):,}", *map(format_number, figures.values())]
+        for group, figures in group_figures(scored, method).items()
+    ]
     header = [
         "Data split",
         "Photos",

@@ -13,6 +13,7 @@ from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.io.camera_tags import CameraTags
 from posterior_pole.imaging.io.colour import correct_mislabelled_ycbcr, to_srgb
 from posterior_pole.imaging.io.decoded import Decoded
+from posterior_pole.imaging.io.in_memory import InMemory, as_tiff
 from posterior_pole.imaging.io.raster import decode_raster
 from posterior_pole.imaging.pixels import Pixels, RefusalError, file_size_guard, picture_size_guard
 
@@ -50,7 +51,27 @@ class Photograph:
             )
 
 
-Source = str | os.PathLike[str] | Upload | Photograph
+Source = str | os.PathLike[str] | Upload | Photograph | InMemory
+
+
+def is_one_source(sources: object) -> bool:
+    """Tell one photograph from many. An array of four dimensions is a stack of photographs."""
+    if isinstance(sources, np.ndarray):
+        return sources.ndim in (2, 3)
+    return isinstance(sources, str | os.PathLike | Upload | Photograph | InMemory)
+
+
+def name_of(source: Source) -> str:
+    """Return a source's path or name. A PIL image has that of the file that it was opened from, if any."""
+    if isinstance(source, Upload | Photograph):
+        return source.name
+    if isinstance(source, InMemory):
+        return os.fsdecode(getattr(source, "filename", "")) or Photograph.name
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    raise TypeError(
+        f"got {type(source).__name__}; pass a path, a PIL image, an array, or Upload(name, content)"
+    )
 
 
 def read(source: Source, at_least: int | None = None) -> Photograph:
@@ -61,13 +82,9 @@ def read(source: Source, at_least: int | None = None) -> Photograph:
     """
     if isinstance(source, Photograph):
         return source
-    if not isinstance(source, str | os.PathLike | Upload):
-        raise TypeError(
-            f"got {type(source).__name__}; pass a path, Upload(name, content) or Photograph(pixels)"
-        )
-    name = source.name if isinstance(source, Upload) else os.fspath(source)
+    name = name_of(source)
     try:
-        with _open(source) as stream, file_size_guard(stream.seek(0, io.SEEK_END)):
+        with open_source(source) as stream, file_size_guard(stream.seek(0, io.SEEK_END)):
             decoded = _decode(stream, at_least)
             with picture_size_guard(*decoded.pixels.shape[:2]):
                 pixels = to_srgb(correct_mislabelled_ycbcr(decoded.pixels), decoded.icc_profile)
@@ -88,7 +105,9 @@ def is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY_MESSAGES.search(str(error)))
 
 
-def _open(source: str | os.PathLike[str] | Upload) -> BinaryIO:
+def open_source(source: str | os.PathLike[str] | Upload | InMemory) -> BinaryIO:
+    if isinstance(source, InMemory):
+        return as_tiff(source)
     if isinstance(source, Upload):
         return io.BytesIO(source.content)
     path = Path(source)

@@ -12,6 +12,7 @@ from posterior_pole.errors import ModelError, UnreadableFileError
 from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.evaluation.predictions import score
 from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.inference.grader import Grader
 from posterior_pole.models.bundle import Model, require_empty_folder
 from posterior_pole.options import Device, Recipe
 from posterior_pole.progress import Track, untracked
@@ -34,6 +35,10 @@ class TrainingData:
     @classmethod
     def of(cls, cases: FeatureDataset, verification_bias: bool = False) -> Self:
         return cls("The training data", cases.table, lambda: (cases, []), verification_bias)
+
+    @classmethod
+    def to_read(cls, name: Path | str, table: pd.DataFrame, grader: Grader, track: Track) -> Self:
+        return cls(name, table, lambda: FeatureDataset.read(name, table, grader, track))
 
 
 class Retrained(NamedTuple):

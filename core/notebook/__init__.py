@@ -1,0 +1,1 @@
+"""Grade, evaluate and retrain on DataFrames, and show results in Jupyter."""
