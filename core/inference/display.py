@@ -23,8 +23,8 @@ def as_html(result: Result) -> str:
         heatmap = replace(grader.explain(result), placement=Placement(WHOLE, WHOLE))
         overlay = heatmap.over(simplejpeg.decode_jpeg(thumbnail))
         pictures["The evidence for retinopathy"] = simplejpeg.encode_jpeg(overlay)
-    template = (files(__package__) / "display.html").read_text("utf-8")
-    return jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string((files(__package__) / "display.html").read_text("utf-8")).render(
         result=result,
         pictures={caption: base64.b64encode(jpeg).decode() for caption, jpeg in pictures.items()},
         rows=histogram_rows(result, grader.policy) if grader and has_probabilities(result) else [],

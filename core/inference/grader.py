@@ -67,7 +67,7 @@ class Grader(FeatureGrader):
             from posterior_pole.inference.dataframes import photographs_in
 
             sources = photographs_in(cast("pd.DataFrame", sources))
-        yield from map(self.outcome_of, self.embed(cast(Iterable[Source], sources), learn_dust=learn_dust))
+        yield from map(self.outcome_of, self.embed(sources, learn_dust=learn_dust))
 
     def table(self, sources: "Sources", *, learn_dust: bool = True, progress: bool = True) -> "pd.DataFrame":
         """Grade photographs, a folder, or a DataFrame's `file` column, and return the command's columns.

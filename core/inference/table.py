@@ -24,19 +24,21 @@ TEXT_COLUMNS = (
 WHOLE_NUMBER_COLUMNS = ("grade", "priority", "dust_specks")
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
+UNSTATED = Identity()
+
 Row = dict[str, str | float | None]
 
 
-def as_row(outcome: Result | Failure, stated: Identity) -> Row:
+def as_row(outcome: Result | Failure, stated: Identity = UNSTATED) -> Row:
     """Return a value for each of `COLUMNS`, which is None where there is nothing to say."""
     row: Row = dict.fromkeys(COLUMNS)
     row.update(file=outcome.name, decision=outcome.decision.value, reason=outcome.reason, model=outcome.model)
     row.update(priority=int(outcome.verdict.priority))
     row.update(patient=stated.identifier or None, eye=stated.eye and stated.eye.value)
-    row.update(date=stated.taken and stated.taken.isoformat())
+    row.update(date=stated.taken.isoformat() if stated.taken else None)
     if isinstance(outcome, Failure):
         return row | {"error": outcome.error}
-    row.update(camera=outcome.embedding.camera and outcome.embedding.camera.label)
+    row.update(camera=outcome.embedding.camera.label if outcome.embedding.camera else None)
     if dust := outcome.dust:
         row.update(dust_profile=dust.profile, dust_specks=dust.specks)
     is_fundus = outcome.decision is not Decision.NOT_FUNDUS
