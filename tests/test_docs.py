@@ -28,6 +28,11 @@ def test_the_librarys_examples_run(page, capsys):
     assert capsys.readouterr().out.startswith("routine No referable retinopathy seen;")
 
 
+def test_the_notebook_pages_examples_run():
+    exec(examples("docs/notebooks.md", "python"), {})
+    assert Path("evidence/report.html").exists()
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
 def test_the_commands_examples_run(page):
     calls = re.findall("posterior-pole (.*)", examples(page, "sh"))
