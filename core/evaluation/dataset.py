@@ -19,7 +19,7 @@ from posterior_pole.imaging.quality import Flaws
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.grader import Grader
 from posterior_pole.inference.predictor import ModelPredictor
-from posterior_pole.inference.summaries import FLAWS
+from posterior_pole.inference.summaries import FLAWS, P_MACULA
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.labels.tables import labelled
 from posterior_pole.labels.vocabulary import LABELS
@@ -57,7 +57,7 @@ class FeatureDataset:
     ) -> tuple[Self, list[UnreadableFileError]]:
         """Return the rows whose picture could be read, and the errors of the rest."""
         features, kept, flaws, hashes, errors = torch.empty(len(table), FEATURES), [], [], [], []
-        extractor, cameras = "", []
+        extractor, cameras, maculae = "", [], []
         draws: defaultdict[str, list[Floats]] = defaultdict(list)
         for row, embedding in enumerate(embeddings):
             if isinstance(embedding, UnreadableFileError):
@@ -66,12 +66,13 @@ class FeatureDataset:
             features[row], extractor = embedding.features, embedding.extractor
             kept.append(row)
             cameras.append(embedding.camera.to_json() if embedding.camera else None)
+            maculae.append(embedding.macula_in_view)
             flaws.append(embedding.flaws)
             hashes.append(embedding.perceptual_hash)
             for task, drawn in (predictor.pixel_draws(embedding) if predictor else {}).items():
                 draws[task].append(drawn)
         pixel_draws = {task: np.array(drawn) for task, drawn in draws.items()}
-        table = table.iloc[kept].assign(**{CAMERA: np.array(cameras, object)})
+        table = table.iloc[kept].assign(**{CAMERA: np.array(cameras, object), P_MACULA: maculae})
         return cls(table, features[kept], flaws, stack(hashes), pixel_draws, extractor), errors
 
     @classmethod
@@ -91,7 +92,14 @@ class FeatureDataset:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        kept = ["file", "split", "source", "patient", *LABELS, *({"date", CAMERA} & set(self.table))]
+        kept = [
+            "file",
+            "split",
+            "source",
+            "patient",
+            *LABELS,
+            *({"date", CAMERA, P_MACULA} & set(self.table)),
+        ]
         flaws = pd.DataFrame(map(vars, self.flaws), self.table.index)
         write_atomically(folder / TABLE, self.table[kept].astype({"file": str}).join(flaws).to_parquet())
         tensors = {"features": self.features, "likenesses": torch.from_numpy(self.perceptual_hashes)}

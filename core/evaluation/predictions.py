@@ -11,7 +11,7 @@ from posterior_pole.errors import ModelError
 from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.predictor import ModelPredictor
-from posterior_pole.inference.summaries import FLAWS, spreads
+from posterior_pole.inference.summaries import FLAWS, P_MACULA, spreads
 from posterior_pole.labels.splits import patients
 from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.models.bundle import Model
@@ -80,6 +80,8 @@ def score_with(cases: FeatureDataset, predictor: ModelPredictor) -> pd.DataFrame
         prediction = predictor(cases.features[rows], pixel_draws)
         parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
     scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if P_MACULA in cases.table:  # Features that an earlier release stored have no anatomy.
+        scores[P_MACULA] = cases.table[P_MACULA].fillna(1).to_numpy(float)
     flaws = pd.DataFrame(list(map(vars, cases.flaws)), columns=FLAWS, dtype=bool)
     return cases.table.assign(**scores, **{name: flaws[name].to_numpy() for name in FLAWS})
 
@@ -93,7 +95,8 @@ def numbered(cases: FeatureDataset) -> FeatureDataset:
         patient=patient, visit=patient.groupby([patient, day], sort=False, dropna=False).ngroup()
     )
     return replace(
-        cases, table=table[[*LABEL_COLUMNS, *(name for name in LOCATION_COLUMNS if name in table)]]
+        cases,
+        table=table[[*LABEL_COLUMNS, *(name for name in (*LOCATION_COLUMNS, P_MACULA) if name in table)]],
     )
 
 

@@ -45,9 +45,13 @@ class Embedding:
     dust: Dust | None = None
     anatomy: Anatomy | None = None
     """Features that an earlier release stored have none."""
-
     thumbnail: bytes = field(default=b"", repr=False)
     """This is the frame as a JPEG, for a notebook to show. Stored features have none."""
+
+    @property
+    def macula_in_view(self) -> float:
+        """Return the probability that the macula is in view, which is taken for granted without anatomy."""
+        return self.anatomy.macula_in_view if self.anatomy else 1.0
 
     @cached_property
     def features(self) -> Tensor:

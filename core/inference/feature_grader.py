@@ -78,7 +78,7 @@ class FeatureGrader:
         pixel_draws = self.predictor.pixel_draws(self._own(embedding))
         with on_one_core():
             prediction = self.predictor(embedding.features, pixel_draws)
-        inputs = inputs_of_one(prediction.scores(), embedding.flaws)
+        inputs = inputs_of_one(prediction.scores(), embedding.flaws, embedding.macula_in_view)
         verdict = self.policy.decide(inputs)
         if verdict.decision is Decision.ERROR:
             raise UnreadableFileError(embedding.name, verdict.reasons[0])

@@ -16,8 +16,9 @@ from posterior_pole.terms import CAUSES, FINDINGS, GRADES, REFERABLE_FROM, SEVER
 
 P_GRADES = [f"p_grade_{grade}" for grade in range(len(GRADES))]
 FLAWS = [flaw.name for flaw in fields(Flaws)]
+P_MACULA = "p_macula_in_view"
 _INPUT_COLUMNS = {
-    **{name: f"p_{name}" for name in ("referable", "severe", *FINDINGS, *CAUSES)},
+    **{name: f"p_{name}" for name in ("referable", "severe", "macula_in_view", *FINDINGS, *CAUSES)},
     **{name: name for name in ("damage", "cataract_score", "cataract_score_deviation")},
     **{name: name for name in (*MEASURES, "unfamiliarity", *FLAWS)},
 }
@@ -56,9 +57,9 @@ def spreads(grades: Floats, cataract: Floats) -> dict[str, Floats]:
     return widths | {"cataract_deviation": cataract.std(axis=-1)}
 
 
-def inputs_of_one(scores: Mapping[str, Floats], flaws: Flaws) -> DecisionInputs:
+def inputs_of_one(scores: Mapping[str, Floats], flaws: Flaws, macula_in_view: float = 1.0) -> DecisionInputs:
     numbers = {name: float(scores[column]) for name, column in _INPUT_COLUMNS.items() if column in scores}
-    return DecisionInputs.from_flat(numbers | asdict(flaws))
+    return DecisionInputs.from_flat(numbers | asdict(flaws) | {"macula_in_view": macula_in_view})
 
 
 def inputs_of_many(table: Any) -> DecisionInputs:

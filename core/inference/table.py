@@ -16,12 +16,13 @@ COLUMNS = (
     *("unfamiliarity", "priority", "model", "error", "dust_profile", "dust_specks"),
     *("cataract_score", "cataract_score_low", "cataract_score_high", "cataract_severity"),
     *("patient", "eye", "date", "camera"),
+    *("eye_seen", "p_right_eye", "eye_mismatch", "field", "p_macula_in_view"),
 )
 TEXT_COLUMNS = (
     *("file", "decision", "reason", "model", "error", "dust_profile", "cataract_severity"),
-    *("patient", "eye", "date", "camera"),
+    *("patient", "eye", "date", "camera", "eye_seen", "field"),
 )
-WHOLE_NUMBER_COLUMNS = ("grade", "priority", "dust_specks")
+WHOLE_NUMBER_COLUMNS = ("grade", "priority", "dust_specks", "eye_mismatch")
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
 UNSTATED = Identity()
@@ -54,6 +55,10 @@ def as_row(outcome: Result | Failure, stated: Identity = UNSTATED) -> Row:
         low, high = score.interval()
         row.update(cataract_score=score.median, cataract_score_low=low, cataract_score_high=high)
         row.update(cataract_severity=score.severity)
+    if anatomy := outcome.anatomy:
+        row.update(eye_seen=anatomy.eye.value, p_right_eye=anatomy.right_eye)
+        row.update(eye_mismatch=int(anatomy.contradicts(stated.eye)) if stated.eye else None)
+        row.update(field=anatomy.field.value, p_macula_in_view=anatomy.macula_in_view)
     return row
 
 

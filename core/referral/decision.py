@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+SEVERE_DISEASE = "severe or proliferative retinopathy"
+
 
 class Decision(StrEnum):
     """The members are listed from the most pressing to the least."""
@@ -51,7 +53,7 @@ class Verdict:
     gradable: bool = False
     """A retinopathy grade may be given."""
     priority: bool = False
-    """The case is listed first: it is urgent, or unfamiliar with severe disease likely."""
+    """The case is listed first: severe disease is suspected, even if the picture cannot be trusted."""
     risk_score: float = 0.0
     """This is P(severe) + P(referable), which orders cases that share a decision."""
     lacks_macula: bool = False
@@ -69,14 +71,19 @@ class Verdict:
         return self.decision.label + (", see first" if self.seen_first else "")
 
     @property
+    def _severe_first(self) -> list[str]:
+        """An earlier release put a picture's faults before its disease."""
+        return sorted(self.reasons, key=lambda reason: not reason.startswith(SEVERE_DISEASE))
+
+    @property
     def headline(self) -> str:
         """Return the reason that matters most, without a full stop."""
-        return _capitalised(self.reasons[0])
+        return _capitalised(self._severe_first[0])
 
     @property
     def details(self) -> tuple[str, ...]:
         """Return the other reasons as the items of a list, the most pressing first."""
-        return tuple(map(_capitalised, self.reasons[1:]))
+        return tuple(map(_capitalised, self._severe_first[1:]))
 
     @property
     def reason(self) -> str:

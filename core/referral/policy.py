@@ -14,11 +14,10 @@ from posterior_pole.referral.reasons import LIKELY_CAUSE, reasons_for
 from posterior_pole.referral.triggers import Triggers
 from posterior_pole.terms import CAUSES, REVIEWED_FINDINGS, Finding
 
-NEVER_CLEARED = 0.5
-"""No review threshold is chosen or applied above this, so a likely disease is never cleared."""
+LIKELY = 0.5
 
-MACULA_IN_VIEW = 0.5
-"""Below this probability, a picture is taken to lack its macula."""
+NEVER_CLEARED = LIKELY
+"""No review threshold is chosen or applied above this, so a likely disease is never cleared."""
 
 HIDING_CAUSES = CAUSES.keys() - {"hazy", "grainy", "enhanced"}
 """A picture that likely has one of these faults is never cleared. The others can be a camera's own look."""
@@ -35,8 +34,8 @@ MEASURES: dict[Measure, str] = {
 class Policy:
     """A set of thresholds, each of which applies once its input reaches it.
 
-    `refer` and `refer_cataract` are referral thresholds. Each `possible_` field is a review threshold,
-    from which an eye needs grading by a person and is not cleared.
+    `refer`, `refer_cataract` and `refer_dme` are referral thresholds. Each `possible_` field is a review
+    threshold, from which an eye needs grading by a person and is not cleared.
     """
 
     not_fundus: float
@@ -70,7 +69,7 @@ class Policy:
                 raise ValueError(f"the threshold {name} is {threshold}; give a probability from 0 to 1")
 
     def decide(self, inputs: DecisionInputs) -> Verdict:
-        """Return the decision on one photograph, with every reason that applies."""
+        """Return the decision on one photograph, with its reasons."""
         triggers = self.triggers(inputs)
         decision = Decision(_first_that_applies(triggers).item())
         if decision in (Decision.ERROR, Decision.NOT_FUNDUS):
@@ -80,7 +79,7 @@ class Policy:
             decision,
             reasons_for(decision, triggers, inputs),
             gradable=bool(~triggers.poor | ((triggers.severe | triggers.referable) & ~triggers.unfamiliar)),
-            priority=bool(triggers.severe),
+            priority=bool(triggers.see_first),
             risk_score=float(inputs.severe + inputs.referable),
             lacks_macula=bool(triggers.lacks_macula),
             lacks_only_macula=decision is not Decision.ROUTINE and with_macula == Decision.ROUTINE,
@@ -96,10 +95,11 @@ class Policy:
         if triggers.invalid or triggers.not_fundus or triggers.unfamiliar:
             return None
         if triggers.maculopathy:
-            return True
+            return True if inputs.findings["dme"] >= LIKELY else None
         cannot_rule_out = triggers.poor | triggers.never_cleared | triggers.lacks_macula
-        # Most eyes with referable retinopathy that look free of maculopathy still need a close look.
-        return None if cannot_rule_out | triggers.possible["dme"] | triggers.referable else False
+        # The head's misses are nearly all in eyes that have other signs, so those eyes are always asked.
+        has_signs = triggers.possible["dme"] | triggers.possible["referable"] | triggers.referable
+        return None if cannot_rule_out | has_signs | triggers.severe else False
 
     def thresholds_for(self, condition: Condition) -> tuple[float, float]:
         """Return a condition's review threshold and referral threshold. Referring also stops clearing."""
@@ -135,6 +135,7 @@ class Policy:
         flawed = colourless | inputs.tinted | inputs.tiny | inputs.misshapen
         poor = obscured | flawed
         assessable = ~poor | _reaches(inputs.referable, self.refer_when_poor)
+        severe = assessable & _reaches(inputs.severe, self.urgent)
         possible = {
             finding.name: _reaches(findings[finding.name], self.review_threshold(finding))
             for finding in REVIEWED_FINDINGS
@@ -149,7 +150,8 @@ class Policy:
             unfamiliar=_reaches(inputs.unfamiliarity, self.unfamiliar) | flawed,
             obscured=obscured,
             poor=poor,
-            severe=assessable & _reaches(inputs.severe, self.urgent),
+            severe=severe,
+            see_first=severe | (~assessable & _reaches(inputs.severe, max(self.urgent, LIKELY))),
             referable=assessable & _reaches(inputs.referable, self.refer),
             maculopathy=assessable & _reaches(findings["dme"], self.refer_dme),
             cataract=cataract,
@@ -157,7 +159,7 @@ class Policy:
             never_cleared=inputs.coarse
             | inputs.wide_field
             | (_likeliest(inputs, HIDING_CAUSES) >= LIKELY_CAUSE),
-            lacks_macula=~_reaches(inputs.macula_in_view, MACULA_IN_VIEW),
+            lacks_macula=~_reaches(inputs.macula_in_view, LIKELY),
             possible=possible,
         )
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from posterior_pole import Decision, Policy
+from posterior_pole.referral.decision import Verdict
 from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.terms import CAUSES, FINDINGS
 
@@ -46,19 +47,20 @@ def changed(case, **changes):
         ({"not_fundus": 0.9, "severe": 1, "unfamiliarity": 99}, "not_fundus", False, "not a colour fundus"),
         ({"monochrome": True}, "not_fundus", False, "greyscale"),
         ({"blank": True}, "not_fundus", False, "blank"),
-        ({"blank": True, "cataract": 0.99}, "ungradable", False, "probably cataract"),
+        ({"blank": True, "cataract": 0.99}, "ungradable", False, "The picture is blank"),
         ({"unfamiliarity": 31, "referable": 0.99}, "uncertain", True, "cannot be trusted"),
         ({"unfamiliarity": 31, "ungradable": 0.5, "referable": 0.99}, "ungradable", False, "retake or refer"),
         ({"referable": 0.95, "severe": 0.2}, "urgent", True, "proliferative retinopathy suspected (20%)"),
         ({"referable": 0.87}, "refer", True, "Referable retinopathy likely (87%)."),
         ({"cataract": 0.7}, "refer", True, "Cataract likely (70%)."),
-        ({"ungradable": 0.5, "referable": 0.89, "severe": 0.8}, "ungradable", False, "Too blurred"),
+        ({"ungradable": 0.5, "referable": 0.89, "severe": 0.4}, "ungradable", False, "Too blurred"),
+        ({"ungradable": 0.5, "referable": 0.89, "severe": 0.8}, "ungradable", False, "Severe or"),
         ({"ungradable": 0.5, "referable": 0.9, "severe": 0.8}, "urgent", True, "the view is poor"),
         (
             {"ungradable": 0.5, "cataract": 0.9},
             "refer",
             False,
-            "probably cataract; retinopathy cannot be assessed",
+            "from cataract or from a poor photograph; retinopathy cannot be assessed",
         ),
         ({"tinted": True}, "ungradable", False, "one hue"),
         ({"tinted": True, "cataract": 0.9}, "ungradable", False, "one hue"),
@@ -70,12 +72,21 @@ def changed(case, **changes):
         ({"misshapen": True}, "ungradable", False, "one round field"),
         ({"entropy": 0.6}, "uncertain", True, "in doubt; needs grading"),
         ({"referable": 0.1}, "uncertain", True, "not ruled out (10%)"),
-        ({"cataract": 0.02, "dme": 0.2}, "uncertain", True, "Possible cataract; possible maculopathy"),
+        ({"cataract": 0.02, "dme": 0.2}, "uncertain", True, "Possible maculopathy; possible cataract"),
+        ({"dme": 0.7}, "refer", True, "Maculopathy likely (70%)."),
+        ({"dme": 0.7, "ungradable": 0.5}, "ungradable", False, "Too blurred"),
+        ({"macula_in_view": 0.4}, "uncertain", True, "The macula is not in view"),
+        (
+            {"macula_in_view": 0.0, "referable": 0.87},
+            "refer",
+            True,
+            "likely (87%); the macula is not in view",
+        ),
         (
             {"referable": 0.5, "glaucoma": 0.4, "amd": 0.4},
             "refer",
             True,
-            "glaucoma; possible macular degeneration",
+            "glaucoma and possible macular degeneration",
         ),
         ({"other_disease": 0.4}, "uncertain", True, "another retinal disease"),
     ],
@@ -158,6 +169,8 @@ def test_only_the_chosen_measure_of_uncertainty_counts(measure):
             "refer",
             "Cloudy view, probably cataract",
         ),
+        ({"damage": 2, "cataract": 0.9, "hazy": 0.9, "grainy": 0.8}, "refer", "No clear view, either from"),
+        ({"damage": 2, "cataract": 0.3, "grainy": 0.8}, "ungradable", "The picture is grainy; retake"),
         ({"blank": True, "cataract": 0.99, "too_dark": 0.9}, "not_fundus", "The picture is blank"),
         ({"cataract": 0.7, "cataract_score": 5.5}, "refer", "Moderate cataract likely (70%)."),
     ],
@@ -173,3 +186,65 @@ def test_no_estimate_of_damage_clears_an_eye_that_was_held_back(case, causes, da
     policy = replace(POLICY, too_damaged=1, possible_cataract=0.5)
     if policy.decide(changed(case, damage=damage, **causes)).decision is Decision.ROUTINE:
         assert policy.decide(case).decision is Decision.ROUTINE
+
+
+FLAWS = ["blank", "monochrome", "tinted", "tiny", "coarse", "misshapen", "wide_field"]
+any_picture = st.builds(
+    lambda case, causes, flaws, macula: changed(
+        case, **causes, **dict.fromkeys(flaws, True), macula_in_view=macula
+    ),
+    inputs,
+    st.just({}) | st.fixed_dictionaries(dict.fromkeys(CAUSES, probabilities)),
+    st.sets(st.sampled_from(FLAWS), max_size=2),
+    st.sampled_from([0.0, 1.0]),
+)
+
+
+@given(any_picture)
+def test_a_reason_is_short_and_leads_with_severe_disease(case):
+    verdict = POLICY.decide(changed(case, not_fundus=0))
+    assert verdict.headline not in ("", "Needs grading", "Retake or refer")
+    assert len(verdict.details) <= 4
+    assert verdict.headline.startswith("Severe") == verdict.reason.startswith("Severe") == verdict.priority
+    if case.severe >= 0.5 and verdict.decision is not Decision.NOT_FUNDUS:
+        assert verdict.priority
+
+
+def test_a_reason_that_an_earlier_release_stored_also_leads_with_severe_disease():
+    reasons = ("unlike the photographs", "severe or proliferative retinopathy likely (80%)", "needs grading")
+    verdict = Verdict(Decision.UNCERTAIN, reasons, priority=True)
+    assert verdict.headline == "Severe or proliferative retinopathy likely (80%)"
+    assert verdict.details == ("Unlike the photographs", "Needs grading")
+
+
+@given(any_picture, st.sampled_from(["grainy", "too_dark"]))
+def test_a_dark_or_grainy_picture_is_never_put_down_to_cataract(case, cause):
+    case = changed(case, **dict.fromkeys(CAUSES, 0.0) | dict(case.causes) | {cause: 0.9})
+    assert "probably cataract" not in POLICY.decide(case).reason
+
+
+@given(any_picture)
+def test_a_missing_macula_holds_back_a_routine_picture_and_changes_no_other(case):
+    shown, missing = (POLICY.decide(changed(case, macula_in_view=share)) for share in (1.0, 0.0))
+    was_routine = shown.decision is Decision.ROUTINE
+    assert missing.decision is (Decision.UNCERTAIN if was_routine else shown.decision)
+    assert (missing.lacks_only_macula, shown.lacks_only_macula) == (was_routine, False)
+
+
+@pytest.mark.parametrize(
+    ("changes", "answer"),
+    [
+        ({}, False),
+        ({"glaucoma": 0.9}, False),
+        ({"dme": 0.5}, True),
+        ({"dme": 0.45}, None),
+        ({"dme": 0.1}, None),
+        ({"referable": 0.1}, None),
+        ({"macula_in_view": 0.2}, None),
+        ({"coarse": True}, None),
+        ({"dme": 0.9, "unfamiliarity": 31}, None),
+        ({"dme": 0.9, "ungradable": 0.5}, None),
+    ],
+)
+def test_maculopathy_is_answered_only_when_the_model_is_sure(changes, answer):
+    assert replace(POLICY, refer_dme=0.4).maculopathy(changed(CLEAR, **changes)) is answer
