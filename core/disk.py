@@ -1,13 +1,57 @@
-"""Write files so that a power cut leaves each one either complete or as it was."""
+"""Write files so that a power cut leaves each one either complete or as it was, and remove them surely."""
 
 import os
+import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
+
 DRAFT = ".draft-"
+IN_USE_SECONDS = 5
+IN_USE_ON_WINDOWS = {5, 32, 33, 145}
+"""These are access denied, a sharing violation, a lock violation, and a folder that is not yet empty."""
+
+
+def _is_in_use(error: BaseException) -> bool:
+    """Python's `open` reports a file in use on Windows as a plain PermissionError, without the number."""
+    is_in_use = isinstance(error, PermissionError) or getattr(error, "winerror", None) in IN_USE_ON_WINDOWS
+    return sys.platform == "win32" and is_in_use
+
+
+# Windows cannot replace or delete a file while another process, such as a virus scanner, has it open.
+_once_free = retry(
+    retry=retry_if_exception(_is_in_use),
+    stop=stop_after_delay(IN_USE_SECONDS),
+    wait=wait_random(0.01, 0.1),
+    reraise=True,
+)
+
+
+@_once_free
+def move(source: Path, target: Path) -> None:
+    source.replace(target)
+
+
+@_once_free
+def remove_file(path: Path) -> None:
+    path.unlink(missing_ok=True)
+
+
+@_once_free
+def remove_folder(folder: Path) -> None:
+    """Remove the folder, if it is there, or raise `OSError`. Nothing is ever left behind in silence."""
+    if folder.exists():
+        shutil.rmtree(folder)
+
+
+@_once_free
+def read_replaceable(path: Path) -> bytes:
+    """Read a file that another process may be replacing at this moment."""
+    return path.read_bytes()
 
 
 @contextmanager
@@ -17,7 +61,7 @@ def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
 
     def place(path: Path) -> None:
         make_folder(path.parent)
-        draft.replace(path)
+        move(draft, path)
         flush_folder(path.parent)
 
     try:
@@ -27,7 +71,7 @@ def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
             _flush(stream.fileno())
         yield place
     finally:
-        draft.unlink(missing_ok=True)
+        remove_file(draft)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

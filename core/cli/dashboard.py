@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import runpy
 import socket
 import sys
 from importlib.resources import files
@@ -16,7 +17,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def serve(script: str, arguments: argparse.Namespace, *, serves_patients: bool) -> NoReturn:
-    """Replace this process with Streamlit's, so that signals reach the server directly."""
+    """Run Streamlit in this process, so that signals reach the server directly on every system."""
     os.umask(0o077)
     host, names = arguments.host, arguments.name
     _require_local_address(host)
@@ -28,7 +29,9 @@ def serve(script: str, arguments: argparse.Namespace, *, serves_patients: bool) 
     # Without an address to print, Streamlit asks the internet for one.
     options.append(f"--browser.serverAddress={'localhost' if host in ('', '0.0.0.0', '::') else host}")
     server = files("posterior_pole.dashboard") / script
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", str(server), *options])
+    sys.argv[1:] = ["run", str(server), *options]
+    runpy.run_module("streamlit", run_name="__main__")
+    sys.exit()
 
 
 def _require_local_address(host: str) -> None:

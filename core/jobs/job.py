@@ -14,13 +14,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from posterior_pole.disk import staged
-from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.disk import read_replaceable, remove_file, remove_folder, staged
+from posterior_pole.errors import PosteriorPoleError, StoreError
 from posterior_pole.jobs.process import name_of, start_process
 from posterior_pole.progress import Item
 
-STATE = "job.json"
-HEARTBEAT_SECONDS, SILENT_SECONDS = 0.3, 20
+STATE, LOCK = "job.json", "lock"
+HEARTBEAT_SECONDS, SILENT_SECONDS, STOP_SECONDS = 0.3, 20, 5
 CRASHED = "It stopped unexpectedly, and changed nothing. Check that there is free memory and disk space."
 CANCELLED = "It was cancelled, and changed nothing."
 
@@ -54,7 +54,7 @@ class Job:
 
     def written(self) -> State | None:
         try:
-            return State(**json.loads(self._file.read_bytes()))
+            return State(**json.loads(read_replaceable(self._file)))
         except (FileNotFoundError, ValueError):
             return None
 
@@ -71,7 +71,7 @@ class Job:
         if self.running:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._cancel.unlink(missing_ok=True)
+        remove_file(self._cancel)
         self.write(State())
         self.resume(work, *arguments)
 
@@ -85,6 +85,21 @@ class Job:
 
     def cancel(self) -> None:
         self._cancel.touch()
+
+    def remove(self) -> None:
+        """Stop the job and remove its folder. Windows cannot do that until the job's process has ended."""
+        if not self.folder.exists():
+            return
+        try:
+            self.cancel()
+            with suppress(Timeout), FileLock(self.folder / LOCK, timeout=STOP_SECONDS):
+                pass
+            remove_folder(self.folder)
+        except OSError as error:
+            raise StoreError(
+                f"{self.folder}: it cannot be removed ({error.strerror}), and may still hold pictures; "
+                "close any program that has them open, and try again or delete the folder"
+            ) from None
 
     @property
     def cancelled(self) -> bool:
@@ -109,7 +124,7 @@ class JobProcess:
 
     def do(self, work: Callable[[], None]) -> None:
         # The system frees the lock however a process ends.
-        with suppress(Timeout), FileLock(self.job.folder / "lock", timeout=1):
+        with suppress(Timeout), FileLock(self.job.folder / LOCK, timeout=1):
             if (state := self.job.written()) and not state.ended:
                 threading.Thread(target=self._heartbeat, daemon=True).start()
                 self._end(_trouble_with(work))

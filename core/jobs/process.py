@@ -1,10 +1,13 @@
 """Start a function in a background process. All background work starts here, and enters by `__main__`."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable
+from typing import Any
 
-ATTACHED, DETACHED = "attached", "detached"
+DETACHED = "detached"
+"""A process is given this word in place of the ID of the parent that it must end with."""
 
 
 def start_process(
@@ -15,14 +18,14 @@ def start_process(
     An attached process ends with this one, which can read what it prints. A detached one outlasts it.
     Neither hears Ctrl+C in this one's terminal.
     """
-    command = [sys.executable, "-P", "-m", __package__, ATTACHED if attached else DETACHED, name_of(function)]
-    return subprocess.Popen(
-        [*command, *map(str, arguments)],
-        stdin=subprocess.PIPE if attached else subprocess.DEVNULL,
-        stdout=subprocess.PIPE if attached else None,
-        text=True,
-        start_new_session=True,
-    )
+    parent = os.getpid() if attached else DETACHED
+    command = [sys.executable, "-P", "-m", __package__, parent, name_of(function), *arguments]
+    options: dict[str, Any] = {"stdout": subprocess.PIPE if attached else None}
+    if sys.platform == "win32":  # With a hidden console of its own, it does not die with the user's.
+        options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    else:
+        options["start_new_session"] = True
+    return subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, text=True, **options)
 
 
 def name_of(function: Callable[..., object]) -> str:

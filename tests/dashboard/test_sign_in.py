@@ -50,7 +50,7 @@ def advance_clock(monkeypatch):
 def data_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("POSTERIOR_POLE_HOME", str(tmp_path))
     monkeypatch.delenv("POSTERIOR_POLE_SECRET", raising=False)
-    monkeypatch.setattr("os.execv", Mock(side_effect=AssertionError("the server was started")))
+    monkeypatch.setattr("runpy.run_module", Mock(side_effect=AssertionError("the server was started")))
     monkeypatch.setattr("os.umask", Mock())
 
 

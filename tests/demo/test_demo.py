@@ -74,6 +74,6 @@ def test_a_folder_that_is_missing_or_leads_to_any_store_is_refused(
     (tmp_path / "home" / "clinic").mkdir(parents=True)
     (tmp_path / "home" / "clinic" / "eye.png").touch()
     (tmp_path / "home" / "clinic" / "cases.sqlite").touch()
-    monkeypatch.setattr("os.execv", pytest.fail)
+    monkeypatch.setattr("runpy.run_module", pytest.fail)
     assert main(["demo", "--folder", str(tmp_path / folder)]) == 2
     assert cause in capsys.readouterr().err

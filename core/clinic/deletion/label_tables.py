@@ -1,7 +1,6 @@
 """Erase a patient's pictures and rows from an uploaded label table."""
 
 import os
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from posterior_pole.clinic.retraining.label_tables import (
     SPREADSHEETS,
     UploadedTable,
 )
-from posterior_pole.disk import DRAFT, flush_folder, write_atomically
+from posterior_pole.disk import DRAFT, flush_folder, move, remove_file, remove_folder, write_atomically
 from posterior_pole.errors import EntryError, LabelError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.imaging.identity import Identity
@@ -60,7 +59,7 @@ class TableErasure:
         uploaded = self._root.stat()
         self._erase_from_text()
         for file in self._files:
-            file.unlink(missing_ok=True)
+            remove_file(file)
         for folder in sorted(self._root.rglob("*"), reverse=True):  # A folder may be named after the patient.
             if folder.is_dir() and not any(folder.iterdir()):
                 folder.rmdir()
@@ -111,7 +110,7 @@ class TableErasure:
 
     def _erase_from_text(self) -> None:
         folder = self.table.folder
-        (folder / REPORT).unlink(missing_ok=True)  # It quotes rows, and its counts no longer hold.
+        remove_file(folder / REPORT)  # It quotes rows, and its counts no longer hold.
         if (folder / NAME).exists() and self._distinctive.appear_in((folder / NAME).read_text("utf-8")):
             write_atomically(folder / NAME, b"Label table")
         if (folder / FAULTS).exists():
@@ -127,6 +126,6 @@ class TableErasure:
         """Swap the whole folder, so that a crash cannot pair one version's labels with another's features."""
         folder, draft = self.table.folder / CASES, self.table.folder / f"{DRAFT}{CASES}"
         dataset.save(draft)
-        shutil.rmtree(folder)
-        draft.rename(folder)
+        remove_folder(folder)
+        move(draft, folder)
         flush_folder(self.table.folder)

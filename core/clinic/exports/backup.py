@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -14,7 +13,7 @@ from posterior_pole.clinic.retraining.runs import RUNS, Run, runs
 from posterior_pole.clinic.store.connection import connect
 from posterior_pole.clinic.store.database import FILE, FOLDER, UNFINISHED, Store
 from posterior_pole.clinic.store.originals import PHOTOGRAPHS
-from posterior_pole.disk import DRAFT, flush_folder, write_atomically
+from posterior_pole.disk import DRAFT, flush_folder, move, remove_file, remove_folder, write_atomically
 from posterior_pole.errors import ModelError, StoreError
 from posterior_pole.home import PRIVATE
 from posterior_pole.jobs import STATE
@@ -48,9 +47,9 @@ def back_up(store: Store, folder: Path, track: Track = untracked) -> Backup:
         try:
             backup = _copy_cases(store, draft, track)
             backup.faults.extend([*_copy_models_and_tables(store, draft), *_check_models(store, draft)])
-            draft.rename(folder / FOLDER)
+            move(draft, folder / FOLDER)
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            remove_folder(draft)
         flush_folder(folder)
     except (OSError, sqlite3.Error) as error:
         cause = error.strerror if isinstance(error, OSError) else error
@@ -78,7 +77,7 @@ def _copy_cases(store: Store, draft: Path, track: Track) -> Backup:
             if hashlib.sha256(content or b"").hexdigest() == digests[file]:
                 intact.add(file)
         for file in intact - digests.keys():
-            (draft / PHOTOGRAPHS / file).unlink(missing_ok=True)
+            remove_file(draft / PHOTOGRAPHS / file)
         intact &= digests.keys()
         faulty = digests.keys() - intact
         with store.reading() as database:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from posterior_pole.clinic.grading.active_model import MODELS
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.disk import DRAFT, flush_folder, make_folder, write_atomically
+from posterior_pole.disk import DRAFT, flush_folder, make_folder, move, write_atomically
 from posterior_pole.models.bundle import Model
 
 
@@ -23,7 +23,7 @@ def store_model(store: Store, model: Model) -> str:
             for predictions in model.folder.glob("*.parquet") if model.folder else ():
                 write_atomically(draft / predictions.name, predictions.read_bytes())
             try:
-                draft.rename(folder)
+                move(draft, folder)
             except OSError:
                 if not folder.exists():  # Otherwise another process has just stored it.
                     raise

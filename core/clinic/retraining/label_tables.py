@@ -3,7 +3,6 @@
 import errno
 import json
 import re
-import shutil
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -110,7 +109,7 @@ class UploadedTable:
         return f"{self.folder / FILES}{rest}" if found else file
 
     def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self.job.remove()
 
 
 def uploaded_table(store: Store, token: str) -> UploadedTable:

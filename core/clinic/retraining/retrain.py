@@ -12,6 +12,7 @@ from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.clinic.retraining.runs import Run
 from posterior_pole.clinic.retraining.verification import verification_bias
 from posterior_pole.clinic.store.database import Store
+from posterior_pole.disk import remove_file
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.inference.feature_grader import FeatureGrader
@@ -61,7 +62,7 @@ def carry_out(work: JobProcess) -> None:
     store, request = Store(run.folder.parents[2]), run.request
     for file in run.output.glob("*"):  # An earlier attempt may have been cut short while saving.
         if file.name != CHECKPOINT:
-            file.unlink()
+            remove_file(file)
     biased = any(verification_bias(store, key) for key in request.sources)
     base, old = base_and_old(store)
     data = TrainingData.of(training_dataset(store, request.sources, base), biased)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shutil
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -58,7 +57,7 @@ class Run:
 
     def discard(self) -> None:
         if not self.job.succeeded:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            self.job.remove()
 
 
 def runs(store: Store) -> list[Run]:

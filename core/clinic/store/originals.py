@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from posterior_pole.disk import make_folder, staged
+from posterior_pole.disk import make_folder, remove_file, staged
 
 PHOTOGRAPHS = "photographs"
 ABANDONED_SECONDS = 600
@@ -37,7 +37,7 @@ class Originals:
         for file in self._incoming.glob("*"):
             with suppress(FileNotFoundError):  # Another upload has just finished with it.
                 if file.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                    file.unlink()
+                    remove_file(file)
 
 
 def file_for(digest: str, name: str) -> str:

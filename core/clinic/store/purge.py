@@ -10,6 +10,7 @@ from pathlib import Path
 
 from posterior_pole.clinic.store.originals import Originals
 from posterior_pole.clinic.store.upgrade import remove_copy
+from posterior_pole.disk import remove_file
 
 MEASUREMENTS = ("features", "observations", "posteriors", "readings")
 """These tables are large, and hold nothing that names a patient or a file."""
@@ -26,7 +27,7 @@ def purge(database: sqlite3.Connection, folder: Path) -> bool:
     database.execute("PRAGMA foreign_keys = OFF")
     database.execute("BEGIN IMMEDIATE")
     for (file,) in database.execute("SELECT file FROM discarded EXCEPT SELECT file FROM cases"):
-        Originals(folder).path(file).unlink(missing_ok=True)
+        remove_file(Originals(folder).path(file))
     database.execute("DELETE FROM discarded")
     if database.execute(
         "UPDATE deletions SET stage = 'tables rewritten' WHERE stage = 'rows deleted'"

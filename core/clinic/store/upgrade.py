@@ -12,7 +12,7 @@ from pathlib import Path
 
 from posterior_pole.clinic.store import migrations
 from posterior_pole.clinic.store.connection import connect, is_busy
-from posterior_pole.disk import flush_folder
+from posterior_pole.disk import flush_folder, remove_file
 from posterior_pole.errors import StoreError
 
 MIGRATIONS = sorted(Path(migrations.__file__).parent.glob("[0-9][0-9][0-9][0-9]_*"))
@@ -66,7 +66,7 @@ def upgrade(path: Path) -> None:
 def remove_copy(folder: Path) -> None:
     """Remove the copy that an upgrade took, and anything that an interrupted upgrade left of one."""
     for file in folder.glob(f"{COPY}*"):
-        file.unlink(missing_ok=True)
+        remove_file(file)
 
 
 def remove_expired_copy(folder: Path) -> None:
