@@ -1,0 +1,1 @@
+"""Make the int8 copy of a trunk."""
