@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torchvision.models import densenet121
 
 from posterior_pole.models.pooling import FEATURES, pool
-from posterior_pole.models.trunk import IMAGENET_DEVIATION, IMAGENET_MEAN
+from posterior_pole.models.trunk_layers import IMAGENET_DEVIATION, IMAGENET_MEAN
 from posterior_pole.terms import FINDINGS, GRADES
 from posterior_pole.training.papers.imagenet import starting_weights
 

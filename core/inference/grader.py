@@ -45,7 +45,9 @@ class Grader(FeatureGrader):
     ) -> None:
         super().__init__(model, method=method, draws=draws, policy=policy, device=device, half=half)
         framing = self.model.card.framing
-        self.runtime = open_runtime(self.model.trunk, framing.side, device, half, compiled)
+        self.runtime = open_runtime(
+            self.model.trunk, framing.side, device, half, compiled, self.model.int8_trunk
+        )
         self._embedder = Embedder(self.model.extractor, framing, self.runtime, self.predictor.needs_pixels)
 
     def grade(self, source: Source, profile: Profile | None = None) -> Result:

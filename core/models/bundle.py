@@ -16,12 +16,14 @@ from posterior_pole.models.damage import DamageModel
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import Head
 from posterior_pole.models.history import TrainingHistory
+from posterior_pole.models.int8_trunk import INT8_TRUNK
 from posterior_pole.models.severity import SeverityModel
 from posterior_pole.models.shipped import SHIPPED, shipped_models
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import DEFAULT_MODEL, Method
 
 CHECKPOINT = "checkpoint.safetensors"
+SHIPPED_INT8_TRUNK = SHIPPED / DEFAULT_MODEL / INT8_TRUNK
 PAPER_HEADS = SHIPPED / "paper-heads"
 """The shipped papers' models share the heads in this folder, and the default model's trunk."""
 
@@ -40,6 +42,8 @@ class Model:
     network: WeightsFile | None = field(default=None, repr=False)
     damage: DamageModel | None = field(default=None, repr=False)
     severity: SeverityModel | None = field(default=None, repr=False)
+    int8_trunk: WeightsFile | None = field(default=None, repr=False)
+    """This quicker copy of the trunk is no part of the model's version, as it makes the same features."""
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
@@ -77,6 +81,7 @@ class Model:
             network,
             DamageModel(**damage.tensors()) if damage else None,
             SeverityModel(**severity.tensors()) if severity else None,
+            _int8_trunk(folder, card),
         )
 
     @cached_property
@@ -101,6 +106,8 @@ class Model:
                 write_atomically(folder / NETWORK, self.network.content)
             for name, file in pack_parts(self.damage, self.severity).items():
                 write_atomically(folder / name, file.content)
+            if self.int8_trunk and self.int8_trunk.name != str(SHIPPED_INT8_TRUNK):
+                write_atomically(folder / INT8_TRUNK, self.int8_trunk.content)
             self.history.save(folder)
             write_atomically(folder / CARD, self.card.to_json())
 
@@ -111,6 +118,11 @@ def require_empty_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if any(not file.name.startswith((CHECKPOINT, DRAFT)) for file in folder.iterdir()):
             raise ModelError(f"{folder}: it is not empty; name a new folder, so that nothing is overwritten")
+    require_writable(folder)
+
+
+def require_writable(folder: Path) -> None:
+    with writing(folder):
         tempfile.TemporaryFile(dir=folder).close()
 
 
@@ -137,6 +149,14 @@ def pack_parts(damage: DamageModel | None, severity: SeverityModel | None) -> di
     """Return, by file name, the weights of those of a model's optional parts that it has."""
     parts = {DAMAGE: damage, SEVERITY: severity}
     return {name: WeightsFile.holding(name, vars(part)) for name, part in parts.items() if part}
+
+
+def _int8_trunk(folder: Path, card: Card) -> WeightsFile | None:
+    """Return the model's own int8 trunk, or the shipped one if the model has the shipped trunk."""
+    paths = [folder / INT8_TRUNK]
+    if card.sha256[TRUNK] == read_card(SHIPPED / DEFAULT_MODEL).sha256[TRUNK]:
+        paths.append(SHIPPED_INT8_TRUNK)
+    return next((WeightsFile.read(path) for path in paths if path.exists()), None)
 
 
 def _read_checked(path: Path, card: Card) -> WeightsFile:

@@ -26,13 +26,18 @@ class Int8Trunk:
     """A convolution's weights are whole numbers of these, one for each output."""
 
     @classmethod
-    def unpack(cls, file: WeightsFile) -> Self:
+    def unpack(cls, file: WeightsFile, trunk: WeightsFile) -> Self:
+        """Read the copy of `trunk`, or raise `ModelError`."""
         tensors = file.tensors()
         if not torch.equal(tensors.pop("checksum", torch.empty(0, dtype=torch.uint8)), _checksum(tensors)):
             raise ModelError(f"{file.name}: it is damaged; copy or install the model again")
+        if not torch.equal(tensors["copy_of"], _as_tensor(bytes.fromhex(trunk.sha256))):
+            raise ModelError(
+                f"{file.name}: it belongs to another trunk; delete it, or quantise the model again"
+            )
         names = [key.removesuffix(".weight") for key in tensors if key.endswith(".weight")]
         return cls(
-            tensors["copy_of"].numpy().tobytes().hex(),
+            trunk.sha256,
             {name: Layer(tensors[f"{name}.weight"], tensors[f"{name}.bias"]) for name in names},
             {name: tensors[f"{name}.unit"] for name in names if f"{name}.unit" in tensors},
         )

@@ -34,7 +34,7 @@ class DenseNet(Network):
     def __init__(self, card: NetworkCard, start: Mapping[str, Tensor]) -> None:
         from torchvision.models import densenet121  # It is slow to import.
 
-        from posterior_pole.models.trunk import IMAGENET_DEVIATION, IMAGENET_MEAN
+        from posterior_pole.models.trunk_layers import IMAGENET_DEVIATION, IMAGENET_MEAN
 
         super().__init__()
         self._normalisation = IMAGENET_MEAN, IMAGENET_DEVIATION

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.models import densenet121
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+from posterior_pole.models.trunk_layers import IMAGENET_DEVIATION, IMAGENET_MEAN
 
 
 class Trunk(nn.Module):

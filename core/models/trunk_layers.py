@@ -83,8 +83,12 @@ def folded(weights: Mapping[str, Tensor]) -> Layers:
         return Layer(weight * then.weight.view(-1, 1, 1, 1), then.bias)
 
     stem = convolution("conv0", norm("norm0"))
-    mean, deviation = (255 * stem.bias.new_tensor(of).view(3, 1, 1) for of in (IMAGENET_MEAN, IMAGENET_DEVIATION))
-    layers = {STEM: Layer(stem.weight / deviation, stem.bias - (stem.weight * mean / deviation).sum((1, 2, 3)))}
+    mean, deviation = (
+        255 * stem.bias.new_tensor(of).view(3, 1, 1) for of in (IMAGENET_MEAN, IMAGENET_DEVIATION)
+    )
+    layers = {
+        STEM: Layer(stem.weight / deviation, stem.bias - (stem.weight * mean / deviation).sum((1, 2, 3)))
+    }
     for block, depth in enumerate(BLOCKS, 1):
         for number in range(1, depth + 1):
             dense = f"denseblock{block}.denselayer{number}"

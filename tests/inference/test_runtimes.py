@@ -1,9 +1,6 @@
 import os
 import subprocess
 import sys
-import threading
-import time
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,9 +9,9 @@ import torch
 
 from posterior_pole import Grader, Photograph, PosteriorPoleError
 from posterior_pole.imaging.framing import Framing, frame
-from posterior_pole.inference.runtimes import cpu
+from posterior_pole.inference.runtimes import runtime as runtimes
 from posterior_pole.inference.runtimes.cuda import TorchRuntime
-from posterior_pole.inference.runtimes.runtime import open_runtime
+from posterior_pole.inference.runtimes.runtime import choose_device, open_runtime
 from posterior_pole.models.pooling import pool
 from posterior_pole.models.trunk import Trunk
 from support import diseased, retina
@@ -68,41 +65,16 @@ def test_compiling_changes_no_answer(grader, eager):
 
 
 def test_a_picture_has_the_same_features_alone_and_in_a_crowd(grader):
-    runtime = open_runtime(grader.model.trunk, 448, "cpu")
+    runtime = open_runtime(grader.model.trunk, 448, "cpu", int8=grader.model.int8_trunk)
     with ThreadPoolExecutor(6) as threads:
         crowd = [maps[0] for maps in threads.map(lambda one: runtime([one], throughput=True), PICTURES * 4)]
     torch.testing.assert_close(crowd, list(runtime(PICTURES)) * 4, atol=1e-3, rtol=1e-3)
-
-
-@pytest.mark.slow
-def test_two_processes_may_fill_the_cache_at_once(grader, tmp_path):
-    script = "import posterior_pole as p, skimage.data as d;"
-    script += "print(p.Grader().grade(p.Photograph(d.retina())).referable.mean)"
-    settings = os.environ | {"POSTERIOR_POLE_HOME": str(tmp_path), "CUDA_VISIBLE_DEVICES": ""}
-    with ThreadPoolExecutor(2) as threads:
-        one, other = threads.map(
-            lambda _: subprocess.check_output([sys.executable, "-c", script], env=settings), "ab"
-        )
-    assert one == other
-    (cached,) = (tmp_path / "cache").iterdir()
-    assert zipfile.ZipFile(cached).testzip() is None
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")
 def test_asking_for_cuda_without_one_is_a_clear_error():
     with pytest.raises(PosteriorPoleError, match="no CUDA device"):
         Grader(device="cuda")
-
-
-@pytest.mark.slow
-def test_a_damaged_cache_is_made_again(grader, home):
-    before = features(open_runtime(grader.model.trunk, 448, "cpu"))
-    (cached,) = (home / "cache").iterdir()
-    content = bytearray(cached.read_bytes())
-    content[len(content) // 2 : len(content) // 2 + 4096] = bytes(4096)
-    cached.write_bytes(content)
-    assert torch.equal(features(open_runtime(grader.model.trunk, 448, "cpu")), before)
-    assert cached.read_bytes() != content
 
 
 @pytest.mark.slow
@@ -129,17 +101,33 @@ grader.explain(grader.grade(Photograph(skimage.data.retina())))
     assert not (tmp_path / "intel").exists()
 
 
-def test_openvinos_first_call_runs_alone(monkeypatch):
-    events = []
+@pytest.fixture
+def unusable_gpu(monkeypatch):
+    def ones(*shape, device):
+        raise RuntimeError("CUDA error: no kernel image is available\nCompile with TORCH_USE_CUDA_DSA")
 
-    class Request:
-        def infer(self, picture, share_outputs):
-            events.append("begun")
-            time.sleep(0.05)
-            events.append("ended")
-            return [picture]
+    runtimes._best_device.cache_clear()
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", ones)
+    yield
+    runtimes._best_device.cache_clear()
 
-    monkeypatch.setattr(cpu, "_has_run", threading.Event())
-    with ThreadPoolExecutor(4) as threads:
-        list(threads.map(cpu._feature_map, [Request()] * 4, PICTURES * 2))
-    assert events[:2] == ["begun", "ended"]
+
+def test_a_gpu_that_is_listed_but_unusable_leaves_the_work_to_the_cpu(unusable_gpu, caplog):
+    assert [choose_device("auto").type for _ in range(2)] == ["cpu", "cpu"]
+    assert caplog.messages == [
+        "PyTorch cannot use the GPU (CUDA error: no kernel image is available), so the CPU is used."
+    ]
+
+
+def test_asking_for_an_unusable_gpu_by_name_is_a_clear_error(unusable_gpu):
+    with pytest.raises(PosteriorPoleError, match=r"cannot use the GPU .*no kernel image.*choose the CPU"):
+        Grader(device="cuda")
+
+
+def test_fp32_turns_tf32_off_only_while_the_trunk_runs(grader):
+    runtime, seen = TorchRuntime(grader.model.trunk, torch.device("cpu"), half=False), []
+    runtime._trunk.features = torch.nn.Identity()
+    runtime._trunk.register_forward_hook(lambda *_: seen.append(torch.backends.cudnn.conv.fp32_precision))
+    runtime(PICTURES)
+    assert [*seen, torch.backends.cudnn.conv.fp32_precision] == ["ieee", "tf32"]

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.runtimes.precision import without_tf32
 from posterior_pole.models.trunk import Trunk
 from posterior_pole.models.weights import WeightsFile
 
@@ -23,8 +24,8 @@ class TorchRuntime:
             self._trunk.compile()
         self._device, self._half, self._lock = device, half, threading.Lock()
         self.batch_size = 64
-        precision = "fp16" if half else "fp32"
-        self.description = f"PyTorch, {device.type}, {precision}{', compiled' if compiled else ''}"
+        self.precision = "fp16" if half else "fp32"
+        self.description = f"PyTorch, {device.type}, {self.precision}{', compiled' if compiled else ''}"
 
     def __call__(self, pictures: Sequence[Pixels], throughput: bool = False) -> Sequence[Tensor]:
         maps: list[Tensor] = []
@@ -42,6 +43,7 @@ class TorchRuntime:
 
     def _run(self, batch: Sequence[Pixels]) -> list[Tensor]:
         stacked = torch.from_numpy(np.stack(batch))
-        with self._lock, torch.no_grad(), torch.autocast(self._device.type, torch.float16, self._half):
+        precision = torch.autocast(self._device.type, torch.float16) if self._half else without_tf32()
+        with self._lock, torch.no_grad(), precision:
             maps = self._trunk(stacked.to(self._device)).half().contiguous().cpu()
         return [feature_map.clone() for feature_map in maps]  # A view would keep its whole batch alive.

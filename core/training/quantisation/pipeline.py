@@ -23,7 +23,7 @@ from posterior_pole.training.quantisation.calibration import UNCLIPPED, in_bytes
 from posterior_pole.training.quantisation.distillation import BATCH, Teacher, distilled, varied
 from posterior_pole.training.quantisation.surgery import pruned, with_whole_weights
 
-MOST_FILES = 7000
+FEWEST_PICTURES, MOST_FILES = 500, 7000
 DAMAGE_EVERY = 5
 CALIBRATION_PICTURES = 512
 

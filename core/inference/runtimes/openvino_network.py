@@ -1,0 +1,113 @@
+"""Run a network in OpenVINO, which is about three times faster on a CPU than PyTorch is."""
+
+import contextlib
+import hashlib
+import io
+import os
+import platform
+import tempfile
+import threading
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from posterior_pole.disk import write_atomically
+from posterior_pole.home import home
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.runtimes.threads import cores
+
+# OpenVINO reports to its makers as it is imported, unless this is set first. Import it only from here.
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+
+import openvino
+from openvino import opset13
+
+__all__ = ["OpenVinoNetwork", "is_x86", "openvino", "opset13"]
+
+PARTS = ("network.xml", "network.bin")
+_first_call, _has_run = threading.Lock(), threading.Event()
+
+
+def is_x86() -> bool:
+    """Elsewhere, OpenVINO's lower precisions run in other kernels, whose answers have not been checked."""
+    return platform.machine().lower() in ("x86_64", "amd64")
+
+
+class OpenVinoNetwork:
+    """This maps one picture to one array. Threads may share it. `half` allows bf16, where there is any."""
+
+    def __init__(self, model: openvino.Model, half: bool) -> None:
+        self._core, self._model = openvino.Core(), model
+        has_bf16 = (
+            is_x86() and self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
+        )
+        self.precision = "bf16" if half and has_bf16 else "fp32"
+        self._idle: dict[bool, SimpleQueue[openvino.InferRequest]] = {}
+        self._lock = threading.Lock()
+
+    @classmethod
+    def converted(
+        cls, name: str, key: bytes, build: Callable[[], torch.nn.Module], side: int, half: bool
+    ) -> Self:
+        """Convert a module that takes `(1, side, side, 3)` bytes, which takes seconds, or use the kept copy.
+
+        `key` must change whenever the module's weights or its code do.
+        """
+        checksum = hashlib.sha256(f"{side} {openvino.__version__}".encode() + key).hexdigest()
+        path = Path("cache", f"{name}-{checksum[:16]}.zip")
+        # A zip file checks its own contents, so a damaged copy raises some error, and is never run.
+        with contextlib.suppress(Exception), zipfile.ZipFile(home() / path) as kept:
+            return cls(openvino.Core().read_model(*map(kept.read, PARTS)), half)
+        example = torch.zeros(1, side, side, 3, dtype=torch.uint8)
+        model = openvino.convert_model(torch.export.export(build(), (example,)))
+        model.reshape(list(example.shape))
+        with contextlib.suppress(OSError, RuntimeError):
+            write_atomically(home() / path, _zipped(model))
+        return cls(model, half)
+
+    def __call__(self, picture: Pixels, throughput: bool = False) -> NDArray[np.float32]:
+        """Use all the cores, or one if `throughput` says that other threads call too, for the same answer."""
+        idle = self._requests(throughput)
+        request = idle.get()
+        try:
+            return _output(request, picture)
+        finally:
+            idle.put(request)
+
+    def _requests(self, throughput: bool) -> "SimpleQueue[openvino.InferRequest]":
+        with self._lock:
+            if throughput not in self._idle:
+                streams = cores() if throughput else 1
+                settings = {
+                    "PERFORMANCE_HINT": "THROUGHPUT" if throughput else "LATENCY",
+                    "NUM_STREAMS": streams,
+                    "INFERENCE_PRECISION_HINT": "bf16" if self.precision == "bf16" else "f32",
+                }
+                compiled = self._core.compile_model(self._model, "CPU", settings)
+                self._idle[throughput] = SimpleQueue()
+                for _ in range(streams):
+                    self._idle[throughput].put(compiled.create_infer_request())
+            return self._idle[throughput]
+
+
+def _output(request: openvino.InferRequest, picture: Pixels) -> NDArray[np.float32]:
+    """A process's first call runs alone: OpenVINO sets NumPy up in it, and deadlocks if two threads do."""
+    with contextlib.nullcontext() if _has_run.is_set() else _first_call:
+        found: NDArray[np.float32] = request.infer(np.array(picture[None]))[0][0]
+        _has_run.set()
+    return found
+
+
+def _zipped(model: openvino.Model) -> bytes:
+    content = io.BytesIO()
+    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(content, "w") as archive:
+        openvino.save_model(model, Path(scratch, PARTS[0]), compress_to_fp16=False)
+        for part in PARTS:
+            archive.write(Path(scratch, part), part)
+    return content.getvalue()

@@ -1,0 +1,79 @@
+import platform
+import threading
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+from posterior_pole.inference.runtimes import openvino_network
+from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork, openvino
+from posterior_pole.inference.runtimes.runtime import open_runtime
+
+PICTURE = np.arange(4 * 4 * 3, dtype=np.uint8).reshape(4, 4, 3)
+
+
+class Doubling(torch.nn.Module):
+    def forward(self, pictures):
+        return 2 * pictures.float()
+
+
+def doubling(key=b"", build=Doubling):
+    return OpenVinoNetwork.converted("doubling", key, build, 4, half=False)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTERIOR_POLE_HOME", str(tmp_path))
+    return tmp_path / "cache"
+
+
+@pytest.mark.slow
+def test_a_network_is_converted_once_for_each_key(cache):
+    doubling()
+    assert np.array_equal(doubling(build=pytest.fail)(PICTURE), 2 * PICTURE)
+    doubling(b"other weights")
+    assert len(list(cache.iterdir())) == 2
+
+
+@pytest.mark.slow
+def test_a_damaged_copy_is_made_again(cache):
+    doubling()
+    (kept,) = cache.iterdir()
+    kept.write_bytes(kept.read_bytes().replace(b"Multiply", b"Subtract"))
+    assert np.array_equal(doubling()(PICTURE), 2 * PICTURE)
+    assert zipfile.ZipFile(kept).testzip() is None
+
+
+@pytest.mark.parametrize("machine", ["arm64", "aarch64"])
+def test_arm_runs_in_fp32(grader, monkeypatch, machine):
+    asked = []
+
+    def compile_model(core, model, device, settings):
+        asked.append(settings["INFERENCE_PRECISION_HINT"])
+        raise InterruptedError
+
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    monkeypatch.setattr(openvino.Core, "compile_model", compile_model)
+    runtime = open_runtime(grader.model.trunk, 448, "cpu", int8=grader.model.int8_trunk)
+    with pytest.raises(InterruptedError):
+        runtime([PICTURE])
+    assert (runtime.precision, asked) == ("fp32", ["f32"])
+
+
+def test_openvinos_first_call_runs_alone(monkeypatch):
+    events = []
+
+    class Request:
+        def infer(self, picture):
+            events.append("begun")
+            time.sleep(0.05)
+            events.append("ended")
+            return [picture]
+
+    monkeypatch.setattr(openvino_network, "_has_run", threading.Event())
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(openvino_network._output, [Request()] * 4, [PICTURE] * 4))
+    assert events[:2] == ["begun", "ended"]
