@@ -19,7 +19,7 @@ from sklearn.model_selection import GroupKFold
 from posterior_pole import Decision, Grader, Upload
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
-from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.visits import select_visits
 from posterior_pole.clinic.retraining.datasets import SIGNED
 from posterior_pole.clinic.retraining.runs import Request, start_run
 from posterior_pole.clinic.review.signoff import sign
@@ -34,7 +34,7 @@ from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.tables import read_labels
 from posterior_pole.options import Recipe
 from posterior_pole.progress import untracked
-from posterior_pole.referral.clinician_grade import REFERRALS, ClinicianGrade, usual_outcome
+from posterior_pole.referral.clinician_grade import REFERRALS, EyeGrade, VisitGrade, usual_outcome
 from posterior_pole.training.retrain.pipeline import TrainingData, retrain
 
 SIGNED_CASES, TARGET_SECONDS = 1000, 15
@@ -122,18 +122,16 @@ def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
         receive(store, Upload(f"{number // 2}_{'LR'[number % 2]}.webp", file.read_bytes()), "one")
     grade_waiting(store, grader)
     with store.reading() as database:
-        cases = select_cases(database)
-    for case in cases:
-        row = table.iloc[2 * int(case.patient.identifier) + (case.eye == "right")]
-        grade, cataract = (
-            None if np.isnan(row[name]) else int(row[name]) for name in ("dr_grade", "cataract")
-        )
-        sign(
-            store,
-            case.id,
-            ClinicianGrade(usual_outcome(grade, None, cataract), grade, None, cataract),
-            "Benchmark",
-        )
+        visits = select_visits(database)
+    for visit in visits:
+        eyes = {}
+        for side in visit.sides:
+            row = table.iloc[2 * int(visit.patient.identifier) + (side == "right")]
+            grade, cataract = (
+                None if np.isnan(row[name]) else int(row[name]) for name in ("dr_grade", "cataract")
+            )
+            eyes[side] = EyeGrade(grade, bool(row["dme"] == 1), cataract)
+        sign(store, visit, VisitGrade(usual_outcome(eyes), eyes), "Benchmark")
     start = time.perf_counter()
     run = start_run(store, Request([SIGNED]))
     while run.job.running:
@@ -141,7 +139,7 @@ def timed(table: pd.DataFrame, grader: Grader, home: Path) -> None:
     seconds = time.perf_counter() - start
     heads = len(FeatureGrader(run.output).model.history.curves[grader.method])
     row = {
-        "signed cases": len(cases),
+        "signed cases": sum(len(visit.cases) for visit in visits),
         "heads": heads,
         "seconds": seconds,
         "of target": f"{seconds / TARGET_SECONDS:.0%}",

@@ -37,7 +37,15 @@ class EntryError(PosteriorPoleError):
 
 
 class AlreadySignedError(EntryError):
-    """Somebody has signed the case since it was opened."""
+    """Somebody has signed the visit since it was opened."""
+
+
+class VisitChangedError(EntryError):
+    """A photograph has joined or left the visit, or changed its eye, since the visit was opened."""
+
+
+class NoteNeededError(EntryError):
+    """A sign-off is milder than its findings or than the one that it amends, and has no note."""
 
 
 class TooFewError(PosteriorPoleError):

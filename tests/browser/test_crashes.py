@@ -15,17 +15,17 @@ from http.client import HTTPException
 
 import numpy as np
 from PIL import Image
+from signing import sign_visit
 
-from posterior_pole import Decision, Grader, Upload
+from posterior_pole import Grader, Upload
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.signoffs import histories_of
 from posterior_pole.clinic.retraining.datasets import SIGNED
 from posterior_pole.clinic.retraining.runs import runs
-from posterior_pole.clinic.review.signoff import all_signoffs, sign
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from servers import until
 from steps import give_name
 from support import diseased, encoded, retina
@@ -81,14 +81,15 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
         with store.reading() as database:
             assert database.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
             assert database.execute("PRAGMA foreign_key_check").fetchall() == []
-            cases, signoffs = select_cases(database), all_signoffs(database)
+            cases = select_cases(database)
+            histories = histories_of(database, cases)
         on_disk = {
             case.patient.identifier: hashlib.sha256(store.originals.path(case.file).read_bytes()).hexdigest()
             for case in cases
         }
         assert len(on_disk) == len(cases)
         assert stored.items() <= on_disk.items()
-        assert {case.id for case in cases if case.signed} == signoffs.keys()
+        assert all(case.signed == bool(histories[case.id]) for case in cases)
         assert signed <= {case.patient.identifier for case in cases if case.signed}
         return cases
 
@@ -97,13 +98,7 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
         stored[str(number)] = hashlib.sha256(photograph(number)).hexdigest()
     grade_waiting(store, grader)
     for case in check()[:16]:
-        sick = int(case.patient.identifier) % 2
-        sign(
-            store,
-            case.id,
-            ClinicianGrade(Decision.URGENT, 3) if sick else ClinicianGrade(Decision.ROUTINE, 0),
-            "Tester",
-        )
+        sign_visit(store, case, 3 * (int(case.patient.identifier) % 2))
 
     server, while_retraining = own_server(), 0
     for crash in range(CRASHES):

@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from signing import sign_visit
 
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.retraining.runs import RUNS, runs
-from posterior_pole.clinic.review.signoff import sign
-from posterior_pole.referral.clinician_grade import ClinicianGrade
-from posterior_pole.referral.decision import Decision
 from servers import until
 from steps import button, drop
 from support import diseased, retina
@@ -20,11 +18,10 @@ def signed(page, store):
     """Ten signed patients, of whom the odd ones have severe disease. The runs are deleted afterwards."""
     eyes = [diseased(side=500, seed=number) if number % 2 else retina(500) for number in range(10)]
     drop(page, {f"{n}_L.png": np.asarray(Image.fromarray(eye).rotate(30 * n)) for n, eye in enumerate(eyes)})
-    grades = ClinicianGrade(Decision.ROUTINE, 0), ClinicianGrade(Decision.URGENT, 3)
     with store.reading() as database:
         cases = select_cases(database)
     for case in cases:
-        sign(store, case.id, grades[int(case.name[0]) % 2], "Tester")
+        sign_visit(store, case, 3 * (int(case.name[0]) % 2))
     yield
     shutil.rmtree(store.folder / RUNS, ignore_errors=True)
 

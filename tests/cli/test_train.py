@@ -1,18 +1,17 @@
 import pytest
 import torch
 from safetensors.torch import save_file
+from signing import sign_visit
 
-from posterior_pole import Decision, Grader, Photograph, Upload
+from posterior_pole import Grader, Photograph, Upload
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.imaging import degrade
 from posterior_pole.labels.tables import labelled, read_labels
 from posterior_pole.models.bundle import Model
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.terms import FINDINGS
 from posterior_pole.training.heads import damage_model, optimise
 from posterior_pole.training.retrain.comparison import saved_comparison
@@ -116,8 +115,8 @@ def test_the_dashboards_export_is_a_table_to_train_on(clinic, grader, tmp_path):
         receive(store, Upload(f"{number}_L.png", content), "one")
     receive(store, Upload("unsigned.png", b"never opened"), "one")
     grade_waiting(store, grader)
-    sign(store, 1, ClinicianGrade(Decision.ROUTINE, 0), "Me")
-    sign(store, 2, ClinicianGrade(Decision.REFER, 2), "Me")
+    sign_visit(store, 1)
+    sign_visit(store, 2, 2)
     (tmp_path / "cases.csv").write_bytes(export_csv(store))
     table = labelled(read_labels(tmp_path / "cases.csv")).sort_values("dr_grade")
     assert table["dr_grade"].tolist() == [0, 2]

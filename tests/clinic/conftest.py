@@ -11,6 +11,8 @@ from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.decision import Decision, Verdict
 from support import encoded
 
+USUAL_GRADES = {"routine": 0, "uncertain": 1, "refer": 2, "urgent": 3}
+
 
 @pytest.fixture
 def store(tmp_path):
@@ -28,16 +30,20 @@ def cases(store):
 
 @pytest.fixture
 def add(store, cases):
-    """A case with a given decision, and no picture: for tests of lists and records."""
+    """A case with a given decision, and no picture: for tests of lists and records.
+
+    Its most probable grade is the usual one for the decision, unless `grade` gives another.
+    """
     numbers = itertools.count()
 
-    def add(name, decision=None, batch="one", risk_score=0.0, grade=None, priority=False):
+    def add(name, decision=None, batch="one", risk_score=0.0, grade=None, priority=False, **flags):
         receive(store, Upload(name, b"%d" % next(numbers)), batch)
         case = cases()[-1]
         if decision:
             verdict = Verdict(
-                Decision(decision), ("why",), True, priority or decision == "urgent", risk_score
+                Decision(decision), ("why",), True, priority or decision == "urgent", risk_score, **flags
             )
+            grade = USUAL_GRADES.get(decision) if grade is None else grade
             with store.writing() as database:
                 add_decision(database, case.id, "model", verdict, grade)
         return find_case(store, case.id)

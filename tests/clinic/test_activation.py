@@ -2,6 +2,7 @@ import time
 from dataclasses import replace
 
 import pytest
+from signing import sign_visit
 
 from choices import activate, apply, roll_back
 from posterior_pole import Decision, Grader
@@ -15,10 +16,8 @@ from posterior_pole.clinic.retraining.datasets import SIGNED
 from posterior_pole.clinic.retraining.label_tables import CASES, uploaded_table
 from posterior_pole.clinic.retraining.retrain import training_dataset
 from posterior_pole.clinic.retraining.runs import Request, Run, start_run
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.errors import EntryError, ModelError
 from posterior_pole.jobs import State
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, retina
 
 
@@ -26,7 +25,7 @@ def test_only_open_cases_follow_the_active_model_and_keep_their_answer_meanwhile
     store, graded, cases, grader
 ):
     signed, still_open = graded({"1_L": retina(), "2_L": diseased()})
-    sign(store, signed.id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
+    sign_visit(store, signed)
     activate(store, "cataract-bcnn")
     assert (waiting(store), cases()[1].model_says) == ([still_open.id], still_open.model_says)
     grade_waiting(store, grader, chosen="screening")
@@ -105,7 +104,7 @@ def test_a_damaged_model_cannot_be_activated_but_can_be_left(store, never_urgent
 @pytest.mark.slow
 @pytest.mark.parametrize(("cancel", "words"), [(True, "cancelled"), (False, "too few")])
 def test_a_run_that_is_cancelled_or_fails_says_so_and_changes_nothing(store, graded, cancel, words):
-    sign(store, graded({"1_L": retina()})[0].id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
+    sign_visit(store, graded({"1_L": retina()})[0])
     run = start_run(store, Request([SIGNED]))
     if cancel:
         run.job.cancel()
@@ -117,7 +116,7 @@ def test_a_run_that_is_cancelled_or_fails_says_so_and_changes_nothing(store, gra
 
 def test_a_patient_who_is_signed_and_in_a_table_counts_once(store, graded):
     for case in graded({"1_L": retina(), "2_L": retina()[::-1]}):
-        sign(store, case.id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
+        sign_visit(store, case)
     signed, table = training_dataset(store, [SIGNED]), uploaded_table(store, "0" * 16)
     table.add("labels.csv", b"")
     signed.perceptual_hashes[1] = ~signed.perceptual_hashes[1]

@@ -2,8 +2,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+from signing import sign_visit
 
-from posterior_pole import Decision
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.exports.backup import back_up
@@ -13,10 +13,8 @@ from posterior_pole.clinic.grading.stored_models import store_model
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of
 from posterior_pole.clinic.retraining.label_tables import CASES, FILES, uploaded_table
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import StoreError
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, retina
 
 
@@ -27,7 +25,7 @@ def copy(tmp_path_factory):
 
 def test_the_copy_opens_whole_without_the_original(store, graded, copy, monkeypatch):
     case, _ = graded({"1_L": retina(), "1_R": diseased()})
-    sign(store, case.id, ClinicianGrade(Decision.ROUTINE, 0), "Me", "a note")
+    sign_visit(store, case, note="a note")
     table, labelled = uploaded_table(store, "0" * 16), dataset_of(store, SIGNED)
     table.add("set/eye.png", b"a picture")
     labelled.table["file"] = table.folder / FILES / "set/eye.png"

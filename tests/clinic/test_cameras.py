@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 from scipy.stats import chi2_contingency
+from signing import sign_visit
 
 from choices import activate, apply, roll_back
 from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
@@ -27,12 +28,10 @@ from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.worker import grade_waiting, keep_cameras_current
 from posterior_pole.clinic.review.cleared_by_dust import cleared_by_dust
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import save_settings, settings
 from posterior_pole.errors import EntryError
 from posterior_pole.labels.tables import read_labels
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from released.format_1 import unpack
 
 
@@ -55,7 +54,7 @@ def results(store, cases):
 def test_open_cases_are_graded_again_once_dust_is_known_and_signed_ones_stay(store, graded, cases, grader):
     apply(store, grader, replace(grader.policy, urgent=0.9))
     signed, still_open, *_ = graded(files(eyes(4)))
-    sign(store, signed.id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
+    sign_visit(store, signed)
     (before,) = results(store, cases()[:1])
     assert before.dust is None
 

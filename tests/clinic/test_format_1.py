@@ -26,10 +26,11 @@ from posterior_pole.clinic.grading.threshold_versions import as_applied, version
 from posterior_pole.clinic.intake.upload_log import logged_uploads
 from posterior_pole.clinic.records.amendments import amendments
 from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.signoffs import histories_of
 from posterior_pole.clinic.retraining.datasets import dataset_of
 from posterior_pole.clinic.retraining.label_tables import uploaded_tables
 from posterior_pole.clinic.retraining.runs import runs
-from posterior_pole.clinic.review.signoff import signoffs
+from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import Settings, settings
 from posterior_pole.training.retrain.comparison import saved_comparison
@@ -59,7 +60,7 @@ def assert_keeps(now, then):
 
 def test_every_case_keeps_its_patient_original_and_standing(store, pairs):
     for case, then in pairs:
-        same = ("id", "name", "eye", "taken", "mixed_up", "shown", "model_says", "priority", "recall")
+        same = ("id", "name", "eye", "taken", "mixed_up", "shown", "model_says", "priority")
         assert as_json([getattr(case, name) for name in same]) == [then[name] for name in same]
         assert (case.status, case.risk_score, case.date_known) == (
             then["standing"],
@@ -74,16 +75,35 @@ def test_every_case_keeps_its_patient_original_and_standing(store, pairs):
 
 
 def test_every_sign_off_and_amendment_is_kept(store, pairs):
+    with store.reading() as database:
+        histories = histories_of(database, [case for case, _ in pairs])
     for case, then in pairs:
-        assert as_json([list(asdict(signoff).values()) for signoff in signoffs(store, case.id)]) == [
-            list(signoff.values()) for signoff in then["signoffs"]
-        ]
+        for signoff, was in zip(histories[case.id], then["signoffs"], strict=True):
+            eye = signoff.answer_for(case.id)
+            assessment = {name: getattr(eye, name) for name in ("grade", "maculopathy", "cataract")}
+            renamed = {"case_id": case.id, "blind": signoff.masked, "recall": signoff.action.interval}
+            renamed["assessment"] = assessment | {"outcome": signoff.grade.outcome}
+            assert_keeps(signoff._asdict() | renamed, was)
         for amendment, was in zip(amendments(store, case.id), then["amendments"], strict=True):
             assert_keeps({name: getattr(amendment, name) for name in was}, was)
 
 
+def test_old_sign_offs_become_actions_and_a_half_signed_visit_stays_open(store):
+    visits = {visit.patient.identifier: visit for visit in worklist(store, Filter(ReviewStatus.ALL)).visits}
+    assert {name: str(visit.action) for name, visit in visits.items() if visit.action} == {
+        "QX7001": "Retake by 2025-04-03; refer if that fails",  # Only its right eye was photographed.
+        "QX7002": "Urgent referral: to be seen by 2025-03-24",
+        "QX7006": "Retake by 2025-04-04; refer if that fails",
+        "QX7008": "Refer: to be seen by 2025-08-01",
+        "QX7009": "Refer: to be seen by 2025-09-05",
+    }
+    half = visits["QX7003"]
+    assert (half.open, half.status, list(half.signoff.grade.eyes)) == (True, "refer", ["right"])
+
+
 def test_settings_and_the_upload_log_are_kept(store):
-    assert settings(store) == Settings(SHOWN["settings"]["blind_share"], tuple(SHOWN["settings"]["recall"]))
+    recall = (*SHOWN["settings"]["recall"], "3 months", "1 month", "4 months", "1 month")
+    assert settings(store) == Settings(SHOWN["settings"]["blind_share"], recall)
     for batch, files in SHOWN["uploads"].items():
         assert [list(vars(upload).values())[:2] for upload in logged_uploads(store, batch)] == files
 

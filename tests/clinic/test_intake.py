@@ -9,8 +9,8 @@ from posterior_pole.clinic.intake.receive import announce_batch, receive, refuse
 from posterior_pole.clinic.intake.upload_log import Progress, batches, logged_uploads, progress
 from posterior_pole.clinic.records.amendments import amendments
 from posterior_pole.clinic.records.corrections import amend_case
-from posterior_pole.clinic.records.visits import group_into_visits
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
+from posterior_pole.clinic.review.worklist import worklist
 from posterior_pole.errors import EntryError
 from support import dicom_bytes, diseased, encoded, retina
 
@@ -173,11 +173,11 @@ def test_a_tables_picture_with_too_long_a_name_is_told_so(store):
         ({"PatientID": "REMOVED"}, {"PatientID": "REMOVED"}, 2),
     ],
 )
-def test_two_eyes_make_one_visit_only_if_their_tags_agree(store, cases, batch, first, second, patients):
+def test_two_eyes_make_one_visit_only_if_their_tags_agree(store, batch, first, second, patients):
     for tags, side, sent_in in ((first, "L", "one"), (second, "R", batch)):
         content = dicom_bytes(retina(64), **{"PatientID": "1001", "ImageLaterality": side} | tags)
         receive(store, Upload(f"IM{side}0001", content), sent_in)
-    assert [bool(visit.caveat) for visit in group_into_visits(cases())] == [patients == 2] * patients
+    assert [bool(visit.caveat) for visit in worklist(store).visits] == [patients == 2] * patients
 
 
 @pytest.mark.parametrize("tags", [{"IssuerOfPatientID": "South"}, {"PatientSex": "M"}])

@@ -2,28 +2,34 @@ import ast
 from pathlib import Path
 
 import pytest
+from signing import sign_visit, visit_of
 
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.review.masking import visits_to_show
-from posterior_pole.clinic.review.next_case import next_case
-from posterior_pole.clinic.review.open_case import open_case
-from posterior_pole.clinic.review.signoff import sign
-from posterior_pole.clinic.review.worklist import ROWS_PER_PAGE, worklist_page
+from posterior_pole.clinic.review.masking import signed_visits, visits_to_show, visits_with
+from posterior_pole.clinic.review.next_visit import next_visit
+from posterior_pole.clinic.review.open_visit import open_visit
+from posterior_pole.clinic.review.signoff import confirm_second_look
+from posterior_pole.clinic.review.worklist import worklist_page
 from posterior_pole.clinic.store.settings import Settings, save_settings
-from posterior_pole.referral.clinician_grade import ClinicianGrade, usual_outcome
 
 ROOT = Path(__file__).parents[2]
-UNRECORDED_LOADERS = {"select_cases", "require_case", "find_case", "visits_of", "worklist", "second_looks"}
+UNRECORDED_LOADERS = {
+    "select_cases",
+    "require_case",
+    "find_case",
+    "visits_of",
+    "worklist",
+    "select_visits",
+    "visits_of_cases",
+    "model_answer",
+}
 WAYS_TO_SEE = {
-    "review": lambda store, case: open_case(store, case.id),
+    "review": lambda store, case: open_visit(store, case.id),
     "patient": lambda store, case: visits_to_show(store, case.patient.id),
     "worklist": lambda store, case: worklist_page(store),
+    "upload": lambda store, case: visits_with(store, [case.id]),
     "csv": lambda store, case: export_csv(store),
 }
-
-
-def graded_as(grade):
-    return ClinicianGrade(usual_outcome(grade, False, False), grade, False, False)
 
 
 def mask_everyone(store):
@@ -40,7 +46,7 @@ def test_no_page_or_command_loads_cases_without_recording_it():
         for name in node.names
         if name.name in UNRECORDED_LOADERS
     }
-    assert imported == set(), "Use visits_to_show, open_case or worklist_page."
+    assert imported == set(), "Use visits_to_show, open_visit or worklist_page."
 
 
 @pytest.mark.parametrize("see", WAYS_TO_SEE.values(), ids=WAYS_TO_SEE)
@@ -50,41 +56,72 @@ def test_a_sign_off_is_masked_only_if_the_answer_was_never_shown(store, add, see
     unseen = add("2_L", "urgent")
     mask_everyone(store)
     see(store, unseen)
-    signed = [sign(store, case.id, graded_as(0), "Me") for case in (seen, unseen)]
-    assert [one.masked for one in signed] == [False, True]
-    assert not sign(store, unseen.id, graded_as(4), "Me", amends=signed[1].id).masked
+    assert [sign_visit(store, case).masked for case in (seen, unseen)] == [False, True]
+    assert not sign_visit(store, unseen, 4).masked
 
 
 def test_only_the_worklist_page_on_show_is_recorded(store, add, cases):
-    for patient in range(ROWS_PER_PAGE + 2):
+    for patient in range(5):
         add(f"{patient}_L", "routine")
-    next_case(store)
-    assert len(worklist_page(store, page=2).rows) == 2
-    assert [case.shown for case in cases()] == [False] * ROWS_PER_PAGE + [True] * 2
+    next_visit(store)
+    assert len(worklist_page(store, page=2, rows_per_page=3).rows) == 2
+    assert [case.shown for case in cases()] == [False] * 3 + [True] * 2
 
 
-def test_the_answer_stays_hidden_until_the_whole_visit_is_signed(store, add, cases):
+def test_nothing_of_the_answer_shows_until_the_visit_is_signed(store, add):
     mask_everyone(store)
-    first, second = add("1_L1", "urgent"), add("1_L2", "urgent")
-    sign(store, first.id, graded_as(2), "Me")
-    assert [(case.model_says, case.status) for case in cases()] == [("blind", "refer"), ("blind", "blind")]
-    opened = open_case(store, first.id)
-    assert (opened.visit.status, opened.needs_second_look) == ("refer", False)
-    assert next_case(store, first.id).id == second.id
-    assert sign(store, second.id, graded_as(4), "Me").masked
-    assert next_case(store, second.id, skipped={first.id}).id == first.id
+    first, _, _ = add("1_L1", "ungradable"), add("1_L2", "urgent"), add("1_R", "routine")
+    opened = open_visit(store, first.id)
+    visit = opened.visit
+    assert (opened.answer, visit.ruling, visit.superseded, visit.priority) == (None, None, set(), False)
+    assert visit.best("left").id == first.id
+    sign_visit(store, first, 0)
+    add("1_R2", "routine")
+    opened = open_visit(store, first.id)
+    assert (opened.answer, opened.visit.signoff.disagreements, opened.history[0].disagreements) == (
+        None,
+        (),
+        (),
+    )
 
 
-def test_each_eye_gets_its_second_look_whoever_signed_it_and_however_late(store, add):
+@pytest.mark.parametrize(
+    ("model", "signed", "words"),
+    [
+        ({"decision": "urgent"}, {"left": 2}, "suspects severe"),
+        ({"decision": "urgent"}, {"left": 0, "right": 4}, "suspects severe"),
+        ({"decision": "uncertain", "priority": True}, {"left": 0}, "suspects severe"),
+        ({"decision": "ungradable", "priority": True}, {"left": None}, "suspects severe"),
+        ({"decision": "urgent", "grade": 4}, {"left": 3}, "most probable grade is PDR"),
+        ({"decision": "refer"}, {"left": 1, "right": 2}, "would refer"),
+        ({"decision": "refer"}, {"left": None}, "would refer"),
+        ({"decision": "refer"}, {"left": 2, "outcome": "routine", "note": "Under care."}, "would refer"),
+        ({"decision": "ungradable"}, {"left": 0}, "too poor"),
+        ({"decision": "not_fundus"}, {"left": 0}, "too poor"),
+        ({"decision": "uncertain", "lacks_macula": True}, {"left": 0}, "left macula not in view"),
+        ({"decision": "uncertain"}, {"left": 0}, None),
+        ({"decision": "urgent", "grade": 2}, {"left": 2, "outcome": "urgent"}, None),
+        ({"decision": "routine"}, {"left": 4}, None),
+    ],
+)
+def test_every_disagreement_in_the_dangerous_direction_comes_back(store, add, model, signed, words):
     mask_everyone(store)
-    eyes, agreed = [add("1_L", "urgent"), add("1_R", "refer")], add("2_L", "refer")
-    for case, grade in zip([*eyes, agreed], (2, 0, 4), strict=True):
-        sign(store, case.id, graded_as(grade), "Me")
-    visits_to_show(store, eyes[0].patient.id)
-    assert [(row.visit.patient.id, row.needs_second_look) for row in worklist_page(store).rows] == [
-        (eyes[0].patient.id, True)
-    ]
-    for case in eyes:
-        assert next_case(store).id == case.id
-        assert open_case(store, case.id).needs_second_look
-    assert (next_case(store), worklist_page(store).rows) == (None, [])
+    case, _ = add("1_L", **model), add("1_R", "routine")
+    reasons = sign_visit(store, case, **signed).disagreements
+    assert [words in reason for reason in reasons] == ([True] if words else [])
+    assert [row.reason for row in worklist_page(store).rows] == list(reasons)
+
+
+def test_a_second_look_covers_both_eyes_and_stays_until_somebody_answers_it(store, add):
+    mask_everyone(store)
+    kept, _, amended = add("1_L", "urgent"), add("1_R", "urgent"), add("2_L", "refer")
+    assert len(sign_visit(store, kept, 2).disagreements) == 2
+    assert next_visit(store, kept.id).id == kept.id
+    assert next_visit(store, kept.id, skipped={kept.id}).id == amended.id
+    sign_visit(store, amended, 0)
+    export_csv(store), open_visit(store, kept.id)
+    assert (len(worklist_page(store).rows), signed_visits(store)) == (2, [])
+
+    confirm_second_look(store, visit_of(store, kept), "Me")
+    sign_visit(store, amended, 2)
+    assert (next_visit(store), worklist_page(store).rows, len(signed_visits(store))) == (None, [], 2)

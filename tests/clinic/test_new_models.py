@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from signing import sign_visit
 
 from choices import activate, apply, roll_back
 from posterior_pole import Decision, Failure, Grader, Photograph, UnreadableFileError
@@ -18,12 +19,10 @@ from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.results import load_result, proposal_of
 from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.grading.worker import grade_waiting
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.errors import ModelError
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.models import bundle
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, retina
 
 
@@ -55,7 +54,7 @@ def test_a_clinic_that_changed_nothing_moves_on_and_its_open_cases_are_graded_ag
 ):
     active(store)
     signed, still_open = graded({"1_L": retina(), "2_L": diseased()})
-    sign(store, signed.id, ClinicianGrade(Decision.ROUTINE, 0), "Me")
+    sign_visit(store, signed)
     new = upgrade()
     assert (in_use(store).name, new_model_is_waiting(store)) == (new.name, False)
     assert waiting(store) == [still_open.id]

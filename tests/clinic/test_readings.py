@@ -3,11 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from posterior_pole import Grader, Photograph, Posterior, Upload
-from posterior_pole.clinic.grading.proposal import propose
+from posterior_pole import Grader, Photograph, Upload
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
@@ -15,9 +12,7 @@ from posterior_pole.clinic.review.findings import good_enough, other_findings
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.inference import histogram
 from posterior_pole.inference.posterior import Probability
-from posterior_pole.inference.summaries import deciding_scores, inputs_of_one
 from posterior_pole.models.card import HeadCard
-from posterior_pole.referral.clinician_grade import usual_outcome
 from posterior_pole.terms import FINDINGS
 from support import diseased, encoded, retina
 
@@ -49,24 +44,6 @@ def test_a_case_keeps_its_answer_thresholds_and_maps_when_the_model_is_gone(stor
 def test_a_blind_case_gives_no_reading(store, graded):
     save_settings(store, Settings(masked_share=1))
     assert load_result(store, graded({"1_L.png": retina()})[0]) is None
-
-
-@given(
-    logits=st.lists(st.floats(-8, 8), min_size=5, max_size=5),
-    findings=st.fixed_dictionaries(dict.fromkeys(FINDINGS, st.sampled_from([0.0] * 6 + [0.1, 0.9]))),
-)
-def test_what_a_clinician_can_agree_to_is_a_sound_sign_off_of_that_decision(grader, well, logits, findings):
-    posterior = Posterior(np.exp([logits]) / np.exp(logits).sum())
-    findings = {name: np.array([value]) for name, value in findings.items()}
-    inputs = inputs_of_one(deciding_scores(posterior.draws, findings, 1.0), well.embedding.flaws)
-    result = replace(well, retinopathy=posterior, inputs=inputs, verdict=grader.policy.decide(inputs))
-    proposal = propose(result, grader.policy)
-    assert (proposal is None) == (result.decision == "uncertain")
-    if proposal:
-        proposal.require_consistent()
-        assert proposal.outcome == result.decision
-        usual = usual_outcome(proposal.grade, proposal.maculopathy, proposal.cataract)
-        assert result.decision in (usual, "not_fundus")
 
 
 def test_only_findings_that_the_card_vouches_for_are_prompted(grader, well):

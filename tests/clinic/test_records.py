@@ -1,16 +1,14 @@
 import csv
 import io
 
-import numpy as np
 import pypdfium2
 
-from posterior_pole import Decision, read
+from posterior_pole import Decision
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.pdf import report
 from posterior_pole.clinic.records.corrections import amend_patient
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.settings import Settings, save_settings
-from posterior_pole.labels.tables import labelled, read_labels
 from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, retina
 
@@ -58,22 +56,3 @@ def test_no_export_gives_a_masked_case_away(store, graded):
     (row,) = csv.DictReader(io.StringIO(export_csv(store).decode("utf-8-sig")))
     assert not any(value for name, value in row.items() if name.startswith("model"))
     assert sign(store, case.id, POSITIVE, "Me").masked
-
-
-def test_the_csv_is_a_label_table_of_what_was_signed(store, graded, tmp_path):
-    sick, poor, broken, _ = graded({"7_L": diseased(), "7_R": retina(300), "8_L": b"?", "IMG_1": retina()})
-    sign(store, sick.id, POSITIVE, "@Zoë", '=SUM(1),\n"two"')
-    for case in (poor, broken):
-        sign(store, case.id, ClinicianGrade(Decision.UNGRADABLE, None), "Me")
-    (tmp_path / "elsewhere").mkdir()
-    (tmp_path / "elsewhere" / "cases.csv").write_bytes(export_csv(store))
-
-    table = read_labels(tmp_path / "elsewhere" / "cases.csv")
-    assert len(table) == 4
-    table = labelled(table)
-    labels = table[["dr_grade", "dme", "cataract", "ungradable"]].to_numpy()
-    np.testing.assert_array_equal(labels, [[2, 1, np.nan, 0], [np.nan, np.nan, np.nan, 1]])
-    first = table.iloc[0]
-    np.testing.assert_array_equal(read(first["file"]).pixels, diseased())
-    assert (first["patient"], first["reviewer"], first["note"]) == ("7", "'@Zoë", '\'=SUM(1),\n"two"')
-    assert float(first["model_p_referable"]) > 0.5

@@ -1,16 +1,16 @@
 from dataclasses import replace
 
+import cv2
 import pytest
 import torch
+from signing import sign_visit
 
 from choices import activate
-from posterior_pole import Decision
 from posterior_pole.clinic.grading.active_model import MODELS
 from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of, scored_on
 from posterior_pole.clinic.retraining.label_tables import CASES, FILES, uploaded_table
 from posterior_pole.clinic.retraining.retrain import base_and_old, planned_splits
 from posterior_pole.clinic.retraining.verification import guaranteed_thresholds, verification_bias
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.errors import TooFewError
 from posterior_pole.evaluation.dataset import FeatureDataset
@@ -18,19 +18,17 @@ from posterior_pole.evaluation.screening import Population
 from posterior_pole.models.bundle import pack_heads
 from posterior_pole.models.card import HEADS
 from posterior_pole.models.history import TrainingHistory
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.referral.condition import Condition
 from support import retina, scored_table
 
 TABLE = "0" * 16
-HEALTHY = ClinicianGrade(Decision.ROUTINE, 0)
 
 
 @pytest.fixture
 def signed(store, graded, grader):
     """Sign three patients, of whom the third is in the validation set."""
     for case in graded({"1_L": retina(), "2_L": retina()[::-1], "3_L": retina()[:, ::-1]}):
-        sign(store, case.id, HEALTHY, "Me")
+        sign_visit(store, case)
     return dataset_of(store, SIGNED, grader)
 
 
@@ -77,11 +75,21 @@ def test_a_run_starts_from_the_default_model_that_the_active_one_was_built_on(st
 
 def test_a_signed_eye_stays_out_of_the_data_while_its_visit_is_masked(store, graded, grader):
     save_settings(store, Settings(masked_share=1.0))
-    left, right = graded({"1_L": retina(), "1_R": retina()[:, ::-1]})
-    sign(store, left.id, HEALTHY, "Me")
+    (left,) = graded({"1_L": retina()})
+    sign_visit(store, left)
+    _, right = graded({"1_R": retina()[:, ::-1]})
     assert scored_on(store, SIGNED, grader).rows.empty
-    sign(store, right.id, HEALTHY, "Me")
+    sign_visit(store, right)
     assert len(scored_on(store, SIGNED, grader).rows) == 2
+
+
+def test_an_eyes_grade_is_never_taught_on_a_shot_that_a_retake_superseded(store, graded, grader):
+    blurred, retake, right = graded(
+        {"1_L1": cv2.GaussianBlur(retina(), (0, 0), 12), "1_L2": retina(), "1_R": retina()[:, ::-1]}
+    )
+    sign_visit(store, blurred, left=2)
+    table = dataset_of(store, SIGNED, grader).table
+    assert table[["case", "dr_grade"]].to_numpy().tolist() == [[retake.id, 2], [right.id, 0]]
 
 
 @pytest.mark.parametrize(("masked_share", "counts"), [(0.0, (1, 2)), (1.0, None)])
@@ -90,7 +98,7 @@ def test_the_count_of_unsigned_routine_cases_reveals_no_masked_one(store, add, m
     first = add("1_L", "routine")
     add("2_L", "routine")
     assert verification_bias(store, SIGNED) is None
-    sign(store, first.id, HEALTHY, "Me")
+    sign_visit(store, first)
     bias = verification_bias(store, SIGNED)
     assert (bias and (bias.verified, bias.total)) == counts
 
@@ -98,10 +106,10 @@ def test_the_count_of_unsigned_routine_cases_reveals_no_masked_one(store, add, m
 def test_no_guarantee_is_given_until_nine_in_ten_are_signed(store, graded, grader):
     population = Population(scored_table(100), Condition.RETINOPATHY)
     first, second = graded({"1_L": retina(), "2_L": retina()[::-1]})
-    sign(store, first.id, HEALTHY, "Me")
+    sign_visit(store, first)
     bias = verification_bias(store, SIGNED)
     assert (bias.verified, bias.total) == (1, 2)
     with pytest.raises(TooFewError):
         guaranteed_thresholds(store, SIGNED, population, grader.policy, 0.9)
-    sign(store, second.id, HEALTHY, "Me")
+    sign_visit(store, second)
     assert guaranteed_thresholds(store, SIGNED, population, grader.policy, 0.9).target == 0.9

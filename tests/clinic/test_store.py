@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from signing import sign_visit, visit_of
 
 from posterior_pole import Decision, Upload
 from posterior_pole.clinic.deletion.patient import delete_patient
@@ -21,16 +22,16 @@ from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.records.corrections import amend_case
-from posterior_pole.clinic.review.signoff import all_signoffs, sign
+from posterior_pole.clinic.records.signoffs import histories_of
+from posterior_pole.clinic.records.visits import select_visits
+from posterior_pole.clinic.review.worklist import worklist
 from posterior_pole.clinic.store.connection import connect
 from posterior_pole.clinic.store.database import WRITE_LOCK, Store
 from posterior_pole.disk import write_atomically
 from posterior_pole.errors import EntryError, StoreError
 from posterior_pole.imaging.identity import Eye
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.referral.decision import Verdict
 
-NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
 UNMENTIONED = """SELECT id FROM patients p
     WHERE NOT EXISTS (SELECT 1 FROM amendments WHERE p.id IN (old_patient_id, new_patient_id))"""
 names = st.sampled_from(["1_L.jpg", "1_R.jpg", "a/1_L.jpg", "2_OD.png", "IMG_1.jpg", "../3_left"]) | st.text(
@@ -44,7 +45,7 @@ class Clinic(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.folder = tempfile.mkdtemp()
-        self.store, self.notes = Store(self.folder), {}
+        self.store, self.signoffs = Store(self.folder), {}
 
     def teardown(self):
         shutil.rmtree(self.folder)
@@ -54,7 +55,7 @@ class Clinic(RuleBasedStateMachine):
             return select_cases(database)
 
     def some(self, which):
-        return self.cases()[which % len(self.notes)]
+        return self.cases()[which % len(self.signoffs)]
 
     def content(self, case):
         return self.store.originals.path(case.file).read_bytes()
@@ -62,19 +63,22 @@ class Clinic(RuleBasedStateMachine):
     @rule(name=names, content=st.sampled_from([b"%d" % n for n in range(6)]), batch=st.sampled_from("ab"))
     def upload(self, name, content, batch):
         if receive(self.store, Upload(name, content), batch) != "passed over":
-            self.notes.setdefault(content, [])
+            self.signoffs.setdefault(content, [])
 
-    @precondition(lambda self: self.notes)
+    @precondition(lambda self: self.signoffs)
     @rule(which=st.integers(0, 9), note=st.text(max_size=9).map(str.strip))
     def grade_and_sign(self, which, note):
-        case = self.some(which)
-        if not case.signed:
-            with self.store.writing() as database:
-                add_decision(database, case.id, "model", Verdict(Decision.REFER, ("why",)))
-        sign(self.store, case.id, NEGATIVE, "Me", note, case.signoff_id)
-        self.notes[self.content(case)].append(note)
+        cases = visit_of(self.store, self.some(which)).cases
+        with self.store.writing() as database:
+            for case in cases:
+                if not case.signed:
+                    add_decision(database, case.id, "model", Verdict(Decision.REFER, ("why",)))
+        signoff = sign_visit(self.store, cases[0], 4, note=note)
+        assert visit_of(self.store, cases[0]).signed
+        for case in cases:
+            self.signoffs[self.content(case)].append(signoff.id)
 
-    @precondition(lambda self: self.notes)
+    @precondition(lambda self: self.signoffs)
     @rule(
         which=st.integers(0, 9),
         code=st.sampled_from(["", "1", "2", "1 (2)"]),
@@ -84,7 +88,7 @@ class Clinic(RuleBasedStateMachine):
         with suppress(EntryError):
             amend_case(self.store, self.some(which).id, code, eye, date(2025, 1, 1), "Me")
 
-    @precondition(lambda self: self.notes)
+    @precondition(lambda self: self.signoffs)
     @rule(which=st.integers(0, 9), whole=st.booleans())
     def delete(self, which, whole):
         case = self.some(which)
@@ -93,7 +97,7 @@ class Clinic(RuleBasedStateMachine):
                 delete_case(self.store, case.id, "Me")
             return
         for one in [one for one in self.cases() if one.patient.id == case.patient.id] if whole else [case]:
-            del self.notes[self.content(one)]
+            del self.signoffs[self.content(one)]
         delete_patient(self.store, case.patient.id, "Me") if whole else delete_case(self.store, case.id, "Me")
 
     @rule()
@@ -104,15 +108,15 @@ class Clinic(RuleBasedStateMachine):
     def nothing_is_lost_doubled_or_left_behind(self):
         cases = self.cases()
         with self.store.reading() as database:
-            signed, patients = all_signoffs(database), database.execute(UNMENTIONED).fetchall()
-        assert {
-            self.content(case): [one.note for one in signed.get(case.id, [])] for case in cases
-        } == self.notes
+            signed, patients = histories_of(database, cases), database.execute(UNMENTIONED).fetchall()
+            visits = select_visits(database)
+        assert {self.content(case): [one.id for one in signed[case.id]] for case in cases} == self.signoffs
         assert (
             len(cases)
-            == len(self.notes)
+            == len(self.signoffs)
             == sum(file.is_file() for file in self.store.originals.folder.rglob("*"))
         )
+        assert {one.id for one in worklist(self.store).visits} == {one.id for one in visits if one.open}
         assert {case.patient.id for case in cases} >= {row["id"] for row in patients}
 
 
@@ -196,7 +200,7 @@ def test_a_disk_that_takes_nothing_is_a_clear_error_and_leaves_the_store_sound(s
     attempts = (
         lambda: receive(store, Upload("2_L.jpg", bytes(5000)), "two"),
         lambda: receive(store, Upload("3_L.jpg", b"small"), "two"),
-        lambda: sign(store, case.id, NEGATIVE, "Me"),
+        lambda: sign_visit(store, case),
     )
     with trouble(store.folder):
         for attempt in attempts:

@@ -2,9 +2,9 @@ import csv
 from dataclasses import replace
 
 import pytest
+from signing import sign_visit
 
 from choices import activate, apply
-from posterior_pole import Decision
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.threshold_versions import (
@@ -17,18 +17,14 @@ from posterior_pole.clinic.grading.threshold_versions import (
 from posterior_pole.clinic.retraining.datasets import SIGNED, scored_on
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.clinic.retraining.verification import verification_bias
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.errors import EntryError
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import diseased, encoded, retina
-
-NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
 
 
 def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, graded, cases, grader):
     signed, *_ = graded({"1_L": retina(), "2_L": retina(690), "3_L": diseased(), "4_L": b"?"})
-    sign(store, signed.id, NEGATIVE, "Me")
+    sign_visit(store, signed)
     before, strict = [case.model_says for case in cases()], replace(grader.policy, possible_retinopathy=0.0)
     told = preview_thresholds(store, grader, strict)
     assert (len(told.decisions), told.moves) == (2, {("routine", "uncertain"): 1})
@@ -40,7 +36,7 @@ def test_applying_changes_open_and_new_cases_only_and_can_be_undone(store, grade
     assert [one.policy for one in readings] == [grader.policy, strict, strict]
     assert readings[1].result.model == f"{grader.name}+thresholds-1 (Winter)"
 
-    sign(store, after[1].id, NEGATIVE, "Me")
+    sign_visit(store, after[1])
     apply(store, grader, replace(strict, refer=0.0), "All")
     with pytest.raises(EntryError, match="no longer the one in force"):
         preview_undo(store, grader, 1)
@@ -71,7 +67,7 @@ def test_grade_uses_the_applied_thresholds_and_records_them(
 def test_only_signed_cases_are_scored_and_unsigned_ones_void_the_guarantee(store, graded, grader):
     assert scored_on(store, SIGNED, grader).rows.empty
     sick, well = graded({"1_L": diseased(), "1_R": retina()})
-    sign(store, sick.id, ClinicianGrade(Decision.URGENT, 4), "Me")
+    sign_visit(store, sick, 4)
     (row,) = scored_on(store, SIGNED, grader).tables[grader.method].itertuples()
     assert (row.case, row.dr_grade) == (sick.id, 4)
     assert row.p_referable == pytest.approx(load_result(store, sick).result.referable.mean, abs=1e-5)
@@ -79,7 +75,7 @@ def test_only_signed_cases_are_scored_and_unsigned_ones_void_the_guarantee(store
     assert (bias.verified, bias.total) == (1, 2)
     apply(store, grader, replace(grader.policy, refer=0.0), "Refer all")
     assert verification_bias(store, SIGNED) == bias
-    sign(store, well.id, NEGATIVE, "Me")
+    sign_visit(store, well)
     assert verification_bias(store, SIGNED) is None
 
 

@@ -1,18 +1,16 @@
 import itertools
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
+from signing import sign_visit
 
 from posterior_pole import Decision, Upload
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.corrections import amend_patient
-from posterior_pole.clinic.review.next_case import next_case
-from posterior_pole.clinic.review.signoff import sign
-from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist
+from posterior_pole.clinic.review.next_visit import next_visit, place_of
+from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist, worklist_page
 from posterior_pole.clinic.store.settings import Settings, save_settings
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 
-NEGATIVE = ClinicianGrade(Decision.ROUTINE, 0)
 BY_URGENCY = ["urgent", "refer", "ungradable", "uncertain", "not_fundus", "error", "routine"]
 
 
@@ -37,7 +35,7 @@ def test_the_worse_eye_decides(store, add):
 def test_nobody_is_cleared_on_one_eye(store, add, names):
     for name in names:
         add(name, "routine", grade=0)
-    assert {(visit.label, visit.recall) for visit in worklist(store).visits} == {("Not cleared", None)}
+    assert {(visit.label, visit.action) for visit in worklist(store).visits} == {("Not cleared", None)}
 
 
 def test_nobody_is_cleared_while_an_eye_waits_or_is_mixed_up(store, add):
@@ -62,7 +60,7 @@ def test_urgent_comes_first_then_risk_and_a_patients_visits_stay_together(store,
 def test_filters_keep_whole_visits(store, add):
     add("10_L_2024-05-06", "urgent"), add("10_R_2024-05-06", "routine"), add("IMG_77.jpg", "refer")
     case = add("20_L_2025-01-01", "routine")
-    sign(store, case.id, NEGATIVE, "Me")
+    sign_visit(store, case)
     amend_patient(store, case.patient.id, "20", "Zoë Иванова", "Me")
     assert codes(store) == ["10", ""]
     assert codes(store, review_status=ReviewStatus.SIGNED) == ["20"]
@@ -75,30 +73,34 @@ def test_filters_keep_whole_visits(store, add):
     assert [visit.status for visit in worklist(store, Filter(search="10_R")).visits] == ["urgent"]
 
 
-@pytest.mark.parametrize(
-    ("decision", "grade", "recall"),
-    [
-        ("routine", 1, "6-12 months"),
-        ("refer", 0, "3-6 months"),
-        ("urgent", 2, "under 3 months"),
-        ("urgent", 4, "under 1 month"),
-        ("uncertain", 0, None),
-        ("ungradable", None, None),
-    ],
-)
-def test_recall_never_contradicts_the_decision(store, add, decision, grade, recall):
-    add("1_L", decision, grade=grade), add("1_R", "routine", grade=0)
-    assert worklist(store).visits[0].recall == recall
+def test_a_row_gives_the_grades_the_reason_and_the_wait(store, add):
+    add("1_R", "routine"), add("1_L", "urgent", grade=2), add("2_R", "routine")
+    later = store.now() + timedelta(days=9)
+    store.clock = lambda: later
+    rows = [(row.grades, row.reason, row.waited) for row in worklist_page(store).rows]
+    assert rows == [({"right": 0, "left": 2}, "Left eye: why", 9), ({"right": 0}, "Right eye only", 9)]
+    assert worklist_page(store, page=2, rows_per_page=1).rows[0].visit.patient.identifier == "2"
+    save_settings(store, Settings(masked_share=1))
+    assert [(row.grades, row.reason) for row in worklist_page(store).rows] == [({}, "")] * 2
 
 
-def test_the_fellow_eye_is_next_and_skipped_cases_come_round(store, add):
+def test_a_signed_visit_stays_listed_while_its_patient_may_be_a_duplicate(store, add):
+    first, second = add("a/1_L", "refer"), add("b/1_L", "refer", batch="two")
+    sign_visit(store, first, 2), sign_visit(store, second, 2)
+    (row,) = worklist_page(store).rows
+    assert (row.visit.id, row.reason, next_visit(store)) == (second.id, "Possible duplicate", None)
+
+
+def test_the_worst_visit_is_next_and_skipped_visits_come_round(store, add):
     mild, worst, fellow = add("1_L", "refer"), add("2_L", "urgent"), add("2_R", "routine")
     add("3_L")
-    assert next_case(store).id == worst.id
-    assert next_case(store, worst.id).id == fellow.id
-    assert next_case(store, fellow.id, {worst.id}).id == mild.id
-    assert next_case(store, mild.id, {worst.id, fellow.id}).id == worst.id
-    assert next_case(store, wanted=Filter(search="1_L")).id == mild.id
+    assert next_visit(store).id == worst.id
+    assert [case_id for case_id, _ in next_visit(store).photographs] == [fellow.id, worst.id]
+    assert next_visit(store, fellow.id).id == mild.id
+    assert next_visit(store, mild.id, {worst.id}).id == worst.id
+    assert next_visit(store, wanted=Filter(search="1_L")).id == mild.id
+    position, total, following = place_of(store, mild.id)
+    assert (position, total, following.id) == (2, 3, worst.id)
 
 
 def test_a_masked_list_is_the_same_whatever_the_model_said(store, add):
@@ -107,7 +109,7 @@ def test_a_masked_list_is_the_same_whatever_the_model_said(store, add):
     save_settings(store, Settings(masked_share=1))
     listed = worklist(store)
     assert (codes(store), listed.counts) == (list("0123"), {"blind": 4})
-    assert len({visit.cases[0][-6:] for visit in listed.visits}) == 1
+    assert len({visit.cases[0][-5:] for visit in listed.visits}) == 1
     assert codes(store, statuses=[Decision.URGENT]) == []
 
 

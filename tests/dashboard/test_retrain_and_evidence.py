@@ -3,14 +3,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
+from signing import sign_visit
 
 from choices import activate
-from posterior_pole import Decision
 from posterior_pole.clinic.retraining.runs import runs
-from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.jobs import Job, State
 from posterior_pole.progress import untracked
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.training.retrain.comparison import saved_comparison
 from support import diseased, retina
 
@@ -37,9 +35,8 @@ def sign_patients(store, graded, count):
     """Odd patients have severe disease. Each picture is turned, so that none is a copy of another."""
     eyes = [diseased(side=500, seed=number) if number % 2 else retina(500) for number in range(count)]
     pictures = {f"{n}_L.png": np.asarray(Image.fromarray(eye).rotate(30 * n)) for n, eye in enumerate(eyes)}
-    grades = ClinicianGrade(Decision.ROUTINE, 0), ClinicianGrade(Decision.URGENT, 3)
     for number, case in enumerate(graded(pictures)):
-        sign(store, case.id, grades[number % 2], "Tester")
+        sign_visit(store, case, 3 * (number % 2))
 
 
 @pytest.mark.slow

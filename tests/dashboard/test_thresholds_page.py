@@ -1,14 +1,12 @@
 from dataclasses import replace
 
+from signing import sign_visit
 from streamlit.testing.v1 import AppTest
 
 from choices import activate, apply
-from posterior_pole import Decision
 from posterior_pole.clinic.grading.active_model import activations, active
 from posterior_pole.clinic.grading.threshold_versions import versions
 from posterior_pole.clinic.records.cases import find_case
-from posterior_pole.clinic.review.signoff import sign
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from support import retina
 
 
@@ -84,7 +82,7 @@ def test_undo_warns_of_the_cases_that_it_would_clear(open_page, store, graded, g
 
 def test_too_few_signed_cases_are_said_to_flatter_the_model(open_page, store, graded):
     first, _ = graded({"1_L.png": retina(), "2_L.png": retina(690)})
-    sign(store, first.id, ClinicianGrade(Decision.REFER, 2), "Me")
+    sign_visit(store, first, 2)
     tab = open_page("thresholds")
     named(tab.selectbox, "Cases").set_value("signed").run()
     assert "1 of 2" in shown(tab)

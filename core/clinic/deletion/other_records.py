@@ -44,6 +44,7 @@ def erase_from_other_records(database: Database, patient_id: int) -> Mentions:
     mentions = _mentions(database, records)
     for record in records:
         _erase_file_names(database, record.id, mentions)
+    _erase_shared_notes(database, patient_id, mentions)
     for side in SIDES:
         _erase_values(database, side, records, mentions)
     database.executemany(
@@ -104,6 +105,22 @@ def _erase_file_names(database: Database, patient_id: int, mentions: Mentions) -
             ):
                 query = "UPDATE arrivals SET name = ?, stem = NULL WHERE id = ?"
                 database.execute(query, [ERASED_FILE_NAME, logged["id"]])
+
+
+def _erase_shared_notes(database: Database, patient_id: int, mentions: Mentions) -> None:
+    """Erase the note of a sign-off that outlives the patient, because one of its photographs was moved.
+
+    It is theirs if it names them, or if they hold at least half of its photographs.
+    """
+    shared = database.execute(
+        "SELECT s.id, note, 2 * count(*) >= photographs FROM cases c"
+        " JOIN signed_photographs u ON case_id = c.id JOIN signoffs s ON s.id = u.signoff_id"
+        " WHERE patient_id = ? AND note != '' GROUP BY s.id",
+        [patient_id],
+    ).fetchall()
+    for signoff_id, note, mostly_theirs in shared:
+        if mostly_theirs or mentions.appear_in(note):
+            database.execute("UPDATE signoffs SET note = '' WHERE id = ?", [signoff_id])
 
 
 def _erase_values(database: Database, side: str, records: list[Patient], mentions: Mentions) -> None:

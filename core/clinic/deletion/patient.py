@@ -102,6 +102,7 @@ def _mentioning_cases(database: Database, traces: Traces) -> list[str]:
     distinctive = traces.distinctive
     texts = database.execute(
         "SELECT name, name FROM cases UNION ALL"
-        " SELECT name, note FROM signoffs s JOIN cases c ON c.id = s.case_id WHERE note != ''"
+        " SELECT name, note FROM signoffs s JOIN signed_photographs u ON u.signoff_id = s.id"
+        " JOIN cases c ON c.id = case_id WHERE note != ''"
     )
     return list(dict.fromkeys(name for name, text in texts if distinctive.appear_in(text)))

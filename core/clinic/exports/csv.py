@@ -3,18 +3,26 @@
 import csv
 import io
 import json
+from datetime import date
 
 from posterior_pole.clinic.grading.serialisation import VERDICT_JSON
-from posterior_pole.clinic.records.cases import Case, select_cases
-from posterior_pole.clinic.records.visits import Visit, group_into_visits
+from posterior_pole.clinic.records.cases import Case
+from posterior_pole.clinic.records.signoffs import SignOff, histories_of
+from posterior_pole.clinic.records.visits import STATUSES, Visit, in_period, select_visits
+from posterior_pole.clinic.review.agreement import Comparison, compare
+from posterior_pole.clinic.review.labels import labels_of
 from posterior_pole.clinic.review.masking import record_shown
-from posterior_pole.clinic.review.signoff import SignOff, all_signoffs, labels_of
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.inference import table
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import SCORE, severity_of
 
-MODEL_COLUMNS = tuple(name for name in table.COLUMNS if name not in ("file", "model", "error"))
+# Later columns of `grade` say whose photograph it is, which this table has from the store.
+MODEL_COLUMNS = tuple(
+    name
+    for name in table.COLUMNS[: table.COLUMNS.index("cataract_severity") + 1]
+    if name not in ("file", "model", "error")
+)
 COLUMNS = (
     *("patient", "patient_name", "date", "date_known", "eye", "uploaded_as", "mix_up"),
     *("visit_standing", "status"),
@@ -22,31 +30,44 @@ COLUMNS = (
     *("outcome", "recall", "note", "reviewer", "signed_at", "blind", "corrections"),
     *(f"model_{name}" for name in MODEL_COLUMNS),
     *("model", "thresholds", "file"),
+    *("visit", "use", "eye_signed_as", "centre_involved", "laser_scars", "suspected", "due", "seen"),
+    *("compared_blind", "compared_outcome", "compared_grade", "model_visit_decision", "model_eye_grade"),
 )
 
 Row = dict[str, object]
 
 
-def export_csv(store: Store, signed_only: bool = False) -> bytes:
+def export_csv(
+    store: Store, signed_only: bool = False, since: date | None = None, until: date | None = None
+) -> bytes:
     """Return a row per case. Labels come only from sign-offs, and a masked case has no model columns."""
-    stream = io.StringIO()
+    stream, exported = io.StringIO(), []
     writer = csv.DictWriter(stream, COLUMNS)
     writer.writeheader()
     with store.reading() as database:
-        histories = all_signoffs(database)
-        listed = [
-            (visit, case) for visit in group_into_visits(select_cases(database)) for case in visit.cases
-        ]
-        listed = [(visit, case) for visit, case in listed if case.signed or not signed_only]
-        for visit, case in listed:
-            row = _case_columns(case, visit) | {"file": str(store.originals.path(case.file))}
-            if case.signed:
-                row |= _signoff_columns(case, histories[case.id])
-            if isinstance(case.model_says, Decision):
-                row |= _model_columns(database, case)
-            writer.writerow({name: table.cell(value, "'") for name, value in row.items()})
-    record_shown(store, (case for _, case in listed))
+        visits = select_visits(database, *in_period(since, until))
+        histories = histories_of(database, [case for visit in visits for case in visit.cases if case.signed])
+        for visit in visits:
+            comparison = compare(visit, histories)
+            for case in sorted(visit.cases, key=_worst_first):
+                is_signed = case.signed and (visit.signed or histories[case.id][-1].per_photograph)
+                if signed_only and not is_signed:
+                    continue
+                row = _case_columns(case, visit) | {"file": str(store.originals.path(case.file))}
+                if is_signed:
+                    row |= _signoff_columns(case, visit, histories[case.id])
+                if comparison:
+                    row |= _comparison_columns(case, comparison)
+                if isinstance(case.model_says, Decision):
+                    row |= _model_columns(database, case)
+                writer.writerow({name: table.cell(value, "'") for name, value in row.items()})
+                exported.append(case)
+    record_shown(store, exported)
     return stream.getvalue().encode("utf-8-sig")  # Without the byte-order mark, Excel garbles accents.
+
+
+def _worst_first(case: Case) -> tuple[bool, int, float, int]:
+    return not case.priority, STATUSES.index(case.status), -case.risk_score, case.id
 
 
 def _model_columns(database: Database, case: Case) -> Row:
@@ -82,19 +103,40 @@ def _case_columns(case: Case, visit: Visit) -> Row:
         "uploaded_as": case.name,
         "mix_up": case.mixed_up,
         "visit_standing": visit.status,
-        "status": "signed" if case.signed else "open",
+        "status": "open",
+        "visit": visit.id,
+        "due": visit.action and visit.action.due,
+        "seen": visit.signoff and visit.signoff.seen,
     }
 
 
-def _signoff_columns(case: Case, history: list[SignOff]) -> Row:
+def _signoff_columns(case: Case, visit: Visit, history: list[SignOff]) -> Row:
     current = history[-1]
     row: Row = {
-        "outcome": current.clinician_grade.outcome,
-        "recall": current.recall,
+        "status": "signed",
+        "outcome": case.status,
+        "recall": current.action.interval,
         "note": current.note,
         "reviewer": current.reviewer,
         "signed_at": current.at.isoformat(),
         "blind": current.masked,
         "corrections": len(history) - 1,
+        "use": current.photographs[case.id].use,
     }
-    return row | labels_of(current.clinician_grade) if case.has_picture else row
+    if eye := current.answer_for(case.id):
+        row["eye_signed_as"] = str(eye)
+        if not current.per_photograph:  # The first release did not ask for these.
+            row |= {"centre_involved": eye.centre_involved, "laser_scars": eye.laser_scars}
+            row["suspected"] = " ".join(sorted(eye.other_disease))
+    return row | labels_of(case, visit, current)
+
+
+def _comparison_columns(case: Case, comparison: Comparison) -> Row:
+    model_grade, grade = comparison.grades.get(case.eye, (None, None))
+    return {
+        "compared_blind": comparison.masked,
+        "compared_outcome": comparison.outcome,
+        "compared_grade": grade,
+        "model_visit_decision": comparison.model_decision,
+        "model_eye_grade": model_grade,
+    }

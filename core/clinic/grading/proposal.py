@@ -1,41 +1,48 @@
-"""Put the model's answer in the terms of a sign-off, which a clinician can agree to."""
+"""Put the model's answer for an eye in the terms of a sign-off, which a clinician can agree to."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from posterior_pole.inference.result import Result
-from posterior_pole.inference.uncertainty import Floats
-from posterior_pole.referral.clinician_grade import ClinicianGrade
+from posterior_pole.referral.clinician_grade import REFERRALS, EyeGrade
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.referral.policy import Policy
-from posterior_pole.terms import GRADES, REFERABLE_FROM, SEVERE_FROM
+from posterior_pole.referral.visit_rule import EyeRuling
+from posterior_pole.terms import REFERABLE_FROM
 
 
-def suggested_grade(verdict: Verdict, mean: Floats, inputs: DecisionInputs, policy: Policy) -> int | None:
-    """Return the most probable of the grades that fit the decision."""
-    if not verdict.gradable or verdict.decision is Decision.UNGRADABLE:
+def likeliest_grade(verdict: Verdict, probabilities: Sequence[float]) -> int | None:
+    """Return the most probable grade, whatever the decision, or None if the picture allows none."""
+    return list(probabilities).index(max(probabilities)) if verdict.gradable else None
+
+
+def propose(eye: EyeRuling, fields: Sequence[tuple[Policy, DecisionInputs]]) -> EyeGrade | None:
+    """Return only what the model believes. A doubtful finding is None, and so is an eye that needs grading.
+
+    `fields` holds the thresholds and the numbers of each of the eye's photographs that count.
+    """
+    if eye.decision is Decision.UNGRADABLE and not eye.priority:
+        return EyeGrade(None)
+    if eye.decision not in (Decision.ROUTINE, *REFERRALS) or (
+        eye.priority and eye.decision is not Decision.URGENT
+    ):
         return None
-    if verdict.decision is Decision.UNCERTAIN:
-        fitting = range(len(GRADES))
-    elif verdict.decision is Decision.URGENT:
-        fitting = range(SEVERE_FROM, len(GRADES))
-    elif verdict.decision is Decision.REFER and policy.triggers(inputs).referable:
-        fitting = range(REFERABLE_FROM, SEVERE_FROM)
-    else:
-        fitting = range(REFERABLE_FROM)
-    return fitting[int(np.argmax(mean[list(fitting)]))]
+    triggers = [policy.triggers(inputs) for policy, inputs in fields]
+    answers = [policy.maculopathy(inputs) for policy, inputs in fields]
+    of_macula = [answer for answer, one in zip(answers, triggers, strict=True) if not one.lacks_macula]
+    has_retinopathy = (eye.grade or 0) >= REFERABLE_FROM or any(
+        one.referable or one.severe for one in triggers
+    )
+    return EyeGrade(
+        eye.grade,
+        maculopathy=_believed(
+            present=True in answers, absent=set(of_macula) == {False} and not has_retinopathy
+        ),
+        cataract=_believed(
+            present=any(one.cataract for one in triggers),
+            absent=bool(triggers) and not any(one.possible["cataract"] or one.poor for one in triggers),
+        ),
+    )
 
 
-def propose(result: Result, policy: Policy) -> ClinicianGrade | None:
-    """Return None where the case needs grading by a person. A merely possible finding is left unjudged."""
-    if result.decision is Decision.NOT_FUNDUS:
-        return ClinicianGrade(Decision.NOT_FUNDUS, None)
-    if result.decision is Decision.UNCERTAIN or result.verdict.seen_first:
-        return None
-    if result.decision is Decision.UNGRADABLE:
-        return ClinicianGrade(Decision.UNGRADABLE, None)
-    triggers = policy.triggers(result.inputs)
-    grade = suggested_grade(result.verdict, result.retinopathy.mean, result.inputs, policy)
-    maculopathy = None if grade is None or triggers.possible["dme"] else False
-    cataract = True if triggers.cataract else None if triggers.possible["cataract"] else False
-    return ClinicianGrade(result.decision, grade, maculopathy, cataract)
+def _believed(present: bool, absent: bool) -> bool | None:
+    return True if present else False if absent else None

@@ -18,7 +18,7 @@ from posterior_pole.clinic.grading.features import (
     save_embedding,
 )
 from posterior_pole.clinic.grading.observing import frame_as_graded
-from posterior_pole.clinic.grading.proposal import propose, suggested_grade
+from posterior_pole.clinic.grading.proposal import likeliest_grade
 from posterior_pole.clinic.grading.queue import add_decision, is_waiting
 from posterior_pole.clinic.grading.serialisation import (
     VERDICT_JSON,
@@ -41,7 +41,6 @@ from posterior_pole.models.bundle import Model
 from posterior_pole.models.card import GRADE
 from posterior_pole.models.shipped import shipped_models
 from posterior_pole.options import DEFAULT_MODEL, Method
-from posterior_pole.referral.clinician_grade import ClinicianGrade
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import FINDINGS
@@ -134,7 +133,7 @@ def add_result(
             *dust_columns(result.embedding),
         ],
     )
-    grade = suggested_grade(verdict, mean, result.inputs, policy)
+    grade = likeliest_grade(verdict, mean.tolist())
     add_decision(database, case_id, name, verdict, grade, added.lastrowid, policy)
 
 
@@ -198,8 +197,3 @@ def by_papers(store: Store, case: Case, stored: StoredResult) -> dict[str, tuple
 @cache
 def _comparison_models() -> list[FeatureGrader]:
     return [FeatureGrader(name) for name in shipped_models() if name != DEFAULT_MODEL]
-
-
-def proposal_of(stored: StoredResult | Failure | None) -> ClinicianGrade | None:
-    """Return the grade that Agree would sign. There is none for a photograph that the model never judged."""
-    return propose(stored.result, stored.policy) if isinstance(stored, StoredResult) else None

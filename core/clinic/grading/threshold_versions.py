@@ -9,7 +9,7 @@ import numpy as np
 
 from posterior_pole.clinic.grading.active_model import active_in, follow_release, model_path
 from posterior_pole.clinic.grading.preview import Preview, Snapshot
-from posterior_pole.clinic.grading.proposal import suggested_grade
+from posterior_pole.clinic.grading.proposal import likeliest_grade
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.grading.serialisation import inputs_from_json, policy_from_json, policy_to_json
 from posterior_pole.clinic.grading.stored_models import store_model
@@ -166,5 +166,5 @@ def _decide_again(database: Database, grader: FeatureGrader) -> None:
     for row in database.execute(_OPEN_RESULTS, [grader.key]).fetchall():
         inputs = inputs_from_json(row["evidence"])
         verdict = policy.decide(inputs)
-        grade = suggested_grade(verdict, np.array(json.loads(row["mean"])), inputs, policy)
+        grade = likeliest_grade(verdict, json.loads(row["mean"]))
         add_decision(database, row["id"], name, verdict, grade, row["posterior"], policy)

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from posterior_pole.anatomy.landmarks import SURE_OF_EYE, FieldCentre
 from posterior_pole.clinic.records.patients import PATIENT_COLUMNS, Patient, patient_from_row
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.clinic.store.settings import settings_in
 from posterior_pole.errors import EntryError
 from posterior_pole.imaging.identity import Eye
+from posterior_pole.referral.clinician_grade import eye_label
 from posterior_pole.referral.decision import Decision, Verdict
-from posterior_pole.referral.recall import recall_grade
+from posterior_pole.referral.visit_rule import Shot, is_suspect
 
 
 class Pending(StrEnum):
@@ -54,11 +57,11 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, and frozen datacl
     signoff_id: int | None
     model_says: CaseStatus
     status: CaseStatus
-    """It is the signed outcome, or the model's decision while the case is unsigned."""
+    """It is its visit's signed outcome, or the model's decision while the case is unsigned."""
     priority: bool
     risk_score: float
-    recall_grade: int | None
-    recall: str | None
+    shot: Shot | None
+    """This is the model's answer as the visit rule takes it, or None while the case is masked or waits."""
 
     @property
     def signed(self) -> bool:
@@ -67,10 +70,6 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, and frozen datacl
     @property
     def masked(self) -> bool:
         return self.model_says is Pending.MASKED
-
-    @property
-    def reviewable(self) -> bool:
-        return not self.signed and self.status is not Pending.WAITING
 
     @property
     def has_picture(self) -> bool:
@@ -87,44 +86,55 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, and frozen datacl
 
     @property
     def eye_label(self) -> str:
-        return f"{self.eye.capitalize()} eye" if self.eye else "Eye not known"
+        return eye_label(self.eye)
 
 
 MIXED_UP = "SELECT case_id FROM arrivals WHERE fate = 'mix-up' AND NOT settled"
+SURE_OF_FIELD = 0.8
 # A signed case stays masked until its whole visit is signed, because one eye's answer hints at the other's.
 _MASKED = """p.lot < ? AND EXISTS (SELECT 1 FROM cases o LEFT JOIN readings e ON e.id = o.reading_id
     WHERE o.patient_id = p.id AND o.taken = c.taken AND o.signoff_id IS NULL AND e.decision IS NOT 'error')"""
+_VIEW = f"""json_extract(r.verdict, '$.lacks_macula'), json_extract(r.verdict, '$.lacks_only_macula'),
+    iif(json_extract(c.anatomy, '$.field_confidence') >= {SURE_OF_FIELD},
+        nullif(json_extract(c.anatomy, '$.field'), '{FieldCentre.OTHER}'), NULL),
+    CASE WHEN json_extract(c.anatomy, '$.right_eye') >= {SURE_OF_EYE} THEN 'right'
+         WHEN json_extract(c.anatomy, '$.right_eye') <= 1 - {SURE_OF_EYE} THEN 'left' END"""
 _CASES = f"""
     SELECT c.id, c.name, c.digest, c.file, c.eye, c.taken,
            c.dated, c.id IN ({MIXED_UP}), c.shown, c.signoff_id, iif({_MASKED}, 1, 0),
-           r.decision, r.priority, r.need, r.grade, s.outcome, s.grade, s.recall, {PATIENT_COLUMNS}
+           r.decision, r.priority, r.need, r.grade, iif(u.use = 'not fundus', 'not_fundus', s.outcome),
+           {_VIEW}, {PATIENT_COLUMNS}
     FROM cases c JOIN patients p ON p.id = c.patient_id
     LEFT JOIN readings r ON r.id = c.reading_id LEFT JOIN signoffs s ON s.id = c.signoff_id
+    LEFT JOIN signed_photographs u ON u.signoff_id = c.signoff_id AND u.case_id = c.id
 """
-_DECISIONS = {decision.value: decision for decision in Decision}
-_EYES = {eye.value: eye for eye in Eye}
+DECISIONS = {decision.value: decision for decision in Decision}
+EYES = {eye.value: eye for eye in Eye}
+"""Looking a member up in these two is several times quicker than calling its enumeration."""
 
 
-def select_cases(database: Database, condition: str = "1", values: Sequence[object] = ()) -> list[Case]:
-    """Return cases in order of arrival. The SQL condition may refer to the case `c` and the patient `p`."""
-    settings, cases = settings_in(database), []
+def select_cases(
+    database: Database, condition: str = "1", values: Sequence[object] = (), *, unmasked: bool = False
+) -> list[Case]:
+    """Return cases in order of arrival. The SQL condition may refer to the case `c` and the patient `p`.
+
+    Only signing asks for them `unmasked`, to compare an entry with the model's answer.
+    """
+    masked_share, cases = 0 if unmasked else settings_in(database).masked_share, []
     patients: dict[int, Patient] = {}
     query = f"{_CASES} WHERE {condition} ORDER BY c.id"
-    for row in database.execute(query, [settings.masked_share, *values]):
+    for row in database.execute(query, [masked_share, *values]):
         id, name, digest, file, eye, taken, date_known, mixed_up, shown, signoff_id, masked = row[:11]
-        decision, priority, risk_score, grade, outcome, signed_grade, recall, patient_id = row[11:19]
+        decision, priority, risk_score, grade, outcome, *view, patient_id = row[11:21]
         if patient_id not in patients:
-            patients[patient_id] = patient_from_row(row[18:])
-        model_says: CaseStatus = _DECISIONS.get(decision, Pending.WAITING)
-        if masked and model_says not in (Pending.WAITING, Decision.ERROR):
+            patients[patient_id] = patient_from_row(row[20:])
+        model_says: CaseStatus = DECISIONS.get(decision, Pending.WAITING)
+        shot = None
+        if masked and decision and model_says is not Decision.ERROR:
             model_says, priority, risk_score = Pending.MASKED, 0, 0
-        status, grade_for_recall = model_says, None
-        if outcome:
-            status = _DECISIONS[outcome]
-            priority, grade_for_recall = status is Decision.URGENT, recall_grade(status, signed_grade)
-        elif isinstance(model_says, Decision):
-            grade_for_recall = recall_grade(model_says, grade)
-            recall = None if grade_for_recall is None else settings.recall[grade_for_recall]
+        elif decision:
+            shot = _shot(eye, decision, grade, priority, is_suspect(risk_score), *view)
+        status = DECISIONS[outcome] if outcome else model_says
         cases.append(
             Case(
                 id,
@@ -132,7 +142,7 @@ def select_cases(database: Database, condition: str = "1", values: Sequence[obje
                 name,
                 digest,
                 file,
-                _EYES.get(eye),
+                EYES.get(eye),
                 date.fromisoformat(taken),
                 bool(date_known),
                 bool(mixed_up),
@@ -140,13 +150,21 @@ def select_cases(database: Database, condition: str = "1", values: Sequence[obje
                 signoff_id,
                 model_says,
                 status,
-                bool(priority),
+                status is Decision.URGENT if outcome else bool(priority),
                 risk_score or 0.0,
-                grade_for_recall,
-                recall,
+                shot,
             )
         )
     return cases
+
+
+@cache
+def _shot(eye: str, decision: str, grade: int | None, priority: int, suspect: bool, *view: Any) -> Shot:
+    lacks_macula, lacks_only_macula, field, looks_like = view
+    if decision == Decision.NOT_FUNDUS:  # Its anatomy means nothing.
+        return Shot(EYES.get(eye), Decision.NOT_FUNDUS, None)
+    flags = bool(priority), suspect, bool(lacks_macula), bool(lacks_only_macula)
+    return Shot(EYES.get(eye), DECISIONS[decision], grade, *flags, field, EYES.get(looks_like))
 
 
 def require_case(database: Database, case_id: int) -> Case:

@@ -8,14 +8,15 @@ import pandas as pd
 import torch
 
 from posterior_pole.clinic.grading.features import refresh_features
-from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.signoffs import load_signoffs
+from posterior_pole.clinic.records.visits import select_visits
 from posterior_pole.clinic.retraining.label_tables import (
     CASES,
     UploadedTable,
     uploaded_table,
     uploaded_tables,
 )
-from posterior_pole.clinic.review.signoff import all_signoffs, labels_of
+from posterior_pole.clinic.review.labels import labels_of
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.evaluation.predictions import PREDICTIONS, Predictions, score_unseen, stored_predictions
@@ -53,8 +54,8 @@ def own_sources(store: Store) -> list[Source]:
         revision = tuple(
             database.execute(
                 "SELECT count(*), max(signoff_id), (SELECT max(id) FROM amendments), (SELECT max(id) FROM "
-                "arrivals WHERE fate = 'mix-up'), (SELECT group_concat(profile) FROM picture_formats) "
-                "FROM cases WHERE signoff_id IS NOT NULL"
+                "arrivals WHERE fate = 'mix-up'), (SELECT group_concat(profile) FROM picture_formats) FROM "
+                "cases WHERE (patient_id, taken) IN (SELECT patient_id, taken FROM cases WHERE signoff_id)"
             ).fetchone()
         )
     tables = [
@@ -90,26 +91,35 @@ def _table_cases(uploaded: UploadedTable, grader: FeatureGrader) -> FeatureDatas
 def _signed_cases(store: Store, grader: FeatureGrader) -> FeatureDataset:
     """Leave out mix-ups, whose patient is in doubt, and masked cases, whose decision must stay hidden."""
     with store.reading() as database:
-        signoffs = all_signoffs(database)
-        cases = select_cases(database, "c.signoff_id IS NOT NULL AND c.id IN (SELECT case_id FROM features)")
-    cases = [case for case in cases if not case.mixed_up and not case.masked]
+        visits = select_visits(
+            database, "p.id IN (SELECT patient_id FROM cases WHERE signoff_id IS NOT NULL)"
+        )
+        days = {case.signoff_id: case.taken for visit in visits for case in visit.cases if case.signoff_id}
+        signoffs = load_signoffs(database, days)
+        embedded = {case_id for (case_id,) in database.execute("SELECT case_id FROM features")}
+    labels = {
+        case.id: labels_of(case, visit, signoffs[case.signoff_id])
+        for visit in visits
+        for case in visit.cases
+        if case.signoff_id and case.id in embedded and not (case.mixed_up or case.masked)
+    }
+    cases = sorted(case for visit in visits for case in visit.cases if labels.get(case.id))
     errors = refresh_features(store, grader, [case.id for case in cases])
     rows, features, flaws, hashes = [], [], [], []
     with store.reading() as database:
         for case in cases:
             stored = database.execute(_FEATURES, [case.id, grader.model.extractor]).fetchone()
             if stored:
-                labels = labels_of(signoffs[case.id][-1].clinician_grade)
                 file = store.originals.path(case.file)
                 rows.append(
                     {"patient": case.patient.id, "date": case.taken, "case": case.id, "file": file}
-                    | {CAMERA: stored["signature"]}
-                    | labels
+                    | {"eye": case.eye or "", CAMERA: stored["signature"]}
+                    | labels[case.id]
                 )
                 features.append(np.frombuffer(stored["pooled"], "<f4"))
                 flaws.append(Flaws(**json.loads(stored["flaws"])))
                 hashes.append(stored["likeness"])
-    table = pd.DataFrame(rows, columns=["patient", "date", "case", "file", CAMERA, *LABELS]).assign(
+    table = pd.DataFrame(rows, columns=["patient", "date", "eye", "case", "file", CAMERA, *LABELS]).assign(
         split="", source=""
     )
     return FeatureDataset(

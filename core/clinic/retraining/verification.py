@@ -24,9 +24,8 @@ _CHECKS = {
     ),
 }
 _CATARACT_CHECK = {
-    "sign-offs say whether there is cataract": (
-        "SELECT count(cataract), count(*) FROM cases JOIN signoffs s ON s.id = signoff_id "
-        "WHERE outcome != 'not_fundus'"
+    "signed eyes say whether there is cataract": (
+        "SELECT count(cataract), count(*) FROM signed_eyes WHERE signoff_id IN (SELECT signoff_id FROM cases)"
     )
 }
 

@@ -1,1 +1,1 @@
-"""List cases for a clinician, and record their sign-offs."""
+"""List visits for a clinician, record their sign-offs, and follow them up."""

@@ -1,17 +1,21 @@
 """Measure how often clinicians and the model agree, for masked and unmasked sign-offs separately."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import date
+from typing import NamedTuple, Self
 
-from posterior_pole.clinic.records.cases import CaseStatus, select_cases
-from posterior_pole.clinic.records.visits import STATUSES
-from posterior_pole.clinic.review.signoff import all_signoffs
+from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA
+from posterior_pole.clinic.records.cases import CaseStatus, Pending
+from posterior_pole.clinic.records.signoffs import SignOff, combined, histories_of
+from posterior_pole.clinic.records.visits import STATUSES, Visit, in_period, select_visits
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.evaluation.metrics import quadratic_kappa
-from posterior_pole.referral.clinician_grade import OUTCOMES, REFERRALS, ClinicianGrade
+from posterior_pole.imaging.identity import Eye
+from posterior_pole.referral.clinician_grade import OUTCOMES, REFERRALS, most_pressing
 from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.visit_rule import missing_eye
 
 
 @dataclass(frozen=True)
@@ -19,22 +23,26 @@ class Share:
     count: int
     of: int
 
+    @classmethod
+    def true_of(cls, flags: Sequence[bool]) -> Self:
+        return cls(sum(flags), len(flags))
+
     def __str__(self) -> str:
         return f"{self.count:,} of {self.of:,} ({self.count / self.of:.0%})" if self.of else "none yet"
 
 
 @dataclass(frozen=True)
 class Agreement:
-    cases: int
+    visits: int
     same_outcome: Share
-    """The denominator leaves out the cases that the model left to a clinician."""
+    """The denominator leaves out the visits that the model left to a clinician."""
     same_grade: Share
-    """The denominator is the cases that both graded."""
+    """The denominator is the eyes that both graded."""
     kappa: float | None
     missed: Share
-    """The share of the clinicians' referrals that the model called routine."""
+    """The share of the visits that clinicians referred in which the model called every eye routine."""
     confusion: Counter[tuple[Decision, Decision]]
-    """The number of cases for each pair of the model's decision and the clinician's outcome."""
+    """The number of visits for each pair of the model's decision and the clinician's outcome."""
 
 
 @dataclass(frozen=True)
@@ -42,54 +50,78 @@ class Summary:
     masked: Agreement
     unmasked: Agreement
     signed: dict[CaseStatus, Share]
-    """The share signed for each of the model's decisions. Cases that are still masked form one group."""
+    """The share of visits signed for each of the model's decisions. Masked visits form one group."""
 
 
-class _Comparison(NamedTuple):
+class Comparison(NamedTuple):
+    """This sets the model's answer for one visit beside the sign-off by which it is judged."""
+
+    masked: bool
     model_decision: Decision
-    model_grade: int | None
-    clinician: ClinicianGrade
+    outcome: Decision
+    grades: Mapping[Eye | None, tuple[int | None, int | None]]
+    """Each eye has the model's grade and the clinician's."""
 
 
-def summarise(store: Store, condition: str = "1", values: Sequence[object] = ()) -> Summary:
-    """Count each photograph once: by its first sign-off if that was masked, and otherwise by its latest.
+def compare(visit: Visit, histories: Mapping[int, list[SignOff]]) -> Comparison | None:
+    """Judge a signed visit by its latest masked sign-off if it has one, and otherwise by its latest."""
+    ruling = visit.ruling
+    if not visit.signed or ruling is None or ruling.decision is Decision.ERROR:
+        return None
+    signoff = combined(
+        [(case, max(histories[case.id], key=lambda one: (one.masked, one.id))) for case in visit.cases]
+    )
+    outcome, eyes = signoff.grade.outcome, signoff.grade.eyes
+    if outcome is Decision.UNGRADABLE and missing_eye(list(eyes)) and eyes:
+        # A retake of an eye that was never photographed is no disagreement about the one that was.
+        outcome = most_pressing(eye.calls_for for eye in eyes.values())
+    grades = {side: (ruling.eyes[side].grade, eye.grade) for side, eye in eyes.items()}
+    return Comparison(signoff.masked, ruling.decision, outcome, grades)
 
-    The condition and its values choose the cases, as for `select_cases`.
-    """
+
+def summarise(
+    store: Store, since: date | None = None, until: date | None = None, camera_id: int | None = None
+) -> Summary:
+    """Compare the visits of a period, or those of them with a photograph from one camera."""
+    condition, values = in_period(since, until)
+    if camera_id is not None:
+        condition += (
+            f" AND (p.id, c.taken) IN (SELECT patient_id, taken FROM cases WHERE id IN ({CASES_OF_CAMERA}))"
+        )
+        values.append(camera_id)
     with store.reading() as database:
-        cases, histories = select_cases(database, condition, values), all_signoffs(database)
-        query = "SELECT c.id, r.grade FROM cases c JOIN readings r ON r.id = c.reading_id"
-        model_grades = {row["id"]: row["grade"] for row in database.execute(query)}
-    masked, unmasked = [], []
-    for case in cases:
-        if case.signed and isinstance(case.model_says, Decision) and case.model_says is not Decision.ERROR:
-            first, latest = histories[case.id][0], histories[case.id][-1]
-            if first.masked:
-                masked.append(_Comparison(case.model_says, model_grades[case.id], first.clinician_grade))
-            else:
-                unmasked.append(_Comparison(case.model_says, model_grades[case.id], latest.clinician_grade))
-    total = Counter(case.model_says for case in cases)
-    signed = Counter(case.model_says for case in cases if case.signed)
-    shares = {status: Share(signed[status], total[status]) for status in STATUSES if total[status]}
-    return Summary(_agreement(masked), _agreement(unmasked), shares)
-
-
-def _agreement(comparisons: list[_Comparison]) -> Agreement:
-    outcomes = [(pair.model_decision, pair.clinician.outcome) for pair in comparisons]
-    grades = [
-        (pair.model_grade, pair.clinician.grade)
-        for pair in comparisons
-        if pair.model_grade is not None and pair.clinician.grade is not None
-    ]
-    return Agreement(
-        cases=len(comparisons),
-        same_outcome=_share([model is clinician for model, clinician in outcomes if model in OUTCOMES]),
-        same_grade=_share([model == clinician for model, clinician in grades]),
-        kappa=quadratic_kappa([clinician for _, clinician in grades], [model for model, _ in grades]),
-        missed=_share([model is Decision.ROUTINE for model, clinician in outcomes if clinician in REFERRALS]),
-        confusion=Counter(outcomes),
+        visits = select_visits(database, condition, values)
+        histories = histories_of(database, [case for visit in visits if visit.signed for case in visit.cases])
+    comparisons = [comparison for visit in visits if (comparison := compare(visit, histories))]
+    total, signed = Counter(map(_model_says, visits)), Counter(_model_says(v) for v in visits if v.signed)
+    return Summary(
+        _agreement([one for one in comparisons if one.masked]),
+        _agreement([one for one in comparisons if not one.masked]),
+        {status: Share(signed[status], total[status]) for status in STATUSES if total[status]},
     )
 
 
-def _share(flags: list[bool]) -> Share:
-    return Share(sum(flags), len(flags))
+def _model_says(visit: Visit) -> CaseStatus:
+    if visit.ruling and not (visit.masked or visit.being_graded):
+        return visit.ruling.decision
+    return Pending.MASKED if visit.masked else Pending.WAITING
+
+
+def _agreement(comparisons: list[Comparison]) -> Agreement:
+    outcomes = [(one.model_decision, one.outcome) for one in comparisons]
+    grades = [
+        (model, clinician)
+        for one in comparisons
+        for model, clinician in one.grades.values()
+        if model is not None and clinician is not None
+    ]
+    return Agreement(
+        visits=len(comparisons),
+        same_outcome=Share.true_of([model is signed for model, signed in outcomes if model in OUTCOMES]),
+        same_grade=Share.true_of([model == clinician for model, clinician in grades]),
+        kappa=quadratic_kappa([clinician for _, clinician in grades], [model for model, _ in grades]),
+        missed=Share.true_of(
+            [model is Decision.ROUTINE for model, signed in outcomes if signed in REFERRALS]
+        ),
+        confusion=Counter(outcomes),
+    )

@@ -1,27 +1,27 @@
-"""Keep masked review honest: record which answers were shown, and ask for second looks.
+"""Keep masked review honest, by recording which of the model's answers have been shown.
 
-Pages and commands get their cases from `visits_to_show`, `open_case` and `worklist_page`, which record
-as they return. A test refuses any import that would get round them.
+Pages and commands get their visits from this module, `open_visit` and `worklist_page`, which record as
+they return. A test refuses any import that would get round them.
 """
 
 import json
 from collections.abc import Iterable
+from datetime import date
 
-from posterior_pole.clinic.records.cases import Case, select_cases
-from posterior_pole.clinic.records.visits import Visit, visits_of
-from posterior_pole.clinic.store.database import Database, Store
-from posterior_pole.referral.clinician_grade import is_under_referral
+from posterior_pole.clinic.records.cases import Case
+from posterior_pole.clinic.records.visits import Visit, in_period, select_visits, visits_of, visits_of_cases
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.decision import Decision
 
-# This only narrows the search; `is_under_referral` decides.
-_MAY_NEED_SECOND_LOOK = """c.id IN (SELECT k.id FROM cases k
-    JOIN signoffs n ON n.id = k.signoff_id JOIN readings m ON m.id = k.reading_id
-    WHERE n.blind AND NOT k.shown AND m.decision != n.outcome)"""
+_CHANGED_IN_PERIOD = """(p.id, c.taken) IN (SELECT patient_id, taken FROM cases k
+    JOIN signoffs n ON n.id = k.signoff_id WHERE substr(max(n.at,
+        coalesce((SELECT max(at) FROM amendments WHERE case_id = k.id), ''),
+        coalesce((SELECT at FROM second_looks WHERE signoff_id = n.id), '')), 1, 10) BETWEEN ? AND ?)"""
 
 
-def counts_as_masked(case: Case) -> bool:
+def counts_as_masked(visit: Visit) -> bool:
     """Return whether a sign-off now would be masked: the answer is hidden, and has never been shown."""
-    return case.masked and not case.shown
+    return visit.masked and not any(case.shown for case in visit.cases if case.masked)
 
 
 def record_shown(store: Store, cases: Iterable[Case]) -> None:
@@ -34,8 +34,9 @@ def record_shown(store: Store, cases: Iterable[Case]) -> None:
 
 
 def record_listed(store: Store, visits: Iterable[Visit]) -> None:
-    """Record what a list of visits shows. A signed case is listed by its outcome, and not by the model's."""
-    record_shown(store, (case for visit in visits for case in visit.cases if not case.signed))
+    """Record what a list of visits shows. A signed one is listed by its outcome, and not by the model's."""
+    listed = (visit for visit in visits if not visit.signed or visit.needs_second_look)
+    record_shown(store, (case for visit in listed for case in visit.cases))
 
 
 def visits_to_show(store: Store, patient_id: int) -> list[Visit]:
@@ -45,10 +46,22 @@ def visits_to_show(store: Store, patient_id: int) -> list[Visit]:
     return visits
 
 
-def second_looks(database: Database) -> list[Case]:
-    """Return the cases signed masked that the model would refer more urgently, until that has been seen.
+def visits_with(store: Store, case_ids: Iterable[int]) -> list[Visit]:
+    """Return the whole visits of these cases in order of arrival, and record that they were listed."""
+    with store.reading() as database:
+        visits = visits_of_cases(database, case_ids)
+    record_listed(store, visits)
+    return visits
 
-    A case appears only once its whole visit is signed, because the answer is hidden until then.
+
+def signed_visits(
+    store: Store, since: date | None = None, until: date | None = None, by_signing: bool = False
+) -> list[Visit]:
+    """Return the visits of a period that are fully signed and await no second look.
+
+    With `by_signing`, a visit's day is that of its latest sign-off, second look or corrected detail.
     """
-    candidates = select_cases(database, _MAY_NEED_SECOND_LOOK)
-    return [case for case in candidates if is_under_referral(case.status, case.model_says)]
+    condition, days = in_period(since, until)
+    with store.reading() as database:
+        visits = select_visits(database, _CHANGED_IN_PERIOD if by_signing else condition, days)
+    return [visit for visit in visits if visit.signed and not visit.needs_second_look]

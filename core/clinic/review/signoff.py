@@ -1,113 +1,107 @@
-"""Sign a case. An amendment adds a record, and no sign-off is ever changed."""
+"""Sign a visit. An amendment adds a record, and no sign-off is ever changed."""
 
-import sqlite3
-from dataclasses import asdict, dataclass
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import date
 
-from posterior_pole.clinic.records.cases import Pending, require_case
+from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.records.reviewers import require_reviewer
+from posterior_pole.clinic.records.signoffs import SignOff, Use, load_signoffs
+from posterior_pole.clinic.records.visits import Visit, visits_of_cases
 from posterior_pole.clinic.review.masking import counts_as_masked
-from posterior_pole.clinic.store.database import Database, Store, now
+from posterior_pole.clinic.review.model_answer import model_answer
+from posterior_pole.clinic.review.second_look import disagreements
+from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.clinic.store.settings import settings_in
-from posterior_pole.errors import AlreadySignedError, EntryError
-from posterior_pole.referral.clinician_grade import ClinicianGrade
+from posterior_pole.errors import AlreadySignedError, EntryError, NoteNeededError, VisitChangedError
+from posterior_pole.referral.clinician_grade import VisitGrade, eye_label
 from posterior_pole.referral.decision import Decision
-from posterior_pole.referral.recall import recall_grade
+from posterior_pole.referral.recall import Action, action_for
 
 LONGEST_NOTE = 1000
-_INSERT = """
-    INSERT INTO signoffs
-        (case_id, reading_id, at, reviewer, blind, outcome, grade, maculopathy, cataract, recall, note)
-    SELECT id, reading_id, :at, :reviewer, :masked, :outcome, :grade, :maculopathy, :cataract, :recall, :note
-    FROM cases WHERE id = :case_id RETURNING *
-"""
-
-
-@dataclass(frozen=True)
-class SignOff:
-    id: int
-    case_id: int
-    at: datetime
-    reviewer: str
-    masked: bool
-    """The model's answer was hidden, and had never been shown."""
-    clinician_grade: ClinicianGrade
-    recall: str | None
-    note: str
-
-    @property
-    def signature(self) -> str:
-        signature = f"{self.reviewer} on {self.at:%Y-%m-%d at %H:%M}"
-        return f"{signature}, masked to the model's answer" if self.masked else signature
+LONGEST_WAIT_DAYS = 5 * 366
 
 
 def sign(
-    store: Store,
-    case_id: int,
-    clinician_grade: ClinicianGrade,
-    reviewer: str,
-    note: str = "",
-    amends: int | None = None,
+    store: Store, visit: Visit, grade: VisitGrade, reviewer: str, note: str = "", due: date | None = None
 ) -> SignOff:
-    """Record a sign-off. To amend a signed case, pass the id of its current sign-off as `amends`."""
+    """Record a sign-off of the visit as the reviewer saw it. Signing a signed visit amends it.
+
+    `due` takes the place of the date that the clinic's intervals give.
+    """
     reviewer, note = require_reviewer(reviewer), note.strip()
-    clinician_grade.require_consistent()
+    grade.require_complete()
     if len(note) > LONGEST_NOTE:
         raise EntryError(f"The note has {len(note)} characters; keep it to {LONGEST_NOTE}.")
-    if clinician_grade.under_refers and not note:
-        raise EntryError("This outcome is milder than the findings call for. Say why in the note.")
+    if due and not 0 <= (due - visit.taken).days <= LONGEST_WAIT_DAYS:
+        raise EntryError(f"The date is {due}. Give one within five years after the visit on {visit.taken}.")
     with store.writing() as database:
-        case = require_case(database, case_id)
-        if case.status is Pending.WAITING:
-            raise EntryError("This photograph is still being graded. Sign it in a moment.")
-        if case.signoff_id != amends:
-            raise AlreadySignedError("This case was signed elsewhere meanwhile, so your entry was not saved.")
-        if not case.has_picture and clinician_grade.grade is not None:
-            raise EntryError("There is no photograph to grade. Sign it as ungradable, or upload it again.")
-        grade = recall_grade(clinician_grade.outcome, clinician_grade.grade)
-        values = asdict(clinician_grade) | {
-            "case_id": case_id,
-            "at": now(),
+        visit = require_unchanged(database, visit)
+        _require_answer_for_each_eye(visit, grade)
+        usual = action_for(grade, visit.taken, settings_in(database).recall)
+        if not note and (why := why_note_is_needed(visit, grade, usual, due)):
+            raise NoteNeededError(f"{why} Say why in the note.")
+        action = usual if due in (None, usual.due) else Action(usual.outcome, due or usual.due, "")
+        masked = counts_as_masked(visit)
+        (unmasked,) = visits_of_cases(database, [visit.id], unmasked=True)
+        answer = model_answer(database, unmasked) if masked else None
+        values = {
+            "at": store.now().isoformat(),
             "reviewer": reviewer,
-            "masked": counts_as_masked(case),
-            "recall": None if grade is None else settings_in(database).recall[grade],
+            "masked": masked,
+            "amended": visit.signoff is not None,
+            "per_photograph": False,
+            "photographs": len(visit.cases),
+            "outcome": action.outcome,
+            "days": (action.due - visit.taken).days,
+            "interval": action.interval,
+            "disagreements": "\n".join(disagreements(grade, answer) if answer else ()),
             "note": note,
         }
-        row = database.execute(_INSERT, values).fetchone()
-        database.execute("UPDATE cases SET signoff_id = ? WHERE id = ?", [row["id"], case_id])
-    return _from_row(row)
+        signoff_id = _insert(database, "signoffs", values)
+        _add_eyes_and_photographs(database, signoff_id, unmasked, grade)
+        _keep_attendance(database, signoff_id, visit, action)
+        return load_signoffs(database, {signoff_id: visit.taken})[signoff_id]
 
 
-def labels_of(clinician_grade: ClinicianGrade) -> dict[str, int | None]:
-    """Return a clinician's grade as the columns of a label table."""
-    if clinician_grade.outcome is Decision.NOT_FUNDUS:
-        return {"not_fundus": 1}
-    return {
-        "dr_grade": clinician_grade.grade,
-        "dme": clinician_grade.maculopathy,
-        "cataract": clinician_grade.cataract,
-        "ungradable": clinician_grade.grade is None,
-        "not_fundus": 0,
-    }
+def why_note_is_needed(visit: Visit, grade: VisitGrade, usual: Action, due: date | None = None) -> str:
+    """Return a sentence on how this entry is milder than it might be, or "". `usual` is from `action_for`."""
+    if grade.is_milder_than_findings:
+        return "This outcome is milder than the findings call for, or clears a patient on one eye."
+    if due and due > usual.due:
+        return f"This date is later than the usual one, {usual.due}."
+    if before := visit.action:
+        if before.outcome.more_urgent_than(usual.outcome):
+            return "This outcome is milder than the one that it amends."
+        if before.is_referral and before.outcome is usual.outcome and (due or usual.due) > before.due:
+            return f"This referral is for a later date than the one that it amends, {before.due}."
+    return ""
 
 
-def signoffs(store: Store, case_id: int) -> list[SignOff]:
-    """Return a case's sign-offs, oldest first. The last is current."""
-    with store.reading() as database:
-        return signoffs_in(database, case_id)
+def confirm_second_look(store: Store, visit: Visit, reviewer: str) -> None:
+    """Record that a reviewer has seen the model's answer, and keeps the masked sign-off."""
+    reviewer = require_reviewer(reviewer)
+    with store.writing() as database:
+        visit = require_unchanged(database, visit)
+        if visit.needs_second_look:
+            rows = {(case.signoff_id, store.now().isoformat(), reviewer) for case in visit.cases}
+            database.executemany("INSERT OR IGNORE INTO second_looks VALUES (?, ?, ?)", rows)
 
 
-def signoffs_in(database: Database, case_id: int) -> list[SignOff]:
-    rows = database.execute("SELECT * FROM signoffs WHERE case_id = ? ORDER BY id", [case_id])
-    return [_from_row(row) for row in rows]
+def require_unchanged(database: Database, seen: Visit) -> Visit:
+    """Return the visit as it is now, unless it is no longer what the reviewer saw."""
+    found = visits_of_cases(database, [case.id for case in seen.cases])
+    if not found:
+        raise VisitChangedError("This visit has been deleted.")
 
+    def photographs(visit: Visit) -> set[object]:
+        return {(case.id, case.patient.id, case.taken, case.eye) for case in visit.cases}
 
-def all_signoffs(database: Database) -> dict[int, list[SignOff]]:
-    """Return every case's sign-offs by the case's id, oldest first."""
-    by_case: dict[int, list[SignOff]] = {}
-    for row in database.execute("SELECT * FROM signoffs ORDER BY id"):
-        by_case.setdefault(row["case_id"], []).append(_from_row(row))
-    return by_case
+    visit = found[0]
+    if photographs(visit) != photographs(seen):
+        raise VisitChangedError("This visit's photographs have changed meanwhile. Look at them again first.")
+    if {case.signoff_id for case in visit.cases} != {case.signoff_id for case in seen.cases}:
+        raise AlreadySignedError("This visit was signed elsewhere meanwhile, so your entry was not saved.")
+    return visit
 
 
 def recent_reviewers(store: Store) -> list[str]:
@@ -117,15 +111,59 @@ def recent_reviewers(store: Store) -> list[str]:
         return list(dict.fromkeys(row["reviewer"] for row in rows))[:4]
 
 
-def _from_row(row: sqlite3.Row) -> SignOff:
-    findings = (None if row[name] is None else bool(row[name]) for name in ("maculopathy", "cataract"))
-    return SignOff(
-        id=row["id"],
-        case_id=row["case_id"],
-        at=datetime.fromisoformat(row["at"]),
-        reviewer=row["reviewer"],
-        masked=bool(row["blind"]),
-        clinician_grade=ClinicianGrade(Decision(row["outcome"]), row["grade"], *findings),
-        recall=row["recall"],
-        note=row["note"],
-    )
+def _require_answer_for_each_eye(visit: Visit, grade: VisitGrade) -> None:
+    if visit.being_graded:
+        raise EntryError("A photograph of this visit is still being graded. Sign it in a moment.")
+    for side in grade.eyes.keys() - set(visit.sides):
+        raise EntryError(f"{eye_label(side)}: the visit has no such photograph, so it cannot be graded.")
+    for side in visit.sides:
+        fundus = [case for case in visit.of_eye(side) if case.id not in grade.not_fundus]
+        answer = grade.eyes.get(side)
+        if answer is None and fundus:
+            raise EntryError(f"{eye_label(side)}: choose a grade from 0 to 4, or ungradable.")
+        if answer and answer.grade is not None and not any(case.has_picture for case in fundus):
+            raise EntryError(f"{eye_label(side)}: there is no photograph to grade. Sign it as ungradable.")
+
+
+def _add_eyes_and_photographs(database: Database, signoff_id: int, visit: Visit, grade: VisitGrade) -> None:
+    for side, eye in grade.eyes.items():
+        values = vars(eye) | {"other_disease": " ".join(sorted(eye.other_disease))}
+        _insert(database, "signed_eyes", {"signoff_id": signoff_id, "eye": side or ""} | values)
+    for case in visit.cases:
+        database.execute(
+            "INSERT INTO signed_photographs SELECT ?, id, reading_id, coalesce(eye, ''), ? FROM cases"
+            " WHERE id = ?",
+            [signoff_id, _use_of(case, visit, grade), case.id],
+        )
+        database.execute("UPDATE cases SET signoff_id = ? WHERE id = ?", [signoff_id, case.id])
+
+
+def _use_of(case: Case, visit: Visit, grade: VisitGrade) -> Use:
+    """Say whether the eye's answer holds for this photograph, so that it may become its label."""
+    if case.id in grade.not_fundus:
+        return Use.NOT_FUNDUS
+    others = [one for one in visit.of_eye(case.eye) if one.id != case.id and one.id not in grade.not_fundus]
+    if not others:
+        return Use.GRADED
+    if case.id in visit.superseded and not all(one.id in visit.superseded for one in others):
+        return Use.SUPERSEDED
+    if case.eye is None:
+        return Use.UNCONFIRMED
+    is_poor = case.shot is None or case.shot.grade is None or case.shot.decision is Decision.UNGRADABLE
+    return Use.GRADED if is_poor == (grade.eyes[case.eye].grade is None) else Use.UNCONFIRMED
+
+
+def _keep_attendance(database: Database, signoff_id: int, visit: Visit, action: Action) -> None:
+    """An amended referral stays marked as seen, unless it has become more urgent."""
+    before = visit.signoff
+    if before and before.seen and action.is_referral and action.due >= before.action.due:
+        database.execute(
+            "INSERT INTO attendances (signoff_id, at, reviewer, seen)"
+            " SELECT ?, at, reviewer, seen FROM attendances WHERE signoff_id = ? ORDER BY id DESC LIMIT 1",
+            [signoff_id, before.id],
+        )
+
+
+def _insert(database: Database, table: str, values: Mapping[str, object]) -> int:
+    query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    return database.execute(query, list(values.values())).lastrowid or 0

@@ -3,20 +3,41 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from posterior_pole.clinic.records.cases import MIXED_UP, CaseStatus, select_cases
-from posterior_pole.clinic.records.visits import STATUSES, Visit, group_into_visits, visits_of
-from posterior_pole.clinic.review.masking import record_listed, second_looks
+from posterior_pole.clinic.records.cases import MIXED_UP, CaseStatus
+from posterior_pole.clinic.records.signoffs import AWAITS_SECOND_LOOK
+from posterior_pole.clinic.records.visits import (
+    STATUSES,
+    Visit,
+    in_period,
+    latest_first,
+    select_visits,
+    upload_days,
+)
+from posterior_pole.clinic.review.masking import record_listed
+from posterior_pole.clinic.review.model_answer import model_answer
 from posterior_pole.clinic.store.connection import folded
-from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.database import Database, Store
+from posterior_pole.imaging.identity import Eye
 
-ROWS_PER_PAGE = 10
+ROWS_PER_PAGE = 50
 OTHER_VISITS_PER_ROW = 2
 MOST_SEARCH_WORDS = 8
+
+# This only narrows the search; `Visit.open` decides.
+_MAY_BE_OPEN = f"""(p.id, c.taken) IN (
+    SELECT patient_id, taken FROM cases WHERE signoff_id IS NULL
+    UNION SELECT patient_id, taken FROM cases WHERE id IN ({MIXED_UP})
+    UNION SELECT patient_id, taken FROM cases WHERE patient_id IN (SELECT patient_id FROM possible_duplicates)
+    UNION SELECT patient_id, taken FROM signed_photographs u JOIN cases k ON k.id = u.case_id
+    WHERE u.signoff_id = k.signoff_id AND u.signoff_id IN (
+        SELECT signoff_id FROM disturbed_signoffs UNION SELECT id FROM signoffs s WHERE {AWAITS_SECOND_LOOK}
+    )
+)"""
 
 
 class ReviewStatus(StrEnum):
@@ -44,15 +65,17 @@ class Worklist:
     """Second looks come first, and then the most urgent patient. A patient's visits stay together."""
     counts: dict[CaseStatus, int]
     """The number of visits of each status, before the filter's `statuses` are applied."""
-    second_looks: set[int]
-    """The ids of the cases that need a second look. Their visits are still to review."""
 
 
 @dataclass(frozen=True)
 class WorklistRow:
     visit: Visit
+    grades: Mapping[Eye | None, int | None]
+    """These are the signed grades, or else the model's unless it is masked. None means ungradable."""
+    reason: str
+    waited: int | None
+    """This counts the days since the visit's first photograph was uploaded, while the visit is open."""
     other_visits: list[Visit]
-    needs_second_look: bool
 
 
 @dataclass(frozen=True)
@@ -68,43 +91,18 @@ class WorklistPage:
 
 def worklist(store: Store, wanted: Filter = ALL_OPEN) -> Worklist:
     with store.reading() as database:
-        pending = second_looks(database)
-        visits = group_into_visits(
-            select_cases(database, *_condition(wanted, {case.patient.id for case in pending}))
-        )
-    pending_visits = {(case.patient.id, case.taken) for case in pending}
-
-    def needs_second_look(visit: Visit) -> bool:
-        return (visit.patient.id, visit.taken) in pending_visits
-
-    if wanted.review_status == ReviewStatus.OPEN:
-        visits = [visit for visit in visits if visit.open or needs_second_look(visit)]
-    elif wanted.review_status == ReviewStatus.SIGNED:
-        visits = [visit for visit in visits if not visit.open]
-    counts = Counter(visit.status for visit in visits)
-    if wanted.statuses:
-        visits = [visit for visit in visits if visit.status in wanted.statuses]
-    visits.sort(key=lambda visit: (not needs_second_look(visit), visit.rank))
-    by_patient: dict[int, list[Visit]] = {}
-    for visit in visits:
-        by_patient.setdefault(visit.patient.id, []).append(visit)
-    return Worklist(
-        [visit for own_visits in by_patient.values() for visit in own_visits],
-        {status: counts[status] for status in STATUSES if counts[status]},
-        {case.id for case in pending},
-    )
+        return _worklist(database, wanted)
 
 
-def worklist_page(store: Store, wanted: Filter = ALL_OPEN, page: int = 1) -> WorklistPage:
+def worklist_page(
+    store: Store, wanted: Filter = ALL_OPEN, page: int = 1, rows_per_page: int = ROWS_PER_PAGE
+) -> WorklistPage:
     """Return one page of the worklist, or the first if it is past the end, and record it as shown."""
-    listed = worklist(store, wanted)
-    page_count = math.ceil(len(listed.visits) / ROWS_PER_PAGE)
-    start = (page - 1) * ROWS_PER_PAGE if page <= page_count else 0
-    rows = []
-    for visit in listed.visits[start : start + ROWS_PER_PAGE]:
-        others = [other for other in visits_of(store, visit.patient.id) if other.taken != visit.taken]
-        second_look = any(case.id in listed.second_looks for case in visit.cases)
-        rows.append(WorklistRow(visit, others[:OTHER_VISITS_PER_ROW], second_look))
+    with store.reading() as database:
+        listed = _worklist(database, wanted)
+        page_count = math.ceil(len(listed.visits) / rows_per_page)
+        start = (page - 1) * rows_per_page if page <= page_count else 0
+        rows = list(_rows(database, listed.visits[start : start + rows_per_page], store.today()))
     record_listed(store, (visit for row in rows for visit in (row.visit, *row.other_visits)))
     photograph_count = sum(len(visit.cases) for visit in listed.visits)
     return WorklistPage(rows, listed.counts, page_count, len(listed.visits), photograph_count)
@@ -116,20 +114,55 @@ def has_cases(store: Store) -> bool:
 
 
 def has_open_visits(store: Store) -> bool:
-    return bool(worklist(store).visits)
+    with store.reading() as database:
+        unsigned = database.execute("SELECT 1 FROM cases WHERE signoff_id IS NULL LIMIT 1").fetchone()
+        return bool(unsigned or _worklist(database, ALL_OPEN).visits)
 
 
-def _condition(wanted: Filter, second_look_patients: set[int]) -> tuple[str, list[object]]:
+def _worklist(database: Database, wanted: Filter) -> Worklist:
+    visits = select_visits(database, *_condition(wanted))
+    if wanted.review_status != ReviewStatus.ALL:
+        visits = [visit for visit in visits if visit.open == (wanted.review_status == ReviewStatus.OPEN)]
+    counts = Counter(visit.status for visit in visits)
+    if wanted.statuses:
+        visits = [visit for visit in visits if visit.status in wanted.statuses]
+    by_patient: dict[int, list[Visit]] = {}
+    for visit in sorted(visits, key=lambda visit: visit.rank):
+        by_patient.setdefault(visit.patient.id, []).append(visit)
+    return Worklist(
+        [visit for own_visits in by_patient.values() for visit in own_visits],
+        {status: counts[status] for status in STATUSES if counts[status]},
+    )
+
+
+def _rows(database: Database, visits: list[Visit], today: date) -> Iterable[WorklistRow]:
+    patient_ids = json.dumps([visit.patient.id for visit in visits])
+    of_patients = latest_first(
+        select_visits(database, "p.id IN (SELECT value FROM json_each(?))", [patient_ids])
+    )
+    uploaded = upload_days(database, [visit.id for visit in visits])
+    for visit in visits:
+        others = [one for one in of_patients if one.patient.id == visit.patient.id and one.id != visit.id]
+        waited = max(0, (today - uploaded.get(visit.id, visit.taken)).days) if visit.open else None
+        yield WorklistRow(visit, *_grades_and_reason(database, visit), waited, others[:OTHER_VISITS_PER_ROW])
+
+
+def _grades_and_reason(database: Database, visit: Visit) -> tuple[dict[Eye | None, int | None], str]:
+    if visit.signoff and visit.signed:
+        grades = {side: eye.grade for side, eye in visit.signoff.grade.eyes.items()}
+        if visit.needs_second_look:
+            return grades, " ".join(visit.signoff.disagreements)
+        return grades, visit.identity_question.capitalize() or str(visit.action)
+    answer = model_answer(database, visit)
+    if answer is None:
+        return {}, visit.reopened
+    return {side: eye.grade for side, eye in answer.eyes.items()}, f"{visit.reopened} {answer.reason}".strip()
+
+
+def _condition(wanted: Filter) -> tuple[str, list[object]]:
     """Return the filter as SQL. Each term keeps or drops whole visits, so none is judged on a part."""
-    terms = ["c.taken BETWEEN ? AND ?"]
-    values: list[object] = [(wanted.since or date.min).isoformat(), (wanted.until or date.max).isoformat()]
-    if wanted.review_status == ReviewStatus.OPEN:
-        terms.append(
-            "p.id IN (SELECT patient_id FROM cases WHERE signoff_id IS NULL"
-            f" UNION SELECT patient_id FROM cases WHERE id IN ({MIXED_UP})"
-            " UNION SELECT value FROM json_each(?))"
-        )
-        values.append(json.dumps(list(second_look_patients)))
+    period, values = in_period(wanted.since, wanted.until)
+    terms = [period, _MAY_BE_OPEN] if wanted.review_status == ReviewStatus.OPEN else [period]
     for word in folded(wanted.search).split()[:MOST_SEARCH_WORDS]:
         terms.append(
             "p.id IN (SELECT id FROM patients WHERE instr(folded(code || ' ' || name), ?)"

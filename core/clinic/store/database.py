@@ -4,9 +4,9 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -27,13 +27,21 @@ RETRY_SECONDS, POLL_SECONDS = 3, 0.002
 Database = sqlite3.Connection
 
 
+def local_time() -> datetime:
+    return datetime.now().astimezone()
+
+
 class Store:
     """A store is one SQLite database beside the original photographs, by default in the user's data folder.
 
-    Opening it creates it, or upgrades it from an older format.
+    Opening it creates it, or upgrades it from an older format. Sign-offs, waits and due dates follow
+    `clock`, which gives the time with its offset.
     """
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, clock: Callable[[], datetime] = local_time
+    ) -> None:
+        self.clock = clock
         self.folder = Path(folder or home_path()).absolute() / FOLDER
         self.path = self.folder / FILE
         self.originals = Originals(self.folder)
@@ -58,6 +66,12 @@ class Store:
         """Open the user's own store, or return None if the dashboard has never made one."""
         # Unlike Path.exists, os.path.exists does not raise on a folder that it may not enter.
         return cls() if os.path.exists(home_path() / FOLDER / FILE) else None  # noqa: PTH110
+
+    def now(self) -> datetime:
+        return self.clock().replace(microsecond=0)
+
+    def today(self) -> date:
+        return self.clock().date()
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
@@ -140,4 +154,4 @@ class Store:
 
 def now() -> str:
     """Return the time as the database records it: ISO 8601, with the local offset."""
-    return datetime.now().astimezone().isoformat(timespec="seconds")
+    return local_time().isoformat(timespec="seconds")

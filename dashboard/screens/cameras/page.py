@@ -3,7 +3,7 @@
 import streamlit as st
 
 from posterior_pole.clinic.cameras.monitoring import Group, history
-from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA, Camera, cameras
+from posterior_pole.clinic.cameras.registry import Camera, cameras
 from posterior_pole.clinic.grading.active_model import (
     is_retrained_without_cameras,
     model_for,
@@ -45,7 +45,7 @@ def show() -> None:
         show_dust(camera)
     with right:
         _decisions(camera)
-        agreement_table(summarise(store(), f"c.id IN ({CASES_OF_CAMERA})", [camera.id]))
+        agreement_table(summarise(store(), camera_id=camera.id))
 
 
 def _choose(known: list[Camera]) -> Camera:

@@ -1,0 +1,116 @@
+"""The one rule that turns the decisions on a visit's photographs into decisions on its eyes and on itself.
+
+A photograph's probabilities are never moved towards those of the patient's other photographs.
+`docs/visits.md` gives the figures behind that choice.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from posterior_pole.imaging.identity import Eye
+from posterior_pole.referral.clinician_grade import has_both_eyes, most_pressing
+from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.policy import Policy
+
+SIDES = (Eye.RIGHT, Eye.LEFT, None)
+
+
+class Shot(NamedTuple):
+    """This is what the rule needs to know of one photograph. Its flags are those of a `Verdict`."""
+
+    eye: Eye | None
+    decision: Decision
+    grade: int | None
+    """This is the most probable grade, or None if the picture allows none."""
+    priority: bool = False
+    suspect: bool = False
+    """Retinopathy shows, however poor the picture is. See `is_suspect`."""
+    lacks_macula: bool = False
+    lacks_only_macula: bool = False
+    field: str | None = None
+    """This is the landmark on which it is centred, or None if that is not known."""
+    looks_like: Eye | None = None
+    """This is the eye that its anatomy clearly shows."""
+
+
+class EyeRuling(NamedTuple):
+    decision: Decision
+    priority: bool
+    grade: int | None
+    """This is the worst of its fields' most probable grades, or None if the eye is ungradable."""
+    lacks_macula: bool
+
+
+class Ruling(NamedTuple):
+    decision: Decision
+    """This is the most pressing of the eyes' decisions. A routine visit clears nobody if it has a caveat."""
+    priority: bool
+    caveat: str
+    eyes: Mapping[Eye | None, EyeRuling]
+    superseded: tuple[bool, ...]
+    """This says of each shot whether a good one takes its place."""
+
+
+def is_suspect(risk_score: float) -> bool:
+    """Return whether the score reaches what the default policy asks before it believes a poor picture."""
+    return risk_score >= Policy.refer_when_poor
+
+
+@lru_cache(maxsize=2**14)  # Most visits are one of a few hundred patterns.
+def rule_on(shots: tuple[Shot, ...]) -> Ruling:
+    """Decide on one visit from at least one shot."""
+    superseded = tuple(any(_supersedes(other, shot) for other in set(shots)) for shot in shots)
+    counted = [shot for shot, replaced in zip(shots, superseded, strict=True) if not replaced]
+    by_side = {side: [shot for shot in counted if shot.eye is side] for side in SIDES}
+    eyes = {side: _rule_on_eye(fields) for side, fields in by_side.items() if fields}
+    return Ruling(
+        most_pressing(eye.decision for eye in eyes.values()),
+        any(eye.priority for eye in eyes.values()),
+        missing_eye(list(eyes)) or _same_eye_twice(counted) or _missing_macula(eyes),
+        eyes,
+        superseded,
+    )
+
+
+def missing_eye(sides: list[Eye | None]) -> str:
+    """Say why photographs of these sides do not cover both eyes, or return "" if they do."""
+    if has_both_eyes(sides):
+        return ""
+    if not sides:
+        return "no fundus photograph"
+    return "eye not known" if None in sides else f"{sides[0]} eye only"
+
+
+def _supersedes(good: Shot, poor: Shot) -> bool:
+    """A file that could not be read is never superseded, since nobody knows what it shows."""
+    shows_nothing = poor.decision in (Decision.UNGRADABLE, Decision.NOT_FUNDUS)
+    if not shows_nothing or poor.priority or poor.suspect:
+        return False
+    is_good = good.grade is not None and good.decision is not Decision.UNGRADABLE
+    same_field = good.field == poor.field or None in (good.field, poor.field)
+    return is_good and poor.eye is not None and good.eye is poor.eye and same_field
+
+
+def _rule_on_eye(fields: list[Shot]) -> EyeRuling:
+    graded = [shot for shot in fields if shot.grade is not None]
+    # Among photographs of unknown eyes, the macula in one may belong to the other eye.
+    has_macula = fields[0].eye is not None and any(not shot.lacks_macula for shot in graded)
+    decision = most_pressing(
+        Decision.ROUTINE if has_macula and shot.lacks_only_macula else shot.decision for shot in fields
+    )
+    grade = None if decision is Decision.UNGRADABLE else max((s.grade or 0 for s in graded), default=None)
+    lacks_macula = bool(graded) and all(shot.lacks_macula for shot in graded)
+    return EyeRuling(decision, any(shot.priority for shot in fields), grade, lacks_macula)
+
+
+def _same_eye_twice(shots: list[Shot]) -> str:
+    """A camera that mirrors its pictures changes the look of both eyes, so the two still differ."""
+    looks = {shot.looks_like for shot in shots if shot.eye}
+    seen = {shot.eye for shot in shots if shot.looks_like}
+    return "both eyes look like the same eye" if has_both_eyes(seen) and len(looks - {None}) == 1 else ""
+
+
+def _missing_macula(eyes: Mapping[Eye | None, EyeRuling]) -> str:
+    sides = [side for side, eye in eyes.items() if side and eye.lacks_macula]
+    return f"{' and '.join(sides)} macula not in view" if sides else ""
