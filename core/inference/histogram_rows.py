@@ -24,7 +24,11 @@ def has_probabilities(result: Result) -> bool:
 def histogram_rows(result: Result, policy: Policy, even_if_ungradable: bool = False) -> list[HistogramRow]:
     """Return every row. On an ungradable photograph the grades would mislead, so only cataract is left."""
     if result.verdict.gradable or even_if_ungradable:
-        return [*retinopathy_rows(result, policy), cataract_row(result, policy)]
+        return [
+            *retinopathy_rows(result, policy),
+            *_maculopathy_rows(result, policy),
+            cataract_row(result, policy),
+        ]
     return [cataract_row(result, policy)]
 
 
@@ -38,6 +42,13 @@ def retinopathy_rows(result: Result, policy: Policy) -> list[HistogramRow]:
         HistogramRow("Referable (2-4)", result.referable, referral_threshold),
         HistogramRow("Urgent (3-4)", result.retinopathy.at_least(SEVERE_FROM), policy.urgent),
     ]
+
+
+def _maculopathy_rows(result: Result, policy: Policy) -> list[HistogramRow]:
+    """Return no row for a model without that finding, or for a picture without its macula."""
+    if "dme" not in result.findings or result.verdict.lacks_macula:
+        return []
+    return [HistogramRow(FINDINGS["dme"], result.findings["dme"], policy.refer_dme)]
 
 
 def cataract_row(result: Result, policy: Policy) -> HistogramRow:

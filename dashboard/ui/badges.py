@@ -1,12 +1,8 @@
 """Give each status a colour and an icon. Its name always stands beside them."""
 
-import streamlit as st
-
 from posterior_pole.clinic.records.cases import Case, CaseStatus, Pending
 from posterior_pole.clinic.records.visits import Visit
-from posterior_pole.dashboard.ui.text import literal
 from posterior_pole.referral.decision import Decision
-from posterior_pole.referral.recall import follow_up
 
 LOOKS: dict[CaseStatus, tuple[str, str]] = {
     Decision.URGENT: ("red", ":material/emergency:"),
@@ -20,7 +16,11 @@ LOOKS: dict[CaseStatus, tuple[str, str]] = {
     Pending.WAITING: ("gray", ":material/hourglass_top:"),
     Pending.INCOMPLETE: ("gray", ":material/incomplete_circle:"),
 }
-_ALERTS = {"red": st.error, "orange": st.warning, "violet": st.warning, "green": st.success}
+
+
+def colour_of(status: CaseStatus, priority: bool = False) -> str:
+    """Suspected severe disease is red, even if the decision is only "uncertain"."""
+    return LOOKS[Decision.URGENT if priority else status][0]
 
 
 def badge(status: CaseStatus, label: str | None = None) -> str:
@@ -36,14 +36,8 @@ def case_label(case: Case) -> str:
 
 
 def visit_line(visit: Visit) -> str:
-    """Return a visit's badge, followed by its caveat and its follow-up."""
+    """Return a visit's badge, followed by its caveat and what is to be done."""
     notes = [visit.caveat] if visit.caveat else []
-    if visit.recall:
-        notes.append(follow_up(visit.status, literal(visit.recall)))
+    if visit.action:
+        notes.append(str(visit.action))
     return f"{badge(visit.status, visit.label)} {'; '.join(notes)}"
-
-
-def alert(decision: Decision, text: str) -> None:
-    """Draw a message box in the decision's colour."""
-    colour, icon = LOOKS[decision]
-    _ALERTS.get(colour, st.info)(text, icon=icon)

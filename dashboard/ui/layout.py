@@ -15,6 +15,7 @@ def page_frame() -> Iterator[None]:
     # No page may have a Material icon: as the tab's icon, the browser would fetch it from Google.
     st.set_page_config("Posterior Pole", "👁️", layout="wide", initial_sidebar_state=210)
     st.html(Path(__file__).with_name("style.css"))
+    st.html(Path(__file__).with_name("sidebar.css"))
     try:
         yield
     except PosteriorPoleError as error:

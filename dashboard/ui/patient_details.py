@@ -14,7 +14,8 @@ from posterior_pole.clinic.records.duplicates import mark_different_people, poss
 from posterior_pole.clinic.records.merges import ConfirmationNeededError
 from posterior_pole.clinic.records.patients import Patient
 from posterior_pole.clinic.records.reviewers import LONGEST_NAME
-from posterior_pole.clinic.review.signoff import SignOff
+from posterior_pole.clinic.records.signoffs import SignOff
+from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import open_patient, session
 from posterior_pole.dashboard.ui.badges import badge
@@ -25,6 +26,7 @@ from posterior_pole.dashboard.ui.reviewer import ask_reviewer
 from posterior_pole.dashboard.ui.text import literal
 from posterior_pole.dashboard.web.previews import forget_previews
 from posterior_pole.imaging.identity import EARLIEST, Eye
+from posterior_pole.referral.clinician_grade import OUTCOME_LABELS, eye_label
 
 EYES = {"Right": Eye.RIGHT, "Left": Eye.LEFT, "Not known": None}
 
@@ -61,13 +63,13 @@ def details_form(case: Case) -> None:
         )
         with st.container(horizontal=True):
             current_eye = next(label for label, eye in EYES.items() if eye is case.eye)
-            eye_label = st.segmented_control("Eye", EYES, default=current_eye, required=True)
-            latest = max(date.today(), case.taken)
+            chosen_eye = st.segmented_control("Eye", EYES, default=current_eye, required=True)
+            latest = max(store().today(), case.taken)
             taken = st.date_input("Date taken", case.taken, EARLIEST, latest, format="YYYY-MM-DD")
         checked = case.mixed_up and st.checkbox("I have checked whose eye this is, and when it was taken")
         ask_reviewer(key)
         if st.form_submit_button("Save details", type="primary"):
-            attempt(lambda: save_details(key, case, identifier, EYES[eye_label], taken, checked))
+            attempt(lambda: save_details(key, case, identifier, EYES[chosen_eye], taken, checked))
     if not case.signed and st.button("Remove this photograph", f"remove-{case.id}", size="small"):
         ask(key, _removal(case))
     show_pending(key)
@@ -88,17 +90,16 @@ def mix_up(case: Case) -> None:
         names = ", ".join(map(literal, conflicting_file_names(store(), case)))
         st.error(
             f"**Possible mix-up:** the same photograph was uploaded as {literal(case.name)} and as {names}. "
-            "Find out whose it is, and confirm that under Details.",
+            "Find out whose it is, and confirm that under More, Details.",
             icon=":material/swap_horiz:",
         )
-    placeholder_warning(case.patient)
 
 
 def placeholder_warning(patient: Patient) -> None:
     if patient.has_placeholder_id:
         st.warning(
             f"**{literal(patient.identifier)} is a placeholder, not a patient ID,** so this record may hold "
-            "several people and cannot clear anyone. Give each photograph its ID under Details.",
+            "several people and cannot clear anyone. Give each photograph its ID under More, Details.",
             icon=":material/warning:",
         )
 
@@ -143,25 +144,25 @@ def _described(patient: Patient) -> str:
     return title(patient) + (f" (born {literal(patient.birth_date)})" if patient.birth_date else "")
 
 
-def history(case: Case, signed: list[SignOff], model: str | None) -> None:
-    """List a case's sign-offs and amendments in order of time."""
-    events = [(signoff.at, _signoff_line(signoff, first=index == 0)) for index, signoff in enumerate(signed)]
-    for amendment in amendments(store(), case.id):
-        by = f" by {amendment.reviewer}" if amendment.reviewer else ""
-        events.append((amendment.at, literal(f"{amendment.change[0].upper()}{amendment.change[1:]}{by}.")))
+def history(visit: Visit, signed: list[SignOff]) -> None:
+    """List a visit's sign-offs, and the amendments of its photographs, in order of time."""
+    events = [(signoff.at, _signoff_line(signoff)) for signoff in signed]
+    for case in visit.cases:
+        for amendment in amendments(store(), case.id):
+            by = f" by {amendment.reviewer}" if amendment.reviewer else ""
+            events.append((amendment.at, literal(f"{case.name}: {amendment.change}{by}.")))
     events.sort(key=lambda event: event[0])
     st.markdown("\n".join(f"- {at:%Y-%m-%d %H:%M} {words}" for at, words in events) or "Not signed yet.")
-    for former in former_patients(store(), case.id):
+    for former in dict.fromkeys(one for case in visit.cases for one in former_patients(store(), case.id)):
         if st.button(f"Open the record of {title(former)}", f"former-{former.id}", size="small"):
             open_patient(former.id)
-    if model:
-        st.caption(f"Graded by {literal(model)}.")
 
 
-def _signoff_line(signoff: SignOff, first: bool) -> str:
-    grade = signoff.clinician_grade
+def _signoff_line(signoff: SignOff) -> str:
+    outcome = signoff.grade.outcome
+    eyes = " ".join(f"{eye_label(side)}: {grade}." for side, grade in signoff.grade.eyes.items())
     return (
-        f"{'Signed' if first else 'Amended'} {'masked' if signoff.masked else 'unmasked'} by "
-        f"{literal(signoff.reviewer)}: {badge(grade.outcome)} {grade}. "
+        f"{'Amended' if signoff.amended else 'Signed'} {'masked' if signoff.masked else 'unmasked'} by "
+        f"{literal(signoff.reviewer)}: {badge(outcome, OUTCOME_LABELS[outcome])} {eyes} {signoff.action}. "
         f"{literal(signoff.note) if signoff.note else ''}"
     )

@@ -1,44 +1,52 @@
 """Encode pictures for the browser. Only the last few previews are cached, and only in memory."""
 
 import base64
-import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import simplejpeg
 
+from posterior_pole.dashboard.web.background import Prefetcher
+from posterior_pole.dashboard.web.outlines import forget_outlines
 from posterior_pole.imaging.enhance import View, viewed
 from posterior_pole.imaging.field import Box, find_field
 from posterior_pole.imaging.heatmap import Heatmap
 from posterior_pole.imaging.pixels import Pixels
 
-PREVIEW_SIDE, MAP_SIDE = 1600, 128
+PREVIEW_SIDE, THUMBNAIL_SIDE, MAP_SIDE = 1600, 360, 128
 
 
 @dataclass(frozen=True)
 class Preview:
     jpeg: bytes = field(repr=False)
-    width: int
-    height: int
     retina: Box
+    """It is looked for only in a shrunken colour view, and is otherwise the whole picture."""
 
 
 def render(file: Path, view: View, side: int | None) -> Preview:
     """Encode a view of the photograph, at most `side` pixels wide and high, or at full size."""
     pixels = viewed(file, view, side)
-    return Preview(_jpeg(pixels), pixels.shape[1], pixels.shape[0], find_field(pixels).box if side else Box())
+    retina = find_field(pixels).box if side and view is View.COLOUR else Box()
+    return Preview(_jpeg(pixels), retina)
 
 
-_previews = lru_cache(maxsize=24)(render)
-_lock = threading.Lock()  # A request waits for a preview that is being prefetched, and does not repeat it.
-forget_previews = _previews.cache_clear
+_previews = Prefetcher[tuple[Path, View, int], Preview](lambda key: render(*key), kept=32, threads=2)
 
 
-def preview(file: Path, view: View = View.COLOUR) -> Preview:
-    with _lock:
-        return _previews(file, view, PREVIEW_SIDE)
+def preview(file: Path, view: View = View.COLOUR, side: int = PREVIEW_SIDE) -> Preview:
+    return _previews.get((file, view, side)).result()
+
+
+def expect_previews(files: Iterable[Path]) -> None:
+    _previews.expect((file, View.COLOUR, PREVIEW_SIDE) for file in files)
+
+
+def forget_previews() -> None:
+    """Drop from memory all that was made of any photograph, as when one is deleted."""
+    _previews.forget()
+    forget_outlines()
 
 
 def inline(pixels: Pixels) -> str:

@@ -1,7 +1,9 @@
 """Receive uploads and serve photographs, at addresses beside Streamlit's own."""
 
+import json
 from asyncio import Lock, wait_for
 from contextlib import nullcontext, suppress
+from dataclasses import astuple
 from urllib.parse import unquote
 
 from starlette.concurrency import run_in_threadpool
@@ -13,13 +15,14 @@ from posterior_pole.clinic.intake.receive import announce_batch, receive, refuse
 from posterior_pole.clinic.records.cases import find_picture
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.web.previews import preview, render
+from posterior_pole.dashboard.web.previews import PREVIEW_SIDE, THUMBNAIL_SIDE, preview, render
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
 from posterior_pole.imaging.enhance import View
 from posterior_pole.imaging.io.reader import Upload
 from posterior_pole.imaging.pixels import LARGE_BYTES, MAX_BYTES
 
 UPLOADS, PHOTOGRAPHS = "clinic/uploads", "clinic/photographs"
+CASES, ENTRIES = "clinic/cases", "clinic/entries"
 MAX_FILES, MAX_TABLE_FILES = 10_000, 100_000
 MAX_NAME_LENGTH, UPLOAD_TIMEOUT_SECONDS = 1000, 900
 _large_file_lock = Lock()  # Only one large file is in memory at a time.
@@ -77,12 +80,17 @@ def _save(file: Upload, batch: str, token: str | None) -> None:
 
 
 def photograph(request: Request) -> Response:
+    """Send a view of a photograph: shrunken for the screen, or `?full` or `?small`."""
     with suppress(ValueError, UnreadableFileError):
         view = View(request.path_params["view"])
         if file := find_picture(store(), request.path_params["digest"]):
-            picture = render(file, view, None) if "full" in request.query_params else preview(file, view)
-            return Response(picture.jpeg, headers=PRIVATE_HEADERS, media_type="image/jpeg")
-    return Response(status_code=404)
+            side = THUMBNAIL_SIDE if "small" in request.query_params else PREVIEW_SIDE
+            picture = (
+                render(file, view, None) if "full" in request.query_params else preview(file, view, side)
+            )
+            headers = PRIVATE_HEADERS | {"X-Retina": json.dumps(astuple(picture.retina))}
+            return Response(picture.jpeg, headers=headers, media_type="image/jpeg")
+    return PlainTextResponse("The stored photograph cannot be shown. Upload it again.", 404)
 
 
 FILE_ROUTES = [

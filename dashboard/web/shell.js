@@ -41,3 +41,12 @@ window.__streamlit = { BACKEND_BASE_URL: new URL(".", location).href };
     }
   });
 })();
+
+// The sign-off form keeps an unsigned entry in the tab's storage. Every page says so, and closing the tab asks first.
+(() => {
+  const holdsEntry = () => Object.keys(sessionStorage).some((name) => name.startsWith("entry of "));
+  const mark = () => document.documentElement.toggleAttribute("data-unsigned", holdsEntry());
+  mark();
+  addEventListener("entries", mark);
+  addEventListener("beforeunload", (event) => holdsEntry() && event.preventDefault());
+})();

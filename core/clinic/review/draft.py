@@ -1,131 +1,243 @@
 """How the sign-off form responds to each choice, before anything is signed."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Final, Literal, NamedTuple, Self
+from datetime import date
+from functools import reduce
+from typing import Literal, Self
 
+from posterior_pole.clinic.records.visits import Visit
+from posterior_pole.clinic.review.model_answer import VisitAnswer
 from posterior_pole.errors import EntryError
+from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import (
     OUTCOMES,
-    OUTCOMES_WITHOUT_GRADE,
     REFERRALS,
-    ClinicianGrade,
+    EyeGrade,
+    VisitGrade,
+    eye_label,
     usual_outcome,
 )
 from posterior_pole.referral.decision import Decision
-from posterior_pole.terms import GRADES
 
-NOT_CHOSEN: Final = "not chosen"
-GRADE_CHOICES = (*range(len(GRADES)), None)
+NOTHING_ANSWERED = EyeGrade(None)
+Maculopathy = Literal["none", "present", "centre"]
+Question = Literal[
+    "grade",
+    "maculopathy",
+    "cataract",
+    "laser_scars",
+    "other_disease",
+    "not_fundus",
+    "outcome",
+    "due",
+    "healthy",
+]
 
 
-class Choice(NamedTuple):
-    """One click or key press. The values of "toggle" are the findings; "next outcome" has none."""
+@dataclass(frozen=True)
+class Choice:
+    """One click or key press. Choosing another disease, or "not a fundus", a second time takes it back."""
 
-    field: Literal["grade", "maculopathy", "cataract", "outcome", "toggle", "next outcome"]
-    value: Any = None
+    question: Question
+    value: bool | int | str | None = None
+    """It is a grade or None for ungradable, a `Maculopathy`, yes or no, a disease, a case id, or a date."""
+    eye: Eye | None = None
 
 
-CHOICES = (
-    *(Choice("grade", grade) for grade in GRADE_CHOICES),
-    *(Choice("maculopathy", present) for present in (False, True)),
-    *(Choice("cataract", present) for present in (False, True)),
-    *(Choice("outcome", outcome) for outcome in OUTCOMES),
-    *(Choice("toggle", finding) for finding in ("maculopathy", "cataract")),
-    Choice("next outcome"),
-)
+@dataclass(frozen=True)
+class EyeDraft:
+    eye: Eye | None
+    cases: tuple[int, ...]
+    findings: EyeGrade = NOTHING_ANSWERED
+    graded: bool = False
+    """Until a grade is chosen, the findings' grade of None does not mean ungradable."""
+    suspected: Decision | None = None
+    """This is the model's referral of the eye. It stands until the reviewer changes its grade or its cause."""
+
+    @property
+    def maculopathy(self) -> Maculopathy | None:
+        if self.findings.maculopathy:
+            return "centre" if self.findings.centre_involved else "present"
+        return None if self.findings.maculopathy is None else "none"
+
+    @property
+    def open_questions(self) -> list[Question]:
+        needs_maculopathy = self.maculopathy is None and (not self.graded or self.findings.grade is not None)
+        asked: dict[Question, bool] = {"grade": not self.graded, "maculopathy": needs_maculopathy}
+        return [question for question, is_open in asked.items() if is_open]
+
+    @property
+    def may_be_healthy(self) -> bool:
+        """Whether nothing that has been entered or suspected so far says otherwise."""
+        findings = self.findings if self.graded else replace(self.findings, grade=0)
+        healthy = findings.grade == 0 and findings.calls_for is Decision.ROUTINE
+        return healthy and not (findings.laser_scars or self.suspected)
+
+    def after(self, choice: Choice) -> Self:
+        before = self.findings
+        match choice.question, choice.value:
+            case "grade", None:  # An ungradable eye rules nothing out, so each "no" is taken back.
+                findings = replace(
+                    before,
+                    grade=None,
+                    maculopathy=before.maculopathy or None,
+                    cataract=before.cataract or None,
+                )
+            case "grade", int(grade):
+                findings = replace(before, grade=grade)
+            case "maculopathy", answer:
+                findings = replace(before, maculopathy=answer != "none", centre_involved=answer == "centre")
+            case "cataract", present:
+                findings = replace(before, cataract=bool(present))
+            case "laser_scars", present:
+                findings = replace(before, laser_scars=bool(present))
+            case "other_disease", str(disease):
+                findings = replace(before, other_disease=before.other_disease ^ {disease})
+            case _:
+                raise ValueError(f"{choice} is no answer about an eye")
+        regraded = self.graded and findings.grade not in (None, before.grade)
+        overruled = regraded or (
+            self.suspected is before.calls_for
+            and findings.calls_for is not before.calls_for
+            and findings.grade is not None
+        )
+        graded = self.graded or choice.question == "grade"
+        return replace(
+            self, findings=findings, graded=graded, suspected=None if overruled else self.suspected
+        )
+
+    def keeps(self, proposed: "EyeDraft") -> bool:
+        """Return whether this is the proposed eye, but for an answer to a maculopathy that was left open."""
+        if proposed.maculopathy is not None:
+            return self == proposed
+        return (
+            replace(self, findings=replace(self.findings, maculopathy=None, centre_involved=False))
+            == proposed
+        )
 
 
 @dataclass(frozen=True)
 class Draft:
-    """What the form holds. Unlike a `ClinicianGrade`, it may be incomplete."""
+    """What the form holds. Unlike a `VisitGrade`, it may be incomplete."""
 
-    grade: int | Literal["not chosen"] | None = NOT_CHOSEN
-    maculopathy: bool | None = None
-    cataract: bool | None = None
+    taken: date
+    eyes: tuple[EyeDraft, ...]
+    not_fundus: frozenset[int] = frozenset()
     outcome: Decision | None = None
-    chosen_referral: Decision | None = None
-    """A referral that was chosen for its own sake, and did not follow from the findings."""
+    chosen_outcome: Decision | None = None
+    """This outcome was chosen for its own sake. The findings may raise it, and never lower it."""
+    due: date | None = None
+    """The reviewer chose this date instead of the usual one."""
 
     @classmethod
-    def starting_from(cls, start: ClinicianGrade | None) -> Self:
-        if start is None:
-            return cls()
-        usual = usual_outcome(start.grade, start.maculopathy, start.cataract)
-        chosen = start.outcome if start.outcome in REFERRALS and start.outcome != usual else None
-        return cls(start.grade, start.maculopathy, start.cataract, start.outcome, chosen)
+    def of(cls, visit: Visit, answer: VisitAnswer | None) -> Self:
+        """Start from the visit's sign-off, or else from as much as the model believes."""
+        eyes = tuple(EyeDraft(side, tuple(case.id for case in visit.of_eye(side))) for side in visit.sides)
+        if visit.signoff:
+            signed, action = visit.signoff.grade, visit.signoff.action
+            eyes = tuple(_filled(eye, signed.eyes.get(eye.eye)) for eye in eyes)
+            draft = cls(visit.taken, eyes, signed.not_fundus)._with_at_least(signed.outcome)
+            if visit.signed:
+                return replace(draft, outcome=signed.outcome, due=None if action.interval else action.due)
+            # A photograph has come or gone since. What the model now refers is not passed over.
+            return replace(draft, eyes=tuple(_suspected(eye, answer) for eye in eyes))._following_findings()
+        if answer is None:
+            return cls(visit.taken, eyes)
+        eyes = tuple(_suspected(_filled(eye, answer.eyes[eye.eye].proposal), answer) for eye in eyes)
+        return cls(visit.taken, eyes, answer.not_fundus)._with_at_least(answer.outcome)
 
-    def after(self, choice: Choice) -> Self:
-        """Return the draft as it stands once this choice is made."""
-        match choice:
-            case ("grade", grade):
-                return replace(self, grade=grade)._without_unseen_negatives()._with_outcome_of_findings()
-            case ("outcome", outcome):
-                return self._with_outcome(outcome, keep_grade=False)
-            case ("next outcome", _):
-                place = OUTCOMES.index(self.outcome) + 1 if self.outcome else 0
-                # Passing "ungradable" on the way to another outcome must not drop the grade.
-                return self._with_outcome(OUTCOMES[place % len(OUTCOMES)], self.grade != NOT_CHOSEN)
-            case ("toggle", finding):
-                return self._with_finding(finding, not getattr(self, finding))
-        # Choosing a finding's answer a second time withdraws it.
-        withdrawn = getattr(self, choice.field) is choice.value
-        return self._with_finding(choice.field, None if withdrawn else choice.value)
+    def after(self, choices: Iterable[Choice]) -> Self:
+        """Return the draft as it stands once these choices are made, one after another."""
+        return reduce(lambda draft, choice: draft._after(choice), choices, self)
 
-    def completed(self) -> ClinicianGrade:
-        if self.grade == NOT_CHOSEN or self.outcome is None:
-            raise EntryError("Choose a grade first: 0 to 4, or U for ungradable.")
-        return ClinicianGrade(Decision(self.outcome), self.grade, self.maculopathy, self.cataract)
+    @property
+    def eyes_to_grade(self) -> list[EyeDraft]:
+        """The eyes but for one that has no fundus photograph."""
+        return [eye for eye in self.eyes if not self.not_fundus.issuperset(eye.cases)]
 
-    def agrees_with(self, proposal: ClinicianGrade) -> bool:
-        entered = (self.outcome, self.grade, self.maculopathy, self.cataract)
-        return entered == (proposal.outcome, proposal.grade, proposal.maculopathy, proposal.cataract)
+    @property
+    def unanswered(self) -> tuple[Eye | None, str] | None:
+        """The first eye with an open question, and what the reviewer must do about it."""
+        for eye in self.eyes_to_grade:
+            if eye.open_questions:
+                request = "say whether it has maculopathy" if eye.graded else "choose a grade"
+                return eye.eye, f"{eye_label(eye.eye)}: {request} before you sign."
+        return None
 
-    def _with_finding(self, finding: str, present: Any) -> Self:
-        return replace(self, **{finding: present})._with_outcome_of_findings()
+    @property
+    def may_be_healthy(self) -> bool:
+        """Whether answering every open question with "none" would make the visit routine."""
+        if not all(eye.may_be_healthy for eye in self.eyes_to_grade):
+            return False
+        return self._all_healthy().outcome is Decision.ROUTINE
 
-    def _with_outcome(self, outcome: Decision, keep_grade: bool) -> Self:
-        grade = None if outcome in OUTCOMES_WITHOUT_GRADE and not keep_grade else self.grade
-        chosen = outcome if outcome in REFERRALS else None
-        return replace(self, grade=grade, outcome=outcome, chosen_referral=chosen)._without_unseen_negatives()
+    def agrees_with(self, proposal: "Draft") -> bool:
+        """Return whether the draft is complete, and changes nothing that the model proposed."""
+        same = (self.outcome, self.not_fundus) == (proposal.outcome, proposal.not_fundus)
+        return same and not self.unanswered and all(map(EyeDraft.keeps, self.eyes, proposal.eyes))
 
-    def _without_unseen_negatives(self) -> Self:
-        """An ungradable photograph rules nothing out, so each "no" goes back to "not assessed"."""
-        if self.grade is not None:
-            return self
-        return replace(self, maculopathy=self.maculopathy or None, cataract=self.cataract or None)
+    def so_far(self) -> VisitGrade | None:
+        """Return the outcome with the eyes that have a grade, or None while there is no outcome."""
+        return self.outcome and VisitGrade(self.outcome, self._findings(), self.not_fundus)
 
-    def _with_outcome_of_findings(self) -> Self:
-        """The findings set the outcome. They may raise a chosen referral, and never lower it."""
-        if self.grade == NOT_CHOSEN:
-            return self
-        usual = usual_outcome(self.grade, self.maculopathy, self.cataract)
-        if self.chosen_referral and self.chosen_referral.more_urgent_than(usual):
-            return replace(self, outcome=self.chosen_referral)
-        return replace(self, outcome=usual)
+    def completed(self) -> VisitGrade:
+        if unanswered := self.unanswered:
+            raise EntryError(unanswered[1])
+        return VisitGrade(self.outcome or usual_outcome(self._findings()), self._findings(), self.not_fundus)
+
+    def _after(self, choice: Choice) -> Self:
+        match choice.question, choice.value:
+            case "outcome", str(name) if name in OUTCOMES:
+                outcome = Decision(name)
+                return replace(self, outcome=outcome, chosen_outcome=outcome, due=None)
+            case "due", day:
+                return replace(self, due=date.fromisoformat(str(day)) if day else None)
+            case "healthy", _:
+                return self._all_healthy() if self.may_be_healthy else self
+            case "not_fundus", int(case_id) if any(case_id in eye.cases for eye in self.eyes):
+                return replace(self, not_fundus=self.not_fundus ^ {case_id})._following_findings()
+            case "not_fundus", _:  # The photograph has left the visit since it was chosen.
+                return self
+        changed = replace(
+            self, eyes=tuple(eye.after(choice) if eye.eye is choice.eye else eye for eye in self.eyes)
+        )
+        if (
+            choice.question == "grade" and choice.value is not None
+        ):  # An eye that has a grade has a fundus photograph.
+            ungraded = [eye for eye in self.eyes if eye.eye is choice.eye and eye not in self.eyes_to_grade]
+            changed = replace(
+                changed, not_fundus=self.not_fundus.difference(*(eye.cases for eye in ungraded))
+            )
+        return self if changed == self else replace(changed, due=None)._following_findings()
+
+    def _all_healthy(self) -> Self:
+        eyes = tuple(eye.after(Choice("grade", 0)).after(Choice("maculopathy", "none")) for eye in self.eyes)
+        return replace(self, eyes=eyes)._following_findings()
+
+    def _findings(self) -> dict[Eye | None, EyeGrade]:
+        return {eye.eye: eye.findings for eye in self.eyes_to_grade if eye.graded}
+
+    def _following_findings(self) -> Self:
+        """Set the outcome. While an eye has no grade, only a referral is certain."""
+        eyes = self.eyes_to_grade
+        usual = usual_outcome({eye.eye: eye.findings for eye in eyes})
+        certain = usual in REFERRALS or all(eye.graded for eye in eyes)
+        called_for = [usual if certain else None, self.chosen_outcome, *(eye.suspected for eye in eyes)]
+        return replace(self, outcome=next((outcome for outcome in Decision if outcome in called_for), None))
+
+    def _with_at_least(self, outcome: Decision | None) -> Self:
+        """Set the outcome, and count this one as chosen if the findings do not explain it."""
+        draft = self._following_findings()
+        if outcome and outcome.more_urgent_than(draft.outcome or Decision.ROUTINE):
+            return replace(draft, outcome=outcome, chosen_outcome=outcome)
+        return draft
 
 
-@dataclass(frozen=True)
-class TransitionTable:
-    """Every draft that the form can hold, so that a browser can respond without knowing any rule."""
-
-    drafts: Sequence[Draft]
-    transitions: Sequence[Sequence[int]]
-    """`transitions[d][c]` is the index of the draft that follows `drafts[d]` after `CHOICES[c]`."""
+def _filled(eye: EyeDraft, findings: EyeGrade | None) -> EyeDraft:
+    return replace(eye, findings=findings, graded=True) if findings else eye
 
 
-def transition_table() -> TransitionTable:
-    answers = (None, False, True)
-    starts = itertools.starmap(ClinicianGrade, itertools.product(OUTCOMES, GRADE_CHOICES, answers, answers))
-    drafts = [Draft(), *map(Draft.starting_from, starts)]
-    index = {draft: place for place, draft in enumerate(drafts)}
-    transitions = []
-    for draft in drafts:  # The list grows until no choice leads to a new draft.
-        following = [draft.after(choice) for choice in CHOICES]
-        for successor in following:
-            if successor not in index:
-                index[successor] = len(drafts)
-                drafts.append(successor)
-        transitions.append([index[successor] for successor in following])
-    return TransitionTable(drafts, transitions)
+def _suspected(eye: EyeDraft, answer: VisitAnswer | None) -> EyeDraft:
+    decision = answer.eyes[eye.eye].decision if answer else None
+    return replace(eye, suspected=decision if decision in REFERRALS else None)

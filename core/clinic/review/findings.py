@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from posterior_pole.clinic.grading.results import StoredResult
+from posterior_pole.errors import ModelError
 from posterior_pole.inference.posterior import Probability
 from posterior_pole.inference.result import Result
 from posterior_pole.models.card import HeadCard, MethodCard
@@ -34,6 +36,14 @@ def other_findings(result: Result, policy: Policy, card: MethodCard) -> list[Oth
             flagged = bool(possible.get(name, probability.mean >= 0.5))
             found.append(OtherFinding(FINDINGS[name], probability, flagged, in_reason=name in possible))
     return found
+
+
+def findings_of(stored: StoredResult) -> list[OtherFinding]:
+    try:
+        card = stored.feature_grader().model.card.methods[stored.method]
+    except ModelError:  # Drawing a map reports it.
+        return []
+    return other_findings(stored.result, stored.policy, card)
 
 
 def main_target(result: Result, policy: Policy) -> str:

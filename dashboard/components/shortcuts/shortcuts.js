@@ -1,5 +1,5 @@
 // The Review page's only keyboard listener. A key press has at most one name, and a name one action.
-// A component registers its actions as `window.shortcuts[component] = { element, actions }`.
+// No button on that page may use Streamlit's own `shortcut`, or one key press could do two things.
 
 const REPEATABLE = ["+", "-", "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
 const TEXT_FIELDS = "input:not([type=range], [type=checkbox], [type=radio]), textarea, select";
@@ -18,25 +18,35 @@ function nameOf(event) {
   return event.key;
 }
 
-export default function ({ parentElement, data }) {
-  function actionFor(name) {
-    const button = Object.hasOwn(data.buttons, name) && document.querySelector(`[class*=st-key-${data.buttons[name]}] button`);
-    if (button) return () => button.click();
-    const components = Object.values(window.shortcuts ?? {}).filter(({ element }) => element.isConnected);
-    return components.find(({ actions }) => Object.hasOwn(actions, name))?.actions[name];
-  }
-
-  window.onkeydown = (event) => {
+// `actions` returns the actions by name. While `textBox` returns an input, typing goes there, and only zooms and pans act.
+// The listener ends with `signal`.
+function listenForShortcuts(root, actions, textBox, signal) {
+  function onKey(event) {
     const target = event.composedPath()[0];
-    if (!parentElement.isConnected || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (target.isContentEditable || target.matches(TEXT_FIELDS) || document.querySelector("[role=dialog]")) return;
     const name = nameOf(event);
     const types = /^\S$/u.test(event.key) || ["Dead", "Process"].includes(event.key);
-    if (data.nameBox && types && !REPEATABLE.includes(name)) {
-      document.querySelector(`.st-key-${data.nameBox} input`)?.focus(); // The browser then types into it.
+    if (types) event.stopPropagation(); // Otherwise Streamlit would take R and C as its own shortcuts.
+    if (types && textBox() && !REPEATABLE.includes(name)) {
+      textBox().focus(); // The browser then types into it.
     } else if (!event.repeat || REPEATABLE.includes(name)) {
-      // A held key would otherwise sign case after case.
-      actionFor(name)?.(event);
+      // A held key would otherwise sign visit after visit.
+      actions()[name]?.(event);
     }
-  };
+  }
+  addEventListener("keydown", onKey, { capture: true, signal });
+
+  // Streamlit cannot see into a component, so it would also take a letter that is typed in one of its fields.
+  root.addEventListener("keydown", (event) => {
+    if (!event.target.matches(TEXT_FIELDS)) return;
+    event.stopPropagation();
+    if (["Enter", "Escape"].includes(event.key) && !event.isComposing) event.target.blur();
+  });
+  // A control that kept the focus after a click would keep the keys, or be pressed again by Enter on the next visit.
+  let byPointer = false;
+  root.addEventListener("pointerdown", () => (byPointer = true));
+  root.addEventListener("keydown", () => (byPointer = false), { capture: true });
+  root.addEventListener("click", (event) => byPointer && event.target.closest("button")?.blur(), { capture: true });
+  root.addEventListener("change", ({ target }) => byPointer && target.matches("select") && target.blur());
 }

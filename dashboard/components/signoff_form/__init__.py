@@ -1,1 +1,1 @@
-"""Collect a sign-off in the browser, and send it whole."""
+"""Collect a visit's sign-off in the browser, and send it whole."""

@@ -1,90 +1,242 @@
-// The sign-off form. It is sent whole, because Streamlit merges quick key presses and may reorder them, so
-// that "3 M S" could be signed without its M. It holds no rule: each choice is looked up in `data.table`.
+// The sign-off form. It holds no rule: it notes each choice, and the server replays them all and says what to draw.
+// The entry is signed whole, because Streamlit merges quick key presses and may reorder them, so that "3 M S" could
+// be signed without its M.
 
 const RESEND_MS = 3000;
+const FORM_KEYS = [..."01234UMXKPO"];
+const NOT_A_DIGIT = "That key did not type a digit, so the grade is unchanged. Click a grade or type its digit, which may need Shift or Num Lock.";
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const $ = (selector) => parentElement.querySelector(selector);
-  const [note, hint] = ["#note", "#hint"].map($);
-  const table = JSON.parse(data.table);
+class SignOffForm {
+  #steps = Promise.resolve();
+  #expanded = new Set();
 
-  // An entry is kept for the tab, through other cases, other pages and a reload.
-  const saved = (name) => JSON.parse(sessionStorage.getItem(name));
-  const entry = saved(data.draftName) ?? saved(data.interruptedDraft) ?? { ...data.start };
-  const save = () => sessionStorage.setItem(data.draftName, JSON.stringify(entry));
-  sessionStorage.removeItem(data.signedDraft);
-
-  const draftIndex = () => table.drafts.findIndex((values) => values.every((value, i) => value === entry.values[i]));
-  const draft = () => Object.fromEntries(table.fields.map((field, i) => [field, entry.values[i]]));
-  const agrees = () => data.agreeing.includes(draftIndex());
-
-  // This function runs again on every redraw of the page, so what must last is kept on an element.
-  const form = $("#form");
-  if (form.entriesAnswered !== data.entriesAnswered) Object.assign(form, { entriesAnswered: data.entriesAnswered, sentAt: 0 });
-  if (form.draftName !== data.draftName) hint.hidden = true;
-  form.draftName = data.draftName;
-
-  function choose(choiceIndex) {
-    entry.values = table.drafts[table.transitions[draftIndex()][choiceIndex]];
-    if (table.choices[choiceIndex].field === "grade") hint.hidden = true;
-    save();
-    draw();
-  }
-
-  function send() {
-    parentElement.activeElement?.blur(); // Otherwise Enter or Space would press the button again, on the next case.
-    const photographUnseen = data.photograph && document.body.dataset.shown !== data.photograph;
-    if (photographUnseen || Date.now() - form.sentAt < RESEND_MS) return;
-    // An entry with no grade is only refused, and must not hold up the next.
-    if ($("#grade [aria-pressed=true]")) form.sentAt = Date.now();
-    setTriggerValue("signed", { case: data.case, amends: data.amends, draft: draft(), note: entry.note });
-  }
-
-  function draw() {
-    for (const button of parentElement.querySelectorAll("[data-choice]")) {
-      const { field, value } = table.choices[button.dataset.choice];
-      button.ariaPressed = draft()[field] === value;
-      button.onclick = () => choose(button.dataset.choice);
+  constructor(root, viewer, send) {
+    this.$ = (selector) => root.querySelector(selector);
+    Object.assign(this, { viewer, send, sentAt: 0 });
+    this.actions = {
+      NotADigit: () => this.#inTurn(() => this.#editing && this.#say(NOT_A_DIGIT, true)),
+      S: () => this.#inTurn(() => this.doubtfulKey || this.#sign()),
+      A: () => this.#inTurn(() => this.doubtfulKey || this.#agree()),
+      H: () => this.#inTurn(() => this.doubtfulKey || this.#signAsHealthy()),
+      E: () => this.#amend(),
+      Y: () => this.#keep(),
+      T: (event) => {
+        event.preventDefault();
+        this.$("#note").focus();
+      },
+    };
+    for (const key of FORM_KEYS) {
+      this.actions[key] = () => {
+        const { eye } = viewer.inView;
+        this.#inTurn(() => this.#choose(this.view.eyes.find((one) => one.eye === eye).keys[key]));
+      };
     }
-    if (note.value !== entry.note) note.value = entry.note;
-    Object.assign($("#agree"), { hidden: !data.agreeing.length, disabled: !agrees(), onclick: send });
-    Object.assign($("#sign"), { className: agrees() ? "" : "primary", onclick: send });
-    Object.assign($("#cancel"), { hidden: !data.amends, onclick: () => setTriggerValue("cancelled", true) });
+    this.#connect();
   }
 
-  if (!$("[data-choice]")) {
-    table.choices.forEach(({ field, label, shortcut }, index) => {
-      if (!label) return;
-      const button = $(`#${field}`).appendChild(document.createElement("button"));
-      button.dataset.choice = index;
-      button.append(label);
-      if (shortcut) button.append(" ", Object.assign(document.createElement("kbd"), { textContent: shortcut }));
-    });
+  update(data) {
+    const before = this.data;
+    this.data = data;
+    entries.forgetSigned(data.signedEntry);
+    if (before?.version !== data.version) Object.assign(this, { amending: false, doubtfulKey: false, changingDate: false });
+    if (before?.cases[0] !== data.cases[0]) this.#expanded.clear();
+    const answered = before?.answered !== data.answered;
+    if (answered || before?.version !== data.version) Object.assign(this, { sentAt: 0, hint: data.error });
+
+    const kept = entries.of(data.cases);
+    // The choices are made again on a fresh start if the photographs have changed, since the model may now see more.
+    const start = kept?.photographs === data.photographs ? kept.start : data.start;
+    this.entry = { ...(kept ?? newEntry()), cases: data.cases, photographs: data.photographs, start };
+    if (kept) entries.save(this.entry);
+    if (!kept || before?.version !== data.version) this.view = data.view;
+    if (kept) this.#inTurn(() => this.#replay());
+    this.draw();
+    if (answered && data.needsNote) this.$("#note").focus();
   }
 
-  note.maxLength = data.longestNote;
-  note.oninput = () => {
-    entry.note = note.value;
-    save();
-  };
-  note.onkeydown = (event) => {
-    event.stopPropagation(); // Otherwise Streamlit would take an R as its own shortcut.
-    if (["Enter", "Escape"].includes(event.key) && !event.isComposing) note.blur();
-  };
+  get nameBox() {
+    return this.$("#who").hidden ? null : this.$("#name");
+  }
 
-  // After a key that may have been meant as a grade, signing by key waits until a grade is chosen.
-  const actions = {
-    NotADigit: () => (hint.hidden = false),
-    S: () => hint.hidden && send(),
-    A: () => hint.hidden && agrees() && send(),
-    T: (event) => {
-      event.preventDefault();
-      note.focus();
-    },
-  };
-  table.choices.forEach(({ shortcut }, index) => {
-    if (shortcut) actions[shortcut] = () => choose(index);
-  });
-  (window.shortcuts ??= {}).signoffForm = { element: form, actions };
-  draw();
+  get #editing() {
+    return !this.data.signature || this.amending || Boolean(entries.of(this.data.cases));
+  }
+
+  get #waiting() {
+    return Date.now() - this.sentAt < RESEND_MS;
+  }
+
+  // Each key waits for the one before it, and never acts on another visit than that on which it was pressed.
+  #inTurn(step) {
+    const { version } = this.data;
+    this.#steps = this.#steps.then(() => this.data.version === version && step());
+  }
+
+  async #choose(choice) {
+    if (!choice || !this.#editing || this.#waiting) return;
+    if (choice.question === "grade") this.doubtfulKey = false;
+    if (!this.doubtfulKey) this.hint = "";
+    this.entry.choices.push(choice);
+    entries.save(this.entry);
+    await this.#replay();
+  }
+
+  async #replay() {
+    const { version, url } = this.data;
+    const { start, choices } = this.entry;
+    const view = await fetch(url, { method: "POST", body: JSON.stringify({ start, choices }) })
+      .then((response) => response.json())
+      .catch(() => null);
+    if (this.data.version !== version) return;
+    if (view) this.view = view;
+    else this.hint = "The dashboard does not answer. Your entry is kept; reload the page.";
+    this.outdated = !view;
+    this.draw();
+  }
+
+  #say(hint, doubtfulKey = false) {
+    Object.assign(this, { hint, doubtfulKey });
+    this.draw();
+  }
+
+  async #sign() {
+    if (!this.#editing || this.#waiting || !this.data.reviewer) return;
+    if (this.outdated) return this.#replay(); // What is signed must be what is on the screen.
+    if (!this.viewer.complete) return this.#say("The photographs are still loading, so nothing was signed.");
+    if (this.view.unanswered) {
+      this.viewer.chooseEye(this.view.unanswered.eye);
+      return this.#say(this.view.unanswered.text);
+    }
+    this.$("#form").getRootNode().activeElement?.blur(); // Otherwise Enter or Space would press the button again, on the next visit.
+    this.sentAt = Date.now();
+    this.send("sign", { ...this.entry, version: this.data.version });
+  }
+
+  #agree() {
+    if (!this.#editing || this.#waiting) return;
+    if (!this.data.proposed) return this.#say("There is no answer of the model's to agree with. Grade each eye, and press S.");
+    if (this.view.agrees || this.view.unanswered) return this.#sign();
+    this.#say("Your entry differs from the model's answer. Press S to sign it.");
+  }
+
+  async #signAsHealthy() {
+    if (!this.data.mayBeHealthy || !this.view.healthy || !this.viewer.complete) return;
+    const { version } = this.data;
+    await this.#choose(this.view.healthy);
+    if (this.data.version === version) await this.#sign();
+  }
+
+  #amend() {
+    this.amending = true;
+    this.draw();
+  }
+
+  #keep() {
+    if (this.data.secondLook && !this.#editing && this.viewer.complete) this.send("keep", { version: this.data.version });
+  }
+
+  #discard() {
+    entries.remove(this.data.cases);
+    Object.assign(this, { amending: false, doubtfulKey: false, outdated: false, hint: "" });
+    this.update(this.data);
+  }
+
+  draw() {
+    const { data, view, entry, $ } = this;
+    const editing = this.#editing;
+    const changed = Boolean(entries.of(data.cases));
+    replaceKeepingFocus($("#eyes"), view.eyes.map((eye) => this.#eye(eye)));
+    replaceKeepingFocus($("#outcome"), view.outcomes.map((option) => this.#option(option)));
+    $("#form").dataset.colour = view.colour;
+    $("#action").textContent = view.action;
+    $("#due").hidden = !(editing && view.due && this.changingDate);
+    $("#change-date").hidden = !(editing && view.due) || this.changingDate;
+    if (!$("#due").matches(":focus")) Object.assign($("#due"), { value: view.due ?? "", min: view.earliest });
+    Object.assign($("#note"), { hidden: !editing, maxLength: data.longestNote });
+    if ($("#note").value !== entry.note) $("#note").value = entry.note;
+    Object.assign($("#signature"), { hidden: editing, textContent: data.signature });
+    Object.assign($("#hint"), { hidden: !this.hint, textContent: this.hint });
+
+    const asksName = !data.reviewer && (editing || data.secondLook);
+    $("#who").hidden = !asksName;
+    $("#buttons").hidden = asksName;
+    $("#name").maxLength = data.longestName;
+    const beAgain = (name) => element("button", { onclick: () => this.send("name", { reviewer: name }) }, `I am ${name}`);
+    replaceKeepingFocus($("#recent"), data.recentReviewers.map(beAgain));
+
+    const agrees = editing && data.proposed && view.agrees;
+    const shown = {
+      discard: changed || this.amending,
+      amend: !editing,
+      keep: !editing && data.secondLook,
+      healthy: editing && data.mayBeHealthy && view.healthy && !agrees,
+      sign: editing,
+      agree: agrees,
+    };
+    for (const id in shown) $(`#${id}`).hidden = !shown[id];
+    $("#discard").textContent = changed ? "Discard changes" : "Cancel";
+    $("#agree").className = "primary";
+    $("#sign").className = agrees || view.unanswered ? "" : "primary";
+  }
+
+  #eye({ eye, label, summary, grades, maculopathy, findings, rarer, notFundus, open }) {
+    const { inView } = this.viewer;
+    const group = (ariaLabel, options, question) =>
+      element("div", { className: open.includes(question) ? "group open" : "group", role: "group", ariaLabel }, options.map((one) => this.#option(one, eye)));
+    const pictures = notFundus.filter((option) => option.chosen || option.choice.value === inView.case);
+    const others = [...rarer, ...pictures];
+    const expanded = this.#expanded.has(eye) || others.some((option) => option.chosen);
+    const expand = () => {
+      this.#expanded[expanded ? "delete" : "add"](eye);
+      this.draw();
+    };
+    return element(
+      "div",
+      { className: "eye", role: "group", ariaLabel: label, ariaCurrent: eye === inView.eye },
+      element("p", { onclick: () => this.viewer.chooseEye(eye) }, element("strong", {}, label), element("span", { title: summary }, summary)),
+      group("Grade", grades, "grade"),
+      element(
+        "div",
+        { className: "row" },
+        element("span", {}, "Maculopathy"),
+        group("Maculopathy", maculopathy, "maculopathy"),
+        group("Other findings", findings),
+        element("button", { ariaExpanded: expanded, ariaLabel: "Other disease", title: "Other disease", onclick: expand }, expanded ? "−" : "+"),
+      ),
+      expanded && group("Other disease", others),
+    );
+  }
+
+  #option({ label, key, title, chosen, choice }, eye) {
+    const onclick = () => {
+      if (eye !== undefined) this.viewer.chooseEye(eye);
+      this.#inTurn(() => this.#choose(choice));
+    };
+    return element("button", { ariaPressed: chosen, title: title ?? "", disabled: !this.#editing, onclick }, key && element("kbd", {}, key), key && " ", label);
+  }
+
+  #connect() {
+    const { $ } = this;
+    const steps = { sign: () => this.#sign(), agree: () => this.#agree(), healthy: () => this.#signAsHealthy(), discard: () => this.#discard() };
+    for (const [id, step] of Object.entries(steps)) $(`#${id}`).onclick = () => this.#inTurn(step);
+    $("#amend").onclick = this.actions.E;
+    $("#keep").onclick = this.actions.Y;
+    $("#note").oninput = ({ target }) => {
+      this.entry.note = target.value;
+      entries.save(this.entry);
+      this.draw();
+    };
+    $("#due").onchange = ({ target: { value, validity } }) => validity.valid && this.#inTurn(() => this.#choose({ question: "due", value: value || null }));
+    $("#change-date").onclick = () => {
+      this.changingDate = true;
+      this.draw();
+      $("#due").focus();
+    };
+    $("#due").onblur = () => this.#inTurn(() => this.draw());
+    $("#name").onkeydown = ({ key, target, isComposing }) => {
+      if (key !== "Enter" || isComposing || !target.value.trim()) return;
+      this.send("name", { reviewer: target.value });
+      target.value = "";
+    };
+  }
 }

@@ -1,117 +1,76 @@
-"""Draw the sign-off form, which responds in the browser and sends a whole entry when it is signed."""
+"""Describe the sign-off form as it stands before the reviewer has chosen anything."""
 
-import json
-from collections.abc import Callable
-from dataclasses import asdict, astuple, dataclass
-from functools import cache
+from dataclasses import dataclass
+from typing import Any
 
-import streamlit as st
+from posterior_pole.clinic.records.reviewers import LONGEST_NAME
+from posterior_pole.clinic.records.visits import Visit
+from posterior_pole.clinic.review.draft import Draft
+from posterior_pole.clinic.review.open_visit import OpenVisit
+from posterior_pole.clinic.review.signoff import LONGEST_NOTE, recent_reviewers
+from posterior_pole.clinic.store.settings import settings
+from posterior_pole.dashboard.components.signoff_form.options import DRAFT_JSON, Entry, describe_entry
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.web.routes import ENTRIES
 
-from posterior_pole.clinic.review.draft import CHOICES, GRADE_CHOICES, Choice, Draft, transition_table
-from posterior_pole.clinic.review.signoff import LONGEST_NOTE, SignOff
-from posterior_pole.dashboard.components import component
-from posterior_pole.referral.clinician_grade import OUTCOMES, ClinicianGrade
-from posterior_pole.terms import GRADES
-
-WIDGET_KEY = "signoff-form"
-LABELS = {
-    **{Choice("grade", grade): name for grade, name in enumerate(GRADES)},
-    Choice("grade", None): "Ungradable",
-    Choice("maculopathy", False): "No",
-    Choice("maculopathy", True): "Yes",
-    Choice("cataract", False): "No",
-    Choice("cataract", True): "Yes",
-    **{Choice("outcome", outcome): outcome.label for outcome in OUTCOMES},
-}
-SHORTCUTS = {
-    **{Choice("grade", grade): "U" if grade is None else str(grade) for grade in GRADE_CHOICES},
-    Choice("toggle", "maculopathy"): "M",
-    Choice("toggle", "cataract"): "K",
-    Choice("next outcome"): "O",
-}
-
-
-@dataclass(frozen=True)
-class Entry:
-    """What the form sends. It names its own case, so one that arrives late cannot reach the next."""
-
-    case_id: int
-    amends: int | None
-    draft: Draft
-    note: str
+FORM_PARTS = ("signoff_form/entries", "signoff_form/signoff_form")
 
 
 @dataclass
-class FormState:
-    """What the server has to tell one browser tab's form."""
+class Reply:
+    """What the server has to tell one tab's form about the entries that it has sent."""
 
-    entries_answered: int = 0
+    answered: int = 0
     """Each increase tells the form that it may send again."""
-    signed_draft: str = ""
-    """The name of the last draft that was signed, which the browser may forget."""
-    interrupted_draft: str = ""
-    """The name of a draft to go on with, after another tab signed the case first."""
+    error: str = ""
+    needs_note: bool = False
+    signed_entry: str = ""
+    """This is the id of the entry that was last signed, which the browser may now forget."""
 
 
-def draft_name(case_id: int, amends: int | None) -> str:
-    """Return the name under which the browser keeps an unsigned draft."""
-    return f"draft of {case_id} after {amends}"
+def version_of(visit: Visit) -> str:
+    """Name a visit as it stands, so that an entry which arrives late cannot reach another."""
+    return f"{_photographs_of(visit)} after {visit.signoff and visit.signoff.id}"
 
 
-def signoff_form(
-    case_id: int,
-    amends: SignOff | None,
-    proposal: ClinicianGrade | None,
-    photograph_url: str | None,
-    state: FormState,
-    on_sign: Callable[[Entry], None],
-    on_cancel: Callable[[], None],
-) -> None:
-    """Start from the sign-off to amend, or else from the model's proposal.
-
-    Nothing is sent until the photograph at `photograph_url` is on the screen.
-    """
-
-    def receive() -> None:
-        state.entries_answered += 1
-        if sent := st.session_state[WIDGET_KEY].signed:
-            on_sign(Entry(sent["case"], sent["amends"], Draft(**sent["draft"]), sent["note"]))
-
-    drafts, table = _table()
-    amends_id = amends.id if amends else None
-    start = Draft.starting_from(amends.clinician_grade if amends else proposal)
-    agreeing = []
-    if proposal and not amends:
-        agreeing = [index for index, draft in enumerate(drafts) if draft.agrees_with(proposal)]
-    data = {
-        "table": table,
-        "longestNote": LONGEST_NOTE,
-        "case": case_id,
-        "amends": amends_id,
-        "start": {"values": astuple(start), "note": amends.note if amends else ""},
-        "agreeing": agreeing,
-        "photograph": photograph_url,
-        "draftName": draft_name(case_id, amends_id),
-        "interruptedDraft": state.interrupted_draft,
-        "signedDraft": state.signed_draft,
-        "entriesAnswered": state.entries_answered,
-    }
-    component("signoff_form")(
-        key=WIDGET_KEY, data=data, on_signed_change=receive, on_cancelled_change=on_cancel
+def describe_form(opened: OpenVisit, reviewer: str, reply: Reply) -> dict[str, Any]:
+    visit, answer = opened.visit, opened.answer
+    start = Draft.of(visit, answer)
+    unsigned = visit.signoff is None
+    proposed = (
+        answer
+        and answer.outcome
+        and not answer.has_unread_file
+        and all(eye.graded for eye in start.eyes_to_grade)
     )
-
-
-@cache
-def _table() -> tuple[list[Draft], str]:
-    """Return every draft, and the transition table as JSON."""
-    table = transition_table()
-    for_browser = {
-        "fields": list(asdict(Draft())),
-        "drafts": [astuple(draft) for draft in table.drafts],
-        "transitions": table.transitions,
-        "choices": [
-            choice._asdict() | {"label": LABELS.get(choice), "shortcut": SHORTCUTS.get(choice)}
-            for choice in CHOICES
-        ],
+    return {
+        "url": ENTRIES,
+        "version": version_of(visit),
+        "photographs": _photographs_of(visit),
+        "cases": sorted(case.id for case in visit.cases),
+        "start": DRAFT_JSON.dump_python(start, mode="json"),
+        "view": describe_entry(Entry(start, []), settings(store()).recall),
+        "proposed": unsigned and bool(proposed),
+        "mayBeHealthy": unsigned and not (visit.priority or visit.caveat),
+        "signature": _signature(visit),
+        "secondLook": visit.needs_second_look,
+        "reviewer": reviewer,
+        "recentReviewers": [] if reviewer else recent_reviewers(store()),
+        "longestName": LONGEST_NAME,
+        "longestNote": LONGEST_NOTE,
+        "answered": reply.answered,
+        "error": reply.error,
+        "signedEntry": reply.signed_entry,
+        "needsNote": reply.needs_note,
     }
-    return list(table.drafts), json.dumps(for_browser, separators=(",", ":"))
+
+
+def _photographs_of(visit: Visit) -> str:
+    return f"{visit.taken} {sorted((case.id, str(case.eye)) for case in visit.cases)}"
+
+
+def _signature(visit: Visit) -> str:
+    if not (visit.signed and visit.signoff):
+        return ""
+    signature = f"{'Amended' if visit.signoff.amended else 'Signed'} by {visit.signoff.signature}."
+    return f"{signature}\nNote: {visit.signoff.note}" if visit.signoff.note else signature

@@ -1,1 +1,1 @@
-"""Show a photograph with zoom, pan and maps."""
+"""Show a visit's photographs with zoom, pan, outlines and maps."""

@@ -1,169 +1,305 @@
-// Shows the photograph with zoom, pan, views, saliency maps and dust rings. Only the map's target goes back to the server.
+// Shows a visit's photographs: one large beside the others, all at once, or one beside the previous visit's.
+// Nothing here waits for a run of the page. Pictures, maps and outlines are fetched when they are wanted.
 
-const chosen = (window.posteriorPoleViewer ??= { view: "colour", map: "saliency", lastMap: "saliency", opacity: 40, dust: false });
-const STEP = 1.5;
+// These choices last from visit to visit.
+const viewing = { view: "colour", all: false, outlines: true, map: false, mapKind: "saliency", opacity: 40, dust: false };
+const FITTED = { zoom: 1, x: 0, y: 0 };
+const ZOOM_STEP = 1.5;
+const LESION_ZOOM = 4;
 const PANS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const $ = (selector) => parentElement.querySelector(selector);
-  const all = (selector) => [...parentElement.querySelectorAll(selector)];
-  const [stage, canvas, photograph, map] = ["#stage", "#canvas", "#photograph", "#map"].map($);
-
-  // `zoom` is 1 when the retina fills the stage; `x` and `y` are the point at its centre, from 0 to 1.
-  const [left, top, right, bottom] = data.field;
-  const fitted = { url: data.url, zoom: 1, x: (left + right) / 2, y: (top + bottom) / 2 };
-  if (stage.camera?.url !== data.url) {
-    stage.camera = { ...fitted };
-    canvas.hidden = true; // One patient's eye must never stand beside another's answer.
-    delete document.body.dataset.shown;
+class Viewer {
+  // `onChoose` is told whenever another photograph comes into view.
+  constructor(root, onChoose) {
+    this.$ = (selector) => root.querySelector(selector);
+    this.all = (selector) => [...root.querySelectorAll(selector)];
+    this.onChoose = onChoose;
+    const views = this.all("[data-view]").map((button) => button.dataset.view);
+    this.actions = {
+      F: () => this.#chooseNext(this.data.photographs),
+      R: () => this.chooseEye("right", true),
+      L: () => this.chooseEye("left", true),
+      W: () => this.#arrange({ all: this.comparing || !viewing.all }, false),
+      C: () => this.#arrange({}, !this.comparing && this.data.previous.length > 0),
+      V: () => this.#set({ view: views[(views.indexOf(viewing.view) + 1) % views.length] }),
+      Q: () => this.#set({ outlines: !viewing.outlines }),
+      G: () => this.#set({ map: !viewing.map }),
+      D: () => this.#set({ dust: !viewing.dust }),
+      J: () => this.#zoomToLesion(this.lesion + 1),
+      Z: () => this.#toggleZoom(),
+      "+": () => this.#zoomTo(this.camera.zoom * ZOOM_STEP),
+      "-": () => this.#zoomTo(this.camera.zoom / ZOOM_STEP),
+    };
+    for (const [arrow, distance] of Object.entries(PANS)) {
+      this.actions[arrow] = (event) => {
+        if (![this.$("#panes"), document.body].includes(event.composedPath()[0])) return; // A slider or a tab needs its arrows.
+        event.preventDefault();
+        this.#pan(...distance);
+      };
+    }
+    this.#connectTools();
+    this.#connectPointer();
+    new ResizeObserver(() => this.data && this.#draw()).observe(this.$("#panes"));
   }
-  const camera = stage.camera;
 
-  const aspect = data.width / data.height;
-  const fitWidth = () => Math.min(stage.clientWidth / (right - left), (stage.clientHeight * aspect) / (bottom - top));
+  update(data) {
+    const before = this.data;
+    this.data = data;
+    if (before?.visit !== data.visit) {
+      this.pictures?.forget();
+      this.pictures = new Pictures(() => this.#drawWithStrips());
+      Object.assign(this, { comparing: false, target: null, inView: null });
+    }
+    const kept = before?.first === data.first && data.photographs.find((one) => one.case === this.inView?.case);
+    if (kept && JSON.stringify(before) === JSON.stringify(data)) return void (this.data = before);
+    this.#choose(kept || data.photographs.find((one) => one.case === data.first), Boolean(kept));
+  }
 
-  function place() {
-    const width = fitWidth() * camera.zoom;
-    const height = width / aspect;
-    Object.assign(canvas.style, {
-      width: `${width}px`,
-      height: `${height}px`,
-      left: `${stage.clientWidth / 2 - camera.x * width}px`,
-      top: `${stage.clientHeight / 2 - camera.y * height}px`,
+  // Whether each of the visit's photographs is on the screen, or has been reported missing.
+  get complete() {
+    return this.data.photographs.every((one) => !one.url || this.#preview(one));
+  }
+
+  chooseEye(eye, nextField = false) {
+    if (nextField || this.inView.eye !== eye) this.#chooseNext(this.data.photographs.filter((one) => one.eye === eye));
+  }
+
+  #chooseNext(photographs) {
+    if (photographs.length) this.#choose(photographs[(photographs.indexOf(this.inView) + 1) % photographs.length]);
+  }
+
+  #choose(photograph, keepCamera = false) {
+    Object.assign(this, { inView: photograph, earlier: photograph.counterpart });
+    if (!keepCamera) this.#resetCamera();
+    this.#layOut();
+    this.onChoose(photograph);
+  }
+
+  #resetCamera() {
+    Object.assign(this, { camera: { ...FITTED }, full: false, lesion: -1 });
+  }
+
+  #set(changes) {
+    Object.assign(viewing, changes);
+    this.#draw();
+  }
+
+  #arrange(changes, comparing) {
+    Object.assign(viewing, changes);
+    this.comparing = comparing;
+    if (this.#showsAll) this.#resetCamera();
+    this.#layOut();
+  }
+
+  get #showsAll() {
+    return viewing.all && !this.comparing && this.data.photographs.length > 1;
+  }
+
+  #layOut() {
+    const caption = ({ caption, warning }, ...more) =>
+      element("p", { className: "caption" }, element("span", {}, caption), warning && element("strong", {}, `⚠ ${warning}`), more);
+    this.panes = (this.#showsAll ? this.data.photographs : [this.inView]).map((one) => new Pane(one, caption(one)));
+    if (this.comparing) this.panes.push(this.#earlierPane(caption));
+    for (const pane of this.panes) {
+      if (this.#showsAll) pane.element.onclick = () => pane.photograph === this.inView || this.#choose(pane.photograph);
+      pane.element.ariaCurrent = pane.photograph === this.inView;
+    }
+    this.$("#viewer").dataset.layout = this.comparing ? "compare" : this.#showsAll ? "all" : "one";
+    this.$("#panes").style.setProperty("--across", Math.ceil(Math.sqrt(this.panes.length)));
+    this.$("#panes").replaceChildren(...this.panes.map((pane) => pane.element));
+    this.$("#target").replaceChildren(...(this.inView.map?.targets ?? []).map(([name, label]) => new Option(label, name)));
+    this.#drawWithStrips();
+  }
+
+  #earlierPane(caption) {
+    const { previous } = this.data;
+    const photograph = previous[this.earlier] ?? { missing: "No earlier visit has a photograph of this eye.", caption: "Previous visit" };
+    const choice = element("select", { ariaLabel: "Earlier photograph" }, previous.map((one) => new Option(one.label)));
+    choice.selectedIndex = this.earlier ?? -1;
+    choice.onchange = () => {
+      this.earlier = choice.selectedIndex;
+      this.#layOut();
+    };
+    return new Pane(photograph, caption(photograph, choice));
+  }
+
+  #preview(photograph) {
+    return photograph.url && this.pictures.picture(`${photograph.url}/colour`);
+  }
+
+  #outlines(photograph) {
+    return photograph.outlines && this.pictures.json(photograph.outlines);
+  }
+
+  #drawWithStrips() {
+    this.#draw();
+    const thumbnails = this.data.photographs.map((one) => {
+      const picture = this.#preview(one);
+      return element(
+        "button",
+        { ariaCurrent: one === this.inView, title: one.caption, onclick: () => this.#choose(one), className: one.superseded ? "superseded" : "" },
+        picture?.image ? thumbnailOf(picture) : element("span", { className: "crop" }),
+        element("span", { className: "name" }, one.warning && "⚠ ", one.name),
+        one.status && element("span", { className: "status", dataset: { colour: one.status.colour } }, one.status.label),
+      );
     });
-    camera.full ||= width * devicePixelRatio > data.width * 1.05 && (data.downscaled || camera.zoom > 1);
-    const url = `${data.url}/${chosen.view}${camera.full ? "?full" : ""}`;
-    if (photograph.getAttribute("src") !== url) photograph.src = url;
+    replaceKeepingFocus(this.$("#filmstrip"), thumbnails);
+
+    const outlines = this.#outlines(this.inView);
+    this.$("#counts").replaceChildren(...(this.inView.outlines ? lesionCounts(outlines) : []));
+    replaceKeepingFocus(this.$("#crops"), lesionCrops(outlines, this.#preview(this.inView), (index) => this.#zoomToLesion(index)));
+    this.$("#crops").hidden = !this.inView.outlines;
+    this.#markLesion();
+    // The others' outlines are asked for one by one, so that those in view never wait for them.
+    if (outlines || !this.inView.outlines) this.data.photographs.every((one) => !one.outlines || this.#outlines(one));
+    this.$("#viewer").dataset.shown = this.complete ? this.data.visit : "";
+    this.$("#viewer").dataset.outlined = outlines?.lesions ? this.inView.case : "";
   }
 
-  function pan(dx, dy) {
-    const clamp = (value) => Math.min(1, Math.max(0, value));
-    camera.x = clamp(camera.x - dx / canvas.offsetWidth);
-    camera.y = clamp(camera.y - dy / canvas.offsetHeight);
-    place();
+  #draw() {
+    const { inView } = this;
+    const maps = viewing.map && inView.map ? this.#map(inView) : null;
+    const dust = viewing.dust && inView.dust.rings.length > 0;
+    this.$("#map-tools").hidden = !(viewing.map && inView.map);
+    this.$("#legend").textContent = dust ? inView.dust.legend : (maps?.error ?? maps?.legend ?? "");
+    for (const pane of this.panes) this.#drawPane(pane);
+
+    const pressed = { all: this.#showsAll, compare: this.comparing, "show-outlines": viewing.outlines, "show-map": viewing.map, dust };
+    const offered = {
+      all: this.data.photographs.length > 1,
+      compare: this.data.previous.length > 0,
+      "show-outlines": inView.outlines,
+      "show-map": inView.map,
+      dust: inView.dust.rings.length > 0,
+    };
+    for (const id in pressed) Object.assign(this.$(`#${id}`), { ariaPressed: pressed[id], hidden: !offered[id] });
+    for (const button of this.all("[data-view]")) button.ariaPressed = button.dataset.view === viewing.view;
+    for (const button of this.all("[data-map]")) button.ariaPressed = button.dataset.map === viewing.mapKind;
+    this.$("#dust").textContent = `Dust (${inView.dust.rings.length})`;
+    this.$("#opacity").value = viewing.opacity;
+    this.$("#target").value = this.target ?? inView.map?.target;
   }
 
-  // The point `dx`, `dy` from the stage's centre stays where it is.
-  function zoomTo(zoom, dx = 0, dy = 0) {
-    if (canvas.hidden) return;
-    zoom = Math.min(Math.max(8, (3 * photograph.naturalWidth) / fitWidth()), Math.max(0.5, zoom));
-    const growth = zoom / camera.zoom - 1;
-    camera.zoom = zoom;
-    place();
-    pan(-dx * growth, -dy * growth);
+  #drawPane(pane) {
+    const { photograph } = pane;
+    const followsCamera = !this.#showsAll || photograph === this.inView;
+    const camera = followsCamera ? this.#alignedCamera(pane) : FITTED;
+    const url = `${photograph.url}/${viewing.view}`;
+    let picture = photograph.url && (this.pictures.picture(url) ?? this.#preview(photograph));
+    pane.full ||= followsCamera && (this.full || (pane.picture && camera.zoom > Math.max(1, 1.05 * pane.pixelZoom)));
+    if (picture && pane.full) picture = this.pictures.picture(`${url}?full`) ?? picture;
+    const outlines = viewing.outlines && (photograph === this.inView || this.#showsAll) && this.#outlines(photograph);
+    pane.show({
+      picture,
+      retina: this.#preview(photograph)?.retina,
+      camera,
+      map: viewing.map && photograph.map && this.#map(photograph),
+      opacity: viewing.opacity / 100,
+      dust: viewing.dust && photograph.dust?.rings.length > 0,
+      outlines: outlines?.lesions && outlines,
+    });
   }
 
-  function fit() {
-    Object.assign(camera, fitted);
-    place();
+  // An eye never lies in quite the same place twice. As the zoom grows, the earlier photograph slides until the foveas meet.
+  #alignedCamera(pane) {
+    const own = this.#pane;
+    if (pane === own || !own.picture || !pane.picture || !pane.photograph.fovea || !this.inView.fovea) return this.camera;
+    const [here, there] = [own.foveaPosition, pane.foveaPosition];
+    const { zoom, x, y } = this.camera;
+    const share = Math.min(1, Math.max(0, zoom - 1));
+    return { zoom, x: x + share * (there.x - here.x), y: y + share * (there.y - here.y) };
   }
 
-  async function oneToOne(dx, dy) {
-    camera.full = true;
-    place();
-    await photograph.decode().catch(() => {});
-    if (stage.camera === camera) zoomTo(photograph.naturalWidth / devicePixelRatio / fitWidth(), dx, dy);
+  #map({ map }) {
+    return this.pictures.json(`${map.url}&kind=${viewing.mapKind}&target=${this.target ?? map.target}`);
   }
 
-  function draw() {
-    const layer = data.maps[chosen.map];
-    for (const button of all("[data-view]")) button.ariaPressed = button.dataset.view === chosen.view;
-    for (const button of all("[data-map]")) button.ariaPressed = button.dataset.map === chosen.map;
-    $("#maps").hidden = !data.maps.saliency;
-    $("#opacity").value = chosen.opacity;
-    map.hidden = !layer;
-    if (layer) Object.assign(map, { src: layer.picture, alt: layer.alt });
-    const ringed = chosen.dust && data.dust.rings.length > 0;
-    $("#rings").hidden = !ringed;
-    $("#dust").ariaPressed = ringed;
-    $("#legend").textContent = ringed ? data.dust.legend : (layer?.legend ?? "");
-    $("#legend").hidden = !$("#legend").textContent;
-    map.style.opacity = chosen.opacity / 100;
-    place();
+  get #pane() {
+    return this.panes.find((pane) => pane.photograph === this.inView);
   }
 
-  function choose(changes) {
-    Object.assign(chosen, changes);
-    if (chosen.map !== "none") chosen.lastMap = chosen.map;
-    draw();
+  #pan(dx, dy) {
+    if (!this.#pane.picture) return;
+    const retina = this.#pane.fittedRetina * this.camera.zoom;
+    const clamp = (value) => Math.min(0.6, Math.max(-0.6, value));
+    Object.assign(this.camera, { x: clamp(this.camera.x - dx / retina), y: clamp(this.camera.y - dy / retina) });
+    this.#draw();
   }
 
-  // A ring is wider than its speck, so that it hides nothing. The radius is a share of the longer side.
-  function ring([x, y, radius]) {
-    const element = document.createElement("div");
-    const width = (4 * radius) / Math.min(1, aspect);
-    Object.assign(element.style, { left: `${100 * x}%`, top: `${100 * y}%`, width: `${100 * width}%` });
-    return element;
+  // The point `dx`, `dy` from the pane's centre stays where it is.
+  #zoomTo(zoom, dx = 0, dy = 0) {
+    if (!this.#pane.picture) return;
+    zoom = Math.min(Math.max(8, 3 * this.#pane.pixelZoom), Math.max(0.5, zoom));
+    const growth = zoom / this.camera.zoom - 1;
+    this.camera.zoom = zoom;
+    this.#pan(-dx * growth, -dy * growth);
   }
 
-  $("#rings").replaceChildren(...data.dust.rings.map(ring));
-  $("#dust").textContent = `Dust (${data.dust.rings.length})`;
-  $("#dust").hidden = data.dust.rings.length === 0;
+  #fit() {
+    Object.assign(this, { camera: { ...FITTED }, lesion: -1 });
+    this.#markLesion();
+    this.#draw();
+  }
 
-  photograph.alt = data.alt;
-  photograph.onload = photograph.onerror = ({ type }) => {
-    canvas.hidden = type === "error";
-    $("#error").hidden = !canvas.hidden;
-    document.body.dataset.shown = data.url;
-  };
+  async #oneToOne(dx, dy) {
+    const { camera } = this;
+    this.full = true;
+    this.#draw();
+    await this.pictures.whenArrived(`${this.inView.url}/${viewing.view}?full`);
+    if (this.camera === camera && this.#pane.picture) this.#zoomTo(this.#pane.pixelZoom, dx, dy);
+  }
 
-  const fromCentre = (event) => {
-    const box = stage.getBoundingClientRect();
-    return [event.clientX - box.left - box.width / 2, event.clientY - box.top - box.height / 2];
-  };
-  const toggleZoom = (...point) => (camera.zoom === 1 ? oneToOne(...point) : fit());
-  stage.onwheel = (event) => {
-    event.preventDefault();
-    zoomTo(camera.zoom * STEP ** -Math.max(-1, Math.min(1, event.deltaY / 100)), ...fromCentre(event));
-  };
-  stage.ondblclick = (event) => event.target.closest("button") || toggleZoom(...fromCentre(event));
-  stage.onpointerdown = (event) => event.target.closest("button") || stage.setPointerCapture(event.pointerId);
-  stage.onpointermove = (event) => stage.hasPointerCapture(event.pointerId) && pan(event.movementX, event.movementY);
+  #toggleZoom(...point) {
+    return this.camera.zoom === 1 ? this.#oneToOne(...point) : this.#fit();
+  }
 
-  const views = all("[data-view]").map((button) => button.dataset.view);
-  const actions = {
-    "+": () => zoomTo(camera.zoom * STEP),
-    "-": () => zoomTo(camera.zoom / STEP),
-    Z: () => toggleZoom(),
-    V: () => choose({ view: views[(views.indexOf(chosen.view) + 1) % views.length] }),
-    G: () => choose({ map: chosen.map === "none" ? chosen.lastMap : "none" }),
-    D: () => choose({ dust: !chosen.dust }),
-  };
-  for (const [arrow, distance] of Object.entries(PANS)) {
-    actions[arrow] = (event) => {
-      if (![stage, document.body].includes(event.composedPath()[0])) return; // A slider or a tab needs its arrows.
-      event.preventDefault();
-      pan(...distance);
+  // After the last lesion, the whole retina is shown again.
+  #zoomToLesion(index) {
+    const crop = this.#outlines(this.inView)?.crops?.[index];
+    if (!crop || !this.#pane.picture) return this.#fit();
+    const zoom = Math.min(LESION_ZOOM, Math.max(1.5, this.#pane.fittedRetina / this.#pane.fittedWidth / crop.side));
+    Object.assign(this, { camera: { zoom, ...this.#pane.positionOf(crop.centre) }, lesion: index });
+    this.#markLesion();
+    this.#draw();
+  }
+
+  #markLesion() {
+    this.all("#crops button").forEach((button, index) => (button.ariaCurrent = index === this.lesion));
+    this.$("#crops [aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  #connectTools() {
+    const keys = { all: "W", compare: "C", "show-outlines": "Q", "show-map": "G", dust: "D", in: "+", out: "-" };
+    for (const [id, key] of Object.entries(keys)) this.$(`#${id}`).onclick = this.actions[key];
+    this.$("#fit").onclick = () => this.#fit();
+    this.$("#full").onclick = () => this.#oneToOne();
+    for (const button of this.all("[data-view]")) button.onclick = () => this.#set({ view: button.dataset.view });
+    for (const button of this.all("[data-map]")) button.onclick = () => this.#set({ mapKind: button.dataset.map });
+    this.$("#opacity").oninput = ({ target }) => this.#set({ opacity: target.valueAsNumber });
+    this.$("#target").onchange = ({ target }) => {
+      this.target = target.value;
+      this.#draw();
     };
   }
-  (window.shortcuts ??= {}).viewer = { element: stage, actions };
 
-  $("#in").onclick = actions["+"];
-  $("#out").onclick = actions["-"];
-  $("#dust").onclick = actions.D;
-  $("#fit").onclick = fit;
-  $("#full").onclick = () => oneToOne();
-  for (const button of all("[data-view], [data-map]")) button.onclick = () => choose(button.dataset);
-  $("#opacity").oninput = ({ target }) => choose({ opacity: target.valueAsNumber });
-
-  const target = $("#target");
-  if ([...target.options].map(({ value }) => value).join() !== data.targets.map(([name]) => name).join()) {
-    target.replaceChildren(...data.targets.map(([name, label]) => new Option(label, name)));
+  #connectPointer() {
+    const panes = this.$("#panes");
+    const paneUnder = (event) => !event.target.closest("select") && event.target.closest(".pane");
+    const fromCentre = (event) => {
+      const box = paneUnder(event).getBoundingClientRect();
+      return [event.clientX - box.left - box.width / 2, event.clientY - box.top - box.height / 2];
+    };
+    const movesCamera = (event) => paneUnder(event) && (!this.#showsAll || paneUnder(event) === this.#pane.element);
+    panes.onwheel = (event) => {
+      if (!movesCamera(event)) return;
+      event.preventDefault();
+      this.#zoomTo(this.camera.zoom * ZOOM_STEP ** -Math.max(-1, Math.min(1, event.deltaY / 100)), ...fromCentre(event));
+    };
+    panes.ondblclick = (event) => {
+      if (this.#showsAll) this.#arrange({ all: false }, false);
+      else if (paneUnder(event)) this.#toggleZoom(...fromCentre(event));
+    };
+    panes.onpointerdown = (event) => movesCamera(event) && paneUnder(event).setPointerCapture(event.pointerId);
+    panes.onpointermove = (event) => event.target.hasPointerCapture(event.pointerId) && this.#pan(event.movementX, event.movementY);
   }
-  target.value = data.target;
-  target.onkeydown = (event) => {
-    event.stopPropagation(); // Otherwise Streamlit would take an R as its own shortcut.
-    target.byKeyboard = true;
-  };
-  target.onpointerdown = () => (target.byKeyboard = false);
-  target.onchange = () => {
-    if (!target.byKeyboard) target.blur();
-    choose({ map: chosen.lastMap });
-    setTriggerValue("target", target.value);
-  };
-
-  stage.resizeObserver?.disconnect();
-  stage.resizeObserver = new ResizeObserver(place);
-  stage.resizeObserver.observe(stage);
-  draw();
 }

@@ -1,57 +1,123 @@
-"""Draw the photograph with its saliency maps and its camera's dust."""
+"""Describe a visit's photographs, and the earlier ones with which they can be compared."""
 
-from dataclasses import astuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
 
-import streamlit as st
-
+from posterior_pole.anatomy.landmarks import Anatomy, FieldCentre
 from posterior_pole.clinic.cameras.dust import dust_rings
 from posterior_pole.clinic.grading.results import StoredResult
 from posterior_pole.clinic.records.cases import Case
+from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.findings import main_target
-from posterior_pole.dashboard.components import component
+from posterior_pole.clinic.review.open_visit import OpenVisit
+from posterior_pole.dashboard.components.outlines.outlines import OUTLINE_PARTS
+from posterior_pole.dashboard.components.viewer.maps import target_labels
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.ui.text import counted, literal
-from posterior_pole.dashboard.web.previews import PREVIEW_SIDE, inline_map, preview
-from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
-from posterior_pole.errors import ModelError, UnreadableFileError
-from posterior_pole.imaging.heatmap import Heatmap
-from posterior_pole.inference.saliency.targets import TARGETS
-from posterior_pole.models.card import GRADE
+from posterior_pole.dashboard.ui.badges import colour_of
+from posterior_pole.dashboard.ui.text import counted
+from posterior_pole.dashboard.web.routes import CASES, PHOTOGRAPHS
 from posterior_pole.options import MapMethod, Method
 
+VIEWER_PARTS = (
+    *OUTLINE_PARTS,
+    *(f"viewer/{part}" for part in ("pictures", "pane", "lesion_strip", "viewer")),
+)
+NO_PICTURE = (
+    "There is no photograph to show. Upload it again, sign it as ungradable, or remove it under More."
+)
 
-def viewer(
-    case: Case, stored: StoredResult | None, method: Method | None, map_method: MapMethod
-) -> str | None:
-    """Draw the viewer, and return the photograph's address, or None if it cannot be shown."""
-    try:
-        picture = preview(store().originals.path(case.file))
-    except UnreadableFileError as error:
-        st.error(f"The stored photograph cannot be shown: {literal(error.cause)}. Upload it again.")
-        return None
-    chosen_for, target = st.session_state.get("map-target", (None, ""))
-    if chosen_for != case.id and stored:
-        target = main_target(stored.result, stored.policy)
-    try:
-        maps = _maps(stored, target, method, map_method) if stored else {}
-    except ModelError as error:
-        st.error(f"No map can be drawn. {literal(str(error))}")
-        maps = {}
-    url = f"{PHOTOGRAPHS}/{case.digest}"
-    data = {
-        "url": url,
-        "alt": f"{case.display_name}, {case.eye_label.lower()}",
-        "width": picture.width,
-        "height": picture.height,
-        "downscaled": max(picture.width, picture.height) > PREVIEW_SIDE / 2,
-        "field": astuple(picture.retina),
-        "dust": _dust(case, stored),
-        "maps": maps,
-        "target": target,
-        "targets": _target_labels(stored) if stored else [],
+
+@dataclass(frozen=True)
+class Photographs:
+    """An open visit, with what is known of each of the patient's photographs, by case id."""
+
+    opened: OpenVisit
+    results: Mapping[int, StoredResult]
+    """Only these cases have probabilities, a map and outlines. A masked visit has none."""
+    anatomies: Mapping[int, Anatomy]
+
+    def name(self, visit: Visit, case: Case) -> str:
+        """Return words such as "Right eye 2, disc-centred"."""
+        name, anatomy = _numbered(visit, case, case.eye_label), self.anatomies.get(case.id)
+        return f"{name}, {anatomy.field.label.lower()}" if anatomy else name
+
+    def contradicts_its_eye(self, case: Case) -> bool:
+        return case.id in self.anatomies and self.anatomies[case.id].contradicts(case.eye)
+
+    def field(self, case: Case) -> FieldCentre | None:
+        return self.anatomies[case.id].field if case.id in self.anatomies else None
+
+
+def describe_viewer(
+    photographs: Photographs, first: int, method: Method | None, map_method: MapMethod
+) -> dict[str, Any]:
+    """`first` is the case to show large. `method` and `map_method` say how the maps are made."""
+    visit = photographs.opened.visit
+    earlier = [
+        (other, case)
+        for other in photographs.opened.all_visits
+        if other.taken < visit.taken
+        for case in other.cases
+        if case.has_picture
+    ]
+    return {
+        "visit": visit.id,
+        "first": first,
+        "photographs": [
+            _photograph(photographs, visit, case)
+            | _overlays(case, photographs.results.get(case.id), method, map_method)
+            | {"counterpart": _counterpart(photographs, case, earlier)}
+            for case in visit.cases
+        ],
+        "previous": [_earlier(photographs, other, case) for other, case in earlier],
     }
-    component("viewer")(key="viewer", data=data, on_target_change=lambda: _choose_target(case.id))
-    return url
+
+
+def _numbered(visit: Visit, case: Case, name: str) -> str:
+    """Only the photographs of an eye that has several are numbered."""
+    ids = [other.id for other in visit.of_eye(case.eye)]
+    return f"{name} {ids.index(case.id) + 1}" if len(ids) > 1 else name
+
+
+def _photograph(photographs: Photographs, visit: Visit, case: Case) -> dict[str, Any]:
+    name, superseded = photographs.name(visit, case), case.id in visit.superseded
+    anatomy = None if photographs.opened.visit.masked else photographs.anatomies.get(case.id)
+    return {
+        "case": case.id,
+        "eye": case.eye,
+        "url": f"{PHOTOGRAPHS}/{case.digest}" if case.has_picture else None,
+        "missing": None if case.has_picture else NO_PICTURE,
+        "alt": f"{case.display_name}, {name.lower()}",
+        "name": _numbered(visit, case, case.eye_label.removesuffix(" eye")),
+        "caption": f"{name}, superseded by a better one" if superseded else name,
+        "warning": "It looks like the other eye" if photographs.contradicts_its_eye(case) else "",
+        "superseded": superseded,
+        "fovea": anatomy and anatomy.fovea and (anatomy.fovea.x, anatomy.fovea.y),
+    }
+
+
+def _overlays(
+    case: Case, stored: StoredResult | None, method: Method | None, map_method: MapMethod
+) -> dict[str, Any]:
+    if stored is None:
+        return {"dust": _dust(case, None)}
+    verdict = stored.result.verdict
+    status = {"label": verdict.label, "colour": colour_of(verdict.decision, verdict.priority)}
+    if verdict.lacks_only_macula:  # It is as good as a field without the macula can be.
+        status = {"label": "No macula", "colour": "gray"}
+    query = urlencode({"method": method if method in stored.methods else stored.method, "map": map_method})
+    return {
+        "dust": _dust(case, stored),
+        "status": status,
+        "outlines": f"{CASES}/{case.id}/outlines",
+        "map": {
+            "url": f"{CASES}/{case.id}/map?{query}",
+            "target": main_target(stored.result, stored.policy),
+            "targets": target_labels(stored),
+        },
+    }
 
 
 def _dust(case: Case, stored: StoredResult | None) -> dict[str, object]:
@@ -65,38 +131,24 @@ def _dust(case: Case, stored: StoredResult | None) -> dict[str, object]:
     return {"rings": rings, "legend": legend}
 
 
-def _target_labels(stored: StoredResult) -> list[tuple[str, str]]:
-    """Return the name and label of each grade and finding that this result's model can explain."""
-    tasks = {GRADE, *stored.result.findings} - {"not_fundus"}
-    return [(name, target.label) for name, target in TARGETS.items() if target.task in tasks]
-
-
-def _choose_target(case_id: int) -> None:
-    if (target := st.session_state["viewer"].target) in TARGETS:
-        st.session_state["map-target"] = case_id, target
-
-
-def _maps(
-    stored: StoredResult, target: str, method: Method | None, map_method: MapMethod
-) -> dict[str, dict[str, str]]:
-    grader = stored.feature_grader(method)
-    label = TARGETS[target].label
-    disagreement = "Violet marks where the model's repeated estimates disagree."
-    if grader.method is Method.DETERMINISTIC:
-        disagreement = "This method makes a single estimate, so there is no disagreement to show."
-    return {
-        "saliency": _layer(
-            grader.explain(stored.result, target, map_method),
-            f"Map of evidence: {label}",
-            "Cyan marks what the model relied on, fainter if less likely. It does not outline lesions.",
-        ),
-        "disagreement": _layer(
-            grader.disagreement(stored.result, target),
-            f"Map of disagreement: {label}",
-            disagreement,
-        ),
+def _earlier(photographs: Photographs, visit: Visit, case: Case) -> dict[str, Any]:
+    signed = visit.signoff and visit.signoff.grade.eyes.get(case.eye)
+    return _photograph(photographs, visit, case) | {
+        "label": f"{visit.taken}: {photographs.name(visit, case).lower()}",
+        "caption": f"Earlier: {signed or 'not signed'}",
     }
 
 
-def _layer(heatmap: Heatmap, alt: str, legend: str) -> dict[str, str]:
-    return {"picture": inline_map(heatmap), "alt": alt, "legend": legend}
+def _counterpart(photographs: Photographs, case: Case, earlier: list[tuple[Visit, Case]]) -> int | None:
+    """Return the place in `earlier` of the same eye's latest photograph: a good one, of the same field."""
+    ranked = [
+        (
+            -visit.taken.toordinal(),
+            other.id in visit.superseded,
+            photographs.field(other) is not photographs.field(case),
+            place,
+        )
+        for place, (visit, other) in enumerate(earlier)
+        if other.eye is case.eye
+    ]
+    return min(ranked)[-1] if ranked else None

@@ -1,4 +1,4 @@
-"""Let a clinician choose the method on show, the credible interval and the kind of map."""
+"""Let a clinician choose the credible interval, and how the maps are made."""
 
 import streamlit as st
 
@@ -6,56 +6,41 @@ from posterior_pole.clinic.grading.results import StoredResult
 from posterior_pole.inference.posterior import CREDIBLE_LEVEL
 from posterior_pole.options import MAP_METHODS, MapMethod, Method
 
-SIDE_BY_SIDE, PAPERS = "Side by side", "Papers"
 CREDIBLE_LEVELS = (0.5, 0.8, 0.9, 0.95, 0.975, 0.99)
 DEFAULT_MAP_METHOD: MapMethod = "hirescam"
 
 
 def show_controls(stored: StoredResult) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.segmented_control(
-            "Method",
-            [*(method.label for method in stored.methods), SIDE_BY_SIDE, PAPERS],
-            default=stored.method.label,
-            required=True,
-            key="method",
-            label_visibility="collapsed",
-            size="small",
+    with st.container(horizontal=True):
+        st.selectbox(
+            "Credible interval",
+            CREDIBLE_LEVELS,
+            CREDIBLE_LEVELS.index(CREDIBLE_LEVEL),
+            format_func=_as_percent,
+            key="level",
             persist_state="session",
         )
-        with st.popover(
-            as_percent(credible_level()), size="small", help="Set the credible interval and the kind of map."
-        ):
-            st.segmented_control(
-                "Credible interval",
-                CREDIBLE_LEVELS,
-                default=CREDIBLE_LEVEL,
-                required=True,
-                format_func=as_percent,
-                key="level",
-                persist_state="session",
-            )
-            st.segmented_control(
-                "Kind of heat map",
-                MAP_METHODS,
-                default=DEFAULT_MAP_METHOD,
-                required=True,
-                format_func=MAP_METHODS.__getitem__,
-                key="map",
-                persist_state="session",
-            )
+        st.selectbox(
+            "Kind of heat map",
+            list(MAP_METHODS),
+            format_func=MAP_METHODS.__getitem__,
+            key="map",
+            persist_state="session",
+        )
+        st.selectbox(
+            "Method of the map",
+            stored.methods,
+            stored.methods.index(stored.method),
+            format_func=lambda method: method.label,
+            key="method",
+            persist_state="session",
+        )
 
 
-def method(stored: StoredResult | None) -> Method | None:
-    """Return the chosen method, or None to use the one that made the decision."""
-    by_label = {method.label: method for method in stored.methods} if stored else {}
-    return by_label.get(st.session_state.get("method", ""))
-
-
-def comparison() -> str | None:
-    """Return `SIDE_BY_SIDE` or `PAPERS` if one of them is chosen."""
-    chosen: str | None = st.session_state.get("method")
-    return chosen if chosen in (SIDE_BY_SIDE, PAPERS) else None
+def method() -> Method | None:
+    """Return the method chosen for the maps, or None to use the one that made the decision."""
+    chosen: Method | None = st.session_state.get("method")
+    return chosen
 
 
 def map_method() -> MapMethod:
@@ -67,5 +52,13 @@ def credible_level() -> float:
     return float(st.session_state.get("level", CREDIBLE_LEVEL))
 
 
-def as_percent(level: float) -> str:
+def histogram_legend() -> str:
+    return (
+        "Bars: the model's repeated estimates, on a log-odds scale. Yellow: their mean and "
+        f"{_as_percent(credible_level())} credible interval; the model can still be wrong. "
+        "Red: the referral threshold."
+    )
+
+
+def _as_percent(level: float) -> str:
     return f"{level * 100:g}%"

@@ -1,51 +1,66 @@
-"""Move from case to case."""
-
-import threading
-from contextlib import suppress
+"""Move from visit to visit."""
 
 import streamlit as st
 
-from posterior_pole.clinic.review.next_case import NextCase, next_case
-from posterior_pole.clinic.review.open_case import OpenCase, open_case
-from posterior_pole.dashboard.components.signoff_form.signoff_form import draft_name
+from posterior_pole.clinic.review.next_visit import Place, next_visit, place_of
+from posterior_pole.clinic.review.open_visit import OpenVisit, open_visit
+from posterior_pole.dashboard.components.signoff_form.signoff_form import version_of
 from posterior_pole.dashboard.screens.review.state import review_state
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import id_in_address, session
-from posterior_pole.dashboard.web.previews import preview
-from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.dashboard.web.outlines import expect_outlines
+from posterior_pole.dashboard.web.previews import expect_previews
 
-PRELOAD_DELAY_SECONDS = 0.4
-"""Preloading waits this long, so that the open case reaches the screen first."""
+VERSIONS_KEPT = 4
 
 
-def current_case() -> OpenCase | None:
-    """Open the case in the page's address, or else the most urgent one."""
+def current_visit() -> OpenVisit | None:
+    """Open the visit of the case in the page's address, or else the most urgent one."""
     asked = id_in_address("case")
-    opened = open_case(store(), asked) if asked else None
+    opened = open_visit(store(), asked) if asked else None
     if asked and not opened:
-        st.toast("That case was deleted, or was a copy of another.")
+        # Removing one photograph leaves the rest of its visit open.
+        others = (
+            case.id
+            for visit in review_state().drawn.values()
+            if asked in (case.id for case in visit.cases)
+            for case in visit.cases
+        )
+        opened = next(filter(None, (open_visit(store(), case_id) for case_id in others)), None)
+        st.toast("That photograph was deleted, or was a copy of another.")
     if not opened and (following := _following(None)):
-        opened = open_case(store(), following.id)
+        opened = open_visit(store(), following)
     if not opened:
         st.query_params.pop("case", None)
         return None
-    if asked != opened.case.id:
-        st.query_params["case"] = str(opened.case.id)
+    if asked not in [case.id for case in opened.visit.cases]:
+        go_to(opened.visit.id)
     _remember(opened)
     return opened
+
+
+def first_in_view(opened: OpenVisit) -> int:
+    """Return the photograph that the address names, unless that only stands for the visit."""
+    asked, visit, answer = id_in_address("case"), opened.visit, opened.answer
+    if asked and asked != visit.id:
+        return asked
+    if answer is None or not answer.eyes:
+        return visit.cases[0].id
+    return answer.ranked[0][1].deciding
 
 
 def go_to(case_id: int | None) -> None:
     st.query_params.from_dict({"case": str(case_id)} if case_id else {})
 
 
-def go_to_next(case_id: int) -> None:
+def go_to_next(visit_id: int, signed: bool = False) -> None:
+    """A visit that has just been signed opens again if it needs a second look."""
     skipped = review_state().skipped
-    skipped.add(case_id)
-    following = _following(case_id)
-    if following and following.id in skipped and following.id != case_id:
-        skipped.clear()  # Every case has had its turn, so a new round begins.
-    go_to(following.id if following else None)
+    (skipped.discard if signed else skipped.add)(visit_id)
+    following = _following(visit_id)
+    if following in skipped and following != visit_id:
+        skipped.clear()  # Every visit has had its turn, so a new round begins.
+    go_to(following)
 
 
 def go_back() -> None:
@@ -53,33 +68,43 @@ def go_back() -> None:
     if len(opened) > 1:
         opened.pop()
         go_to(opened[-1])
+        opened.pop()  # It is added again as it opens.
 
 
-def preload_next(case_id: int) -> None:
-    """Decode the next photograph in the background while this one is looked at."""
-    skipped, wanted = review_state().skipped.copy(), session().worklist_filter
-
-    def preload() -> None:
-        with suppress(PosteriorPoleError):
-            following = next_case(store(), case_id, skipped, wanted)
-            if following and following.photograph:
-                preview(following.photograph)
-
-    timer = threading.Timer(PRELOAD_DELAY_SECONDS, preload)
-    timer.daemon = True
-    timer.start()
+def place_in_list(visit_id: int) -> Place:
+    return place_of(store(), visit_id, review_state().skipped, session().worklist_filter)
 
 
-def _following(case_id: int | None) -> NextCase | None:
-    return next_case(store(), case_id, review_state().skipped, session().worklist_filter)
+def position_text(visit_id: int, place: Place) -> str:
+    if place.position is None:
+        return f"{place.total:,} to review"
+    finished = len(review_state().finished - {visit_id})
+    return f"Visit {finished + place.position:,} of {finished + place.total:,}"
 
 
-def _remember(opened: OpenCase) -> None:
-    state, case = review_state(), opened.case
-    if state.case_id != case.id:
-        state.begin(case.id, case.signoff_id)
-    elif state.known_signoff_id != case.signoff_id:
-        state.form.interrupted_draft = draft_name(case.id, state.known_signoff_id)
-        state.known_signoff_id, state.signed_elsewhere = case.signoff_id, True
-    if state.opened[-1:] != [case.id]:
-        state.opened.append(case.id)
+def prefetch(opened: OpenVisit, first: int, place: Place) -> None:
+    """Prepare this visit's pictures and outlines in the background, and then the next one's."""
+    cases = sorted(
+        (case for case in opened.visit.cases if case.has_picture), key=lambda case: case.id != first
+    )
+    here = [(case.id, store().originals.path(case.file)) for case in cases]
+    following = place.following.photographs if place.following else []
+    expect_previews(file for _, file in here + following)
+    # The photograph with which each visit opens comes before the others.
+    expect_outlines(case_id for case_id, _ in here[:1] + following[:1] + here[1:] + following[1:])
+
+
+def _following(visit_id: int | None) -> int | None:
+    following = next_visit(store(), visit_id, review_state().skipped, session().worklist_filter)
+    return following.id if following else None
+
+
+def _remember(opened: OpenVisit) -> None:
+    state, visit = review_state(), opened.visit
+    signoff_id = visit.signoff.id if visit.signoff else None
+    if state.opened[-1:] != [visit.id]:
+        state.begin(signoff_id)
+        state.opened.append(visit.id)
+    elif state.known_signoff != signoff_id:
+        state.known_signoff, state.signed_elsewhere = signoff_id, True
+    state.drawn = dict(list(state.drawn.items())[1 - VERSIONS_KEPT :]) | {version_of(visit): visit}

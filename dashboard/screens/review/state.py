@@ -4,30 +4,32 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from posterior_pole.dashboard.components.signoff_form.signoff_form import FormState
+from posterior_pole.clinic.records.visits import Visit
+from posterior_pole.dashboard.components.signoff_form.signoff_form import Reply
 
 
 @dataclass
 class ReviewState:
     opened: list[int] = field(default_factory=list)
-    """The ids of the cases opened, the latest last."""
+    """The ids of the visits opened, the latest last."""
     skipped: set[int] = field(default_factory=set)
-    form: FormState = field(default_factory=FormState)
-    case_id: int | None = None
-    """The open case, to which the fields below belong."""
-    known_signoff_id: int | None = None
-    """The latest sign-off of which this tab has been told."""
-    amending: int | None = None
-    """The id of the sign-off that is being amended."""
+    finished: set[int] = field(default_factory=set)
+    """The visits signed in this tab. They have left the list, and still count towards the position in it."""
+    drawn: dict[str, Visit] = field(default_factory=dict)
+    """The last few versions of the open visit, because an entry is signed against the one that was seen."""
+    reply: Reply = field(default_factory=Reply)
+    known_signoff: int | None = None
+    """The open visit's latest sign-off of which this tab has been told."""
     signed_elsewhere: bool = False
-    error: str = ""
-    """Why the last entry was not signed."""
+    details: int | None = None
+    """The case whose details are open."""
+    wants_patient: bool = False
 
-    def begin(self, case_id: int, signoff_id: int | None) -> None:
-        """Start afresh on this case, as it stands after this sign-off."""
-        self.case_id, self.known_signoff_id = case_id, signoff_id
-        self.amending, self.signed_elsewhere, self.error = None, False, ""
-        self.form.interrupted_draft = ""
+    def begin(self, signoff_id: int | None) -> None:
+        """Start afresh on a visit, as it stands after this sign-off."""
+        self.known_signoff, self.signed_elsewhere, self.details = signoff_id, False, None
+        self.reply.error, self.reply.needs_note = "", False
+        self.drawn.clear()
 
 
 def review_state() -> ReviewState:

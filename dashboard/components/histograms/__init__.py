@@ -1,0 +1,1 @@
+"""Draw the posterior draws of each probability as a histogram."""

@@ -1,0 +1,3 @@
+export default function ({ parentElement, data }) {
+  drawHistograms(parentElement.querySelector("#chart"), data);
+}

@@ -1,0 +1,1 @@
+"""Outline lesions over a photograph, and mark its disc and fovea."""

@@ -1,0 +1,3 @@
+export default function ({ data }) {
+  entries.forgetSigned(data.entry);
+}

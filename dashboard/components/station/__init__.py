@@ -1,0 +1,1 @@
+"""Draw the screen on which a visit is read and signed."""

@@ -1,0 +1,38 @@
+"""Find a photograph's lesions in the background. That takes too long for a run of the page to wait for it."""
+
+from collections.abc import Iterable
+from concurrent.futures import Future
+
+from posterior_pole.clinic.cameras.dust import dust_rings
+from posterior_pole.dashboard.state.preload import join_imports
+from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.web.background import Prefetcher
+
+_Key = tuple[int, tuple[object, ...]]
+"""This is a case's id with its camera's known dust, so that outlines are renewed when more is known."""
+
+
+def _find(key: _Key) -> dict[str, object] | None:
+    join_imports()
+    from posterior_pole.clinic.review.lesions import lesions_of  # It needs PyTorch.
+    from posterior_pole.dashboard.components.outlines.outlines import describe_outlines
+
+    lesions = lesions_of(store(), key[0])
+    return lesions and describe_outlines(lesions)
+
+
+_outlines = Prefetcher(_find, kept=64, threads=1)
+forget_outlines = _outlines.forget
+
+
+def outlines(case_id: int) -> Future[dict[str, object] | None]:
+    """The caller must have checked that the case is not masked."""
+    return _outlines.get(_key(case_id))
+
+
+def expect_outlines(case_ids: Iterable[int]) -> None:
+    _outlines.expect([_key(case_id) for case_id in case_ids])
+
+
+def _key(case_id: int) -> _Key:
+    return case_id, tuple(dust_rings(store(), case_id))
