@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -32,7 +33,7 @@ class Observation:
     def sensor(self) -> Sensor:
         return Sensor(self.signature.width, self.signature.height, self.orientation)
 
-    @property
+    @cached_property
     def pixel(self) -> float:
         """Return the size on the sensor of one pixel of the frame."""
         return scale_of(self.to_sensor)

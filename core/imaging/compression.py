@@ -32,4 +32,4 @@ def has_grain(pixels: Pixels) -> bool:
 def recompress(codec: Literal["WEBP", "JPEG"], pixels: Pixels, quality: int) -> Pixels:
     encoded = io.BytesIO()
     Image.fromarray(pixels).save(encoded, codec, quality=quality)
-    return np.asarray(Image.open(encoded, formats=[codec]))
+    return np.asarray(cv2.imdecode(np.frombuffer(encoded.getbuffer(), np.uint8), cv2.IMREAD_COLOR_RGB))

@@ -47,6 +47,8 @@ class Embedding:
     """Features that an earlier release stored have none."""
     thumbnail: bytes = field(default=b"", repr=False)
     """This is the frame as a JPEG, for a notebook to show. Stored features have none."""
+    precision: str | None = None
+    """This is the trunk's. Features that an earlier release stored have none."""
 
     @property
     def macula_in_view(self) -> float:
@@ -94,6 +96,7 @@ class Embedder:
                 fingerprint(framed),
                 perceptual_hash(framed.pixels),
                 framed.pixels if self.keep_pixels else None,
+                precision=self.runtime.precision,
                 camera=signature_of(framed),
                 dust=framed.dust,
                 thumbnail=simplejpeg.encode_jpeg(np.ascontiguousarray(framed.pixels), 85, "RGB", "420", True),

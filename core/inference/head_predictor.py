@@ -13,7 +13,7 @@ from posterior_pole.inference.saliency.disagreement import maps_by_draw
 from posterior_pole.inference.saliency.targets import Target
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.models.card import DamageCard
-from posterior_pole.models.damage import DamageModel, grade_log_probabilities, nested_log_odds
+from posterior_pole.models.damage import Damage, DamageModel, grade_log_probabilities, nested_log_odds
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import Classifiers, Head, log_probabilities
 from posterior_pole.models.pooling import pool
@@ -29,7 +29,7 @@ class HeadPredictor:
         self._space, self._classifiers = space, head.draw(draws, seed)
 
     def draws(self, features: Tensor, pixels: Pixels | None = None) -> Floats:
-        return self._log_probabilities(features, self._classifiers_for(features)).exp().numpy()
+        return self._log_probabilities(features, self._classifiers).exp().numpy()
 
     def saliency(self, embedding: Embedding, target: Target, method: MapMethod) -> NDArray[np.float32]:
         from posterior_pole.inference.saliency.gradcam import maps_of  # It is slow to import.
@@ -66,11 +66,20 @@ class DamageAwarePredictor(HeadPredictor):
         super().__init__(space, head, seed, draws)
         self._damage, self._card, self._scores = damage, card, damage.draw_scores(draws, seed)
 
+    def draws(self, features: Tensor, pixels: Pixels | None = None) -> Floats:
+        standardised = self._space.standardise(features)
+        return self.draws_given(standardised, self._damage.estimate(standardised))
+
+    def draws_given(self, standardised: Tensor, damage: Damage) -> Floats:
+        if_sound = self._if_sound(self._classifiers.logits(standardised), damage)
+        return log_probabilities(if_sound.double()).exp().numpy()
+
     def _classifiers_for(self, features: Tensor) -> Classifiers:
         standardised = self._space.standardise(features)
         logits = self._classifiers.logits(standardised)
-        changes = self._damage.estimate(standardised).changes(
-            self._scores, self._card.widening, self._card.floor
-        )
-        if_sound = grade_log_probabilities(nested_log_odds(logits) + changes)
+        if_sound = self._if_sound(logits, self._damage.estimate(standardised))
         return replace(self._classifiers, bias=self._classifiers.bias + if_sound - logits)
+
+    def _if_sound(self, logits: Tensor, damage: Damage) -> Tensor:
+        changes = damage.changes(self._scores, self._card.widening, self._card.floor)
+        return grade_log_probabilities(nested_log_odds(logits) + changes)

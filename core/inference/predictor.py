@@ -17,7 +17,7 @@ from posterior_pole.inference.summaries import deciding_scores
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.card import GRADE
-from posterior_pole.models.damage import DamageModel
+from posterior_pole.models.damage import Damage, DamageModel
 from posterior_pole.models.feature_space import FeatureSpace
 from posterior_pole.models.heads import Head
 from posterior_pole.models.severity import SeverityModel
@@ -99,21 +99,25 @@ class ModelPredictor:
         }
 
     def __call__(self, features: Tensor, pixel_draws: Mapping[str, Floats]) -> Prediction:
-        draws = {
-            task: pixel_draws[task]
-            if predictor.needs_pixels and task in pixel_draws
-            else predictor.draws(features, None)
-            for task, predictor in self.by_task.items()
-        }
+        standardised = self.space.standardise(features)
+        damage = self.damage.estimate(standardised) if self.damage else None
+
+        def draws_of(task: str, predictor: Predictor) -> Floats:
+            if predictor.needs_pixels and task in pixel_draws:
+                return pixel_draws[task]
+            if damage and isinstance(predictor, DamageAwarePredictor):
+                return predictor.draws_given(standardised, damage)
+            return predictor.draws(features, None)
+
+        draws = {task: draws_of(task, predictor) for task, predictor in self.by_task.items()}
         grades = draws.pop(GRADE)
         findings = {name: np.ascontiguousarray(both[..., 1]) for name, both in draws.items()}
         unfamiliarity = np.asarray(self.space.unfamiliarity(features), float)
-        return Prediction(grades, findings, unfamiliarity, self._estimates(self.space.standardise(features)))
+        return Prediction(grades, findings, unfamiliarity, self._estimates(standardised, damage))
 
-    def _estimates(self, standardised: Tensor) -> dict[str, Floats]:
+    def _estimates(self, standardised: Tensor, damage: Damage | None) -> dict[str, Floats]:
         found: dict[str, Tensor] = {}
-        if self.damage:
-            damage = self.damage.estimate(standardised)
+        if damage:
             found["damage"] = damage.scale
             found.update(
                 zip((f"p_{cause}" for cause in CAUSES), damage.cause_logits.sigmoid().unbind(-1), strict=True)

@@ -85,6 +85,11 @@ class Result(Outcome):
         return self.embedding.dust
 
     @property
+    def precision(self) -> str | None:
+        """Return int8, bf16, fp16 or fp32 as the trunk ran, or None if an earlier release stored this."""
+        return self.embedding.precision
+
+    @property
     def anatomy(self) -> Anatomy | None:
         """Return None if the picture is not a fundus, or if an earlier release stored this result."""
         return None if self.decision is Decision.NOT_FUNDUS else self.embedding.anatomy

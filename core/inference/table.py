@@ -16,11 +16,11 @@ COLUMNS = (
     *("unfamiliarity", "priority", "model", "error", "dust_profile", "dust_specks"),
     *("cataract_score", "cataract_score_low", "cataract_score_high", "cataract_severity"),
     *("patient", "eye", "date", "camera"),
-    *("eye_seen", "p_right_eye", "eye_mismatch", "field", "p_macula_in_view"),
+    *("eye_seen", "p_right_eye", "eye_mismatch", "field", "p_macula_in_view", "precision"),
 )
 TEXT_COLUMNS = (
     *("file", "decision", "reason", "model", "error", "dust_profile", "cataract_severity"),
-    *("patient", "eye", "date", "camera", "eye_seen", "field"),
+    *("patient", "eye", "date", "camera", "eye_seen", "field", "precision"),
 )
 WHOLE_NUMBER_COLUMNS = ("grade", "priority", "dust_specks", "eye_mismatch")
 FORMULA_SIGNS = ("=", "+", "-", "@")
@@ -45,7 +45,7 @@ def as_row(outcome: Result | Failure, stated: Identity = UNSTATED) -> Row:
     is_fundus = outcome.decision is not Decision.NOT_FUNDUS
     for finding in outcome.findings if is_fundus else GATES:
         row[f"p_{finding}"] = outcome.findings[finding].mean
-    row.update(grade=outcome.grade, unfamiliarity=outcome.unfamiliarity)
+    row.update(grade=outcome.grade, unfamiliarity=outcome.unfamiliarity, precision=outcome.precision)
     if is_fundus:
         posterior, (low, high) = outcome.retinopathy, outcome.referable.interval()
         row.update({f"p_grade_{grade}": float(mean) for grade, mean in enumerate(posterior.mean)})

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from posterior_pole import Grader, Photograph, Upload
+from posterior_pole.clinic.grading.features import load_embedding, save_embedding
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
@@ -12,6 +13,7 @@ from posterior_pole.clinic.review.findings import good_enough, other_findings
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.inference import histogram
 from posterior_pole.inference.posterior import Probability
+from posterior_pole.inference.table import as_row
 from posterior_pole.models.card import HeadCard
 from posterior_pole.terms import FINDINGS
 from support import diseased, encoded, retina
@@ -59,3 +61,13 @@ def test_a_near_certain_class_still_spreads_over_bins(well):
     assert well.retinopathy.mean[4] < 0.01
     assert np.count_nonzero(histogram.counts(well.retinopathy[4])) > 2
     assert histogram.counts(Probability(np.array([0, 1e-9, 0.5, 1.0]))).sum() == 4
+
+
+def test_a_result_keeps_its_precision_when_the_features_are_made_again(store, graded, grader):
+    save_settings(store, Settings(masked_share=0))
+    (case,) = graded({"eye.png": retina()})
+    with store.writing() as database:
+        assert load_embedding(database, case.id).precision == grader.runtime.precision
+        save_embedding(database, case.id, replace(load_embedding(database, case.id), precision="other"))
+    result = load_result(store, case).result
+    assert result.precision == as_row(result)["precision"] == grader.runtime.precision

@@ -42,8 +42,8 @@ def save_embedding(database: Database, case_id: int, embedding: Embedding) -> No
         ],
     )
     database.execute(
-        "UPDATE cases SET extractor = ?, dust_profile = ?, dust_specks = ? WHERE id = ?",
-        [embedding.extractor, *dust_columns(embedding), case_id],
+        "UPDATE cases SET extractor = ?, precision = ?, dust_profile = ?, dust_specks = ? WHERE id = ?",
+        [embedding.extractor, embedding.precision, *dust_columns(embedding), case_id],
     )
     save_anatomy(database, case_id, embedding.anatomy)
 
@@ -71,6 +71,7 @@ def load_embedding(database: Database, case_id: int) -> Embedding | None:
         flaws=Flaws(**json.loads(row["flaws"])),
         fingerprint=row["fingerprint"] or "",
         perceptual_hash=row["likeness"],
+        precision=row["precision"],
         dust=dust_from(row),
         anatomy=anatomy_of(database, [case_id]).get(case_id),
     )

@@ -126,11 +126,11 @@ def add_result(
     numbers = {column: value for column, value in as_row(result).items() if isinstance(value, float)}
     added = database.execute(
         "INSERT INTO posteriors (case_id, model, model_folder, method, evidence, mean, summary, draws,"
-        " dust_profile, dust_specks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " dust_profile, dust_specks, precision) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             *(case_id, grader.key, model_folder, grader.method, inputs_to_json(result.inputs)),
             *(json.dumps(mean.tolist()), json.dumps(numbers), safetensors.numpy.save(draws)),
-            *dust_columns(result.embedding),
+            *(*dust_columns(result.embedding), result.precision),
         ],
     )
     grade = likeliest_grade(verdict, mean.tolist())
@@ -144,7 +144,7 @@ def load_result(store: Store, case: Case) -> StoredResult | Failure | None:
     with store.reading() as database:
         row = database.execute(
             "SELECT r.model, verdict, policy, model_folder, method, evidence, draws, p.dust_profile,"
-            " p.dust_specks FROM cases c JOIN readings r ON r.id = c.reading_id"
+            " p.dust_specks, p.precision FROM cases c JOIN readings r ON r.id = c.reading_id"
             " LEFT JOIN posteriors p ON p.id = r.posterior_id WHERE c.id = ?",
             [case.id],
         ).fetchone()
@@ -161,12 +161,14 @@ def load_result(store: Store, case: Case) -> StoredResult | Failure | None:
                 case.name, row["model"], verdict, Posterior(draws[GRADE]), findings, inputs, embedding
             )
             stored = StoredResult(result, Method(row["method"]), policy, folder)
-            return _ready_for_maps(store, case, stored, dust_from(row))
+            return _ready_for_maps(store, case, stored, dust_from(row), row["precision"])
         verdict = policy.decide(inputs)
     return Failure(case.name, row["model"], verdict, f"{case.name}: {verdict.reasons[0]}")
 
 
-def _ready_for_maps(store: Store, case: Case, stored: StoredResult, dust: Dust | None) -> StoredResult:
+def _ready_for_maps(
+    store: Store, case: Case, stored: StoredResult, dust: Dust | None, precision: str | None
+) -> StoredResult:
     """Embed the original again if the stored features are not those from which the result was made.
 
     The result opens even if that fails. Drawing a map then names the fault.
@@ -177,7 +179,8 @@ def _ready_for_maps(store: Store, case: Case, stored: StoredResult, dust: Dust |
         differs = (grader.model.extractor, dust) != (embedding.extractor, embedding.dust)
         if differs or grader.predictor.needs_pixels:
             embedding = embed_as_graded(store, grader, case, dust)
-    return replace(stored, result=replace(stored.result, embedding=replace(embedding, dust=dust)))
+    embedding = replace(embedding, dust=dust, precision=precision)
+    return replace(stored, result=replace(stored.result, embedding=embedding))
 
 
 def by_papers(store: Store, case: Case, stored: StoredResult) -> dict[str, tuple[Result, Policy, str]]:
