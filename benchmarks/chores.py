@@ -17,10 +17,10 @@ from timing import COMMAND, as_text, once, run, seconds
 
 from posterior_pole import Grader, Upload
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
-from posterior_pole.clinic.records.cases import find_case, select_cases
+from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.records.corrections import amend_case
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.models.shipped import SHIPPED
@@ -69,8 +69,8 @@ def records(data: Path, scratch: Path):
                 "Benchmark",
                 confirmed_patient_id=cases[0].patient.id,
             )
-        patient = find_case(store, cases[0].id).patient.id
-        times["The PDF of a patient with a tenth of them"] = seconds(partial(report, store, patient), 3)
+        letter = partial(print_visit, store, cases[0].id)
+        times["The PDF of a patient with a tenth of them"] = seconds(letter, 3)
         times["The CSV"] = seconds(partial(export_csv, store), 3)
         os.environ["POSTERIOR_POLE_HOME"] = str(store.folder.parent)
         times["`backup`"] = once(partial(run, COMMAND, "backup", scratch / f"copy-{size}"))

@@ -27,6 +27,13 @@ class Method(StrEnum):
         return {"mc-dropout": "MC dropout", "mfvi": "MFVI", "deterministic": "Deterministic"}[self]
 
 
+class ExportFormat(StrEnum):
+    CSV = "csv"
+    PDF = "pdf"
+    FHIR = "fhir"
+    DICOM = "dicom"
+
+
 class Recipe(StrEnum):
     HEADS = "heads"
     DENSENET_MC_DROPOUT = "densenet-mc-dropout"

@@ -14,6 +14,7 @@ with page_frame():
         st.Page("views/upload.py", title="Upload", default=True): ":material/upload:",
         st.Page("views/worklist.py", title="Worklist"): ":material/list_alt:",
         st.Page("views/review.py", title="Review"): ":material/visibility:",
+        st.Page("views/due.py", title="Due"): ":material/event_upcoming:",
         st.Page("views/records.py", title="Records"): ":material/monitoring:",
         st.Page("views/cameras.py", title="Cameras"): ":material/photo_camera:",
         st.Page("views/thresholds.py", title="Thresholds"): ":material/tune:",

@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import get_args
 
@@ -14,6 +15,7 @@ from posterior_pole.options import (
     NOISY_PICTURES,
     Device,
     Estimator,
+    ExportFormat,
     Method,
     PriorName,
     Recipe,
@@ -47,6 +49,23 @@ def build_parser() -> argparse.ArgumentParser:
             type=_host_name,
             help="the host name that browsers use to reach it through a proxy",
         )
+
+    export = commands.add_parser(
+        "export",
+        help="write results as files for other systems",
+        epilog="Exits with 0 when every visit was written, 1 when some were not, and 2 on a usage error.",
+    )
+    export.add_argument("--format", required=True, choices=[chosen.value for chosen in ExportFormat])
+    export.add_argument(
+        "--output", required=True, type=Path, metavar="PATH", help="a file for csv, and otherwise a folder"
+    )
+    export.add_argument(
+        "--since",
+        type=_day,
+        metavar="DATE",
+        help="only the visits signed or amended from this day on; for csv, those photographed",
+    )
+    export.add_argument("--posteriors", action="store_true", help="add the model's posteriors to each letter")
 
     backup = commands.add_parser("backup", help="copy the cases, also while the dashboard runs")
     backup.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty folder")
@@ -196,6 +215,13 @@ class _PrintVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         print(parser.prog, posterior_pole.__version__)
         parser.exit()
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a day as YYYY-MM-DD, not {text!r}") from None
 
 
 def _host_name(text: str) -> str:

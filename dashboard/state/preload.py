@@ -8,10 +8,14 @@ from pathlib import Path
 
 import streamlit as st
 
-PAGES_WITHOUT_PYTORCH = ("upload", "worklist")
+PAGES_WITHOUT_PYTORCH = ("due", "upload", "worklist")
 """These are drawn while the rest loads, so they import their own modules."""
 DEMO_MODULES = ("dashboard.screens.demo.page", "inference.saliency.gradcam")
-IMPORTED_ON_FIRST_USE = ("inference.saliency.gradcam", "clinic.exports.pdf", "clinic.retraining.retrain")
+IMPORTED_ON_FIRST_USE = (
+    "inference.saliency.gradcam",
+    "clinic.exports.letters.posteriors",
+    "clinic.retraining.retrain",
+)
 
 _importer = ThreadPoolExecutor(1)
 _pending: list[Future[object]] = []

@@ -8,7 +8,7 @@ from posterior_pole.cli.main import main
 from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.exports.backup import back_up
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.grading.stored_models import store_model
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of
@@ -36,7 +36,7 @@ def test_the_copy_opens_whole_without_the_original(store, graded, copy, monkeypa
     expected = export_csv(store).replace(bytes(store.folder.parent), bytes(copy))
     shutil.rmtree(store.folder)
     assert export_csv(Store(copy)) == expected
-    assert report(Store(copy), case.patient.id).startswith(b"%PDF")
+    assert print_visit(Store(copy), case.id).startswith(b"%PDF")
     assert Path(dataset_of(Store(copy), "0" * 16).table["file"].iloc[0]).read_bytes() == b"a picture"
     assert copy.stat().st_mode & 0o077 == 0
 

@@ -6,7 +6,7 @@ import pytest
 
 from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.records.amendments import amendments, former_patients
 from posterior_pole.clinic.records.cases import find_case, select_cases
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
@@ -158,10 +158,10 @@ def test_the_other_patients_pdf_and_csv_no_longer_name_the_deleted_one(store, gr
     amend_case(store, moved.id, "77", moved.eye, moved.taken, "Me", confirmed_patient_id=other.patient.id)
 
     def mentions():
-        pdf = pypdfium2.PdfDocument(report(store, other.patient.id))[0].get_textpage().get_text_bounded()
+        pdf = pypdfium2.PdfDocument(print_visit(store, other.id))[0].get_textpage().get_text_bounded()
         return ["XQ4242" in text for text in (pdf, export_csv(store).decode())]
 
-    assert mentions() == [True, True]
+    assert mentions() == [False, True]
     delete_patient(store, moved.patient.id, "Me")
     assert mentions() == [False, False]
 

@@ -13,7 +13,7 @@ import pytest
 from posterior_pole import Grader
 from posterior_pole.clinic.exports.backup import back_up
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.grading.active_model import (
     activations,
     active,
@@ -148,10 +148,10 @@ def test_the_run_and_the_label_table_open(store):
     assert set(rows["file"].map(str)) < set(map(str, table.files()))
 
 
-def test_every_patient_has_a_report(store, pairs):
-    for patient_id, identifier in {(case.patient.id, then["patient"]["code"]) for case, then in pairs}:
-        (page,) = pypdfium2.PdfDocument(report(store, patient_id))
-        assert identifier in page.get_textpage().get_text_range()
+def test_every_visit_has_a_letter(store, pairs):
+    for case, then in {(case.patient.id, case.taken): (case, then) for case, then in pairs}.values():
+        (page,) = pypdfium2.PdfDocument(print_visit(store, case.id))
+        assert then["patient"]["code"] in page.get_textpage().get_text_range()
 
 
 def test_the_csv_keeps_every_column_and_value_also_in_a_backup(store, tmp_path):

@@ -143,7 +143,7 @@ terms.FINDINGS[row.name] = row.label
 
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.records.cases import find_case
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.evaluation.evaluate import evaluate_group
@@ -152,7 +152,7 @@ from posterior_pole.models.bundle import Model
 
 store, model = Store(sys.argv[1]), Model.load()
 case = find_case(store, 1)
-assert report(store, case.patient.id).startswith(b"%PDF")
+assert print_visit(store, case.id, posteriors=True).startswith(b"%PDF")
 assert b"model_p_drusen" in export_csv(store)
 assert evaluate_group(stored_predictions(model), "test: deepdrid", model.card)
 sys.exit(main(["grade", str(store.originals.path(case.file)), "--output", sys.argv[1] + "/grades.csv"]))

@@ -1,1 +1,1 @@
-"""Write a clinic's records as PDF reports, CSV files and backups."""
+"""Write a clinic's records as letters, FHIR and DICOM files, CSV files and backups."""

@@ -1,24 +1,22 @@
 """Show one patient's details and visits."""
 
-import re
-from functools import partial
-
 import streamlit as st
 
-from posterior_pole.clinic.exports.pdf import report
+from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.records.merges import current_patient_id
 from posterior_pole.clinic.records.patients import Patient, find_patient
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.masking import visits_to_show
 from posterior_pole.dashboard.screens.patient import editing
+from posterior_pole.dashboard.screens.patient.timeline import show_timeline
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import id_in_address, open_case, open_patient
 from posterior_pole.dashboard.ui import patient_details
-from posterior_pole.dashboard.ui.badges import case_label, visit_line
+from posterior_pole.dashboard.ui.badges import badge
 from posterior_pole.dashboard.ui.empty_state import WORKLIST, empty_state
 from posterior_pole.dashboard.ui.text import literal
+from posterior_pole.dashboard.ui.visits.letters import letter_button, posteriors_toggle
 from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
-from posterior_pole.imaging.identity import Eye
 
 
 def show() -> None:
@@ -41,14 +39,19 @@ def show() -> None:
     editing.undoable_merges(patient)
     editing.show_confirmation(patient)
 
-    for visit in visits:
-        with st.container(border=True):
-            _visit(visit)
     if not visits:
         st.info(
             "This patient has no photographs. Those that were moved to another patient still name this one "
             "in their history, until you delete this record."
         )
+        return
+    show_timeline(visits)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Photographs and letters", anchor=False)
+        posteriors_toggle()
+    for visit in visits:
+        with st.container(border=True):
+            _visit(visit)
 
 
 def _demographics(patient: Patient) -> None:
@@ -59,23 +62,24 @@ def _demographics(patient: Patient) -> None:
 
 def _visit(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(str(visit.taken), anchor=False, width="content")
-        st.markdown(visit_line(visit) + ("" if visit.signed else " · not fully signed"), width="stretch")
-        st.download_button(
-            "PDF report",
-            partial(report, store(), visit.patient.id, visit.taken),
-            re.sub(r"[^\w-]+", "_", f"report-{visit.patient.identifier or 'unnamed'}-{visit.taken}") + ".pdf",
-            "application/pdf",
-            key=f"pdf-{visit.taken}",
-            on_click="ignore",
-            icon=":material/picture_as_pdf:",
+        signed = (
+            f"Signed by {literal(visit.signoff.signature)}"
+            if visit.signed and visit.signoff
+            else "Not signed"
         )
+        st.markdown(f"**{visit.taken}** {badge(visit.status, visit.label)} {signed}", width="stretch")
+        letter_button(visit)
     with st.container(horizontal=True):
-        for case in (case for eye in (*Eye, None) for case in visit.of_eye(eye)):
-            with st.container(width=340, gap="xsmall"):
-                if case.has_picture:
-                    source = f"{PHOTOGRAPHS}/{case.digest}/colour"
-                    st.html(f'<img class="thumbnail" loading="lazy" src="{source}" alt="{case.eye_label}">')
-                if st.button(case_label(case), f"case-{case.id}", width="stretch"):
-                    open_case(case.id)
-                st.caption(literal(case.name))
+        for case in visit.cases:
+            with st.container(width=280, gap="xsmall"):
+                _photograph(case, superseded=case.id in visit.superseded)
+
+
+def _photograph(case: Case, superseded: bool) -> None:
+    if case.has_picture:
+        source = f"{PHOTOGRAPHS}/{case.digest}/colour?small"
+        st.html(f'<img class="thumbnail" loading="lazy" src="{source}" alt="{case.eye_label}">')
+    label = f"{case.eye_label} · replaced by a retake" if superseded else case.eye_label
+    if st.button(label, f"case-{case.id}", width="stretch"):
+        open_case(case.id)
+    st.caption(literal(case.name))

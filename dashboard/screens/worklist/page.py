@@ -8,7 +8,7 @@ from posterior_pole.dashboard.screens.worklist.filters import show_filters, show
 from posterior_pole.dashboard.screens.worklist.rows import show_rows
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import open_case, rerun_when_changed, session
-from posterior_pole.dashboard.ui.empty_state import UPLOAD, empty_state
+from posterior_pole.dashboard.ui.empty_state import RECORDS, UPLOAD, empty_state
 from posterior_pole.dashboard.ui.text import counted
 
 
@@ -24,7 +24,8 @@ def show() -> None:
     page = worklist_page(store(), wanted, st.session_state.get(page_key, 1))
     show_status_counts(page.counts)
     if not page.rows and wanted == Filter():
-        empty_state("Every case is signed", "Choose “Signed” above to see them, or upload more.", UPLOAD)
+        advice = "Choose “Signed” above to see them. Their letters are on the Records page."
+        empty_state("Every visit is signed", advice, UPLOAD, RECORDS)
     if not page.rows:
         empty_state("No visit matches", "Choose “All” above, or clear the search and the other filters.")
 
@@ -38,9 +39,9 @@ def _footer(page: WorklistPage, page_key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         text = (
             f"{counted(page.visit_count, 'visit')}, {counted(page.photograph_count, 'photograph')}. "
-            "The worse eye sets a visit's result."
+            "Until a visit is signed, its grades and its result are the model's."
         )
-        if not all(row.visit.cases[0].date_known for row in page.rows):
+        if not all(any(case.date_known for case in row.visit.cases) for row in page.rows):
             text += " \\* This is the day of upload, because the file has no date."
         st.caption(text)
         if page.page_count > 1:

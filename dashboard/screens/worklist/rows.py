@@ -1,48 +1,66 @@
 """Draw the worklist's table."""
 
-import streamlit as st
-
 from posterior_pole.clinic.review.worklist import WorklistRow
-from posterior_pole.dashboard.state.session import open_case, open_patient
-from posterior_pole.dashboard.ui.badges import badge, case_label
-from posterior_pole.dashboard.ui.patient_details import title
+from posterior_pole.dashboard.components.listing.listing import Part, Row, listing
+from posterior_pole.dashboard.ui.text import counted
+from posterior_pole.dashboard.ui.visits.cells import (
+    follow,
+    grade_name,
+    opens,
+    patient_cell,
+    signed_eye_cell,
+    status_badge,
+)
 from posterior_pole.imaging.identity import Eye
 
-MOST_PER_EYE = 3
-HEADINGS = ("Patient", "Date", "Result of the visit", "Photographs", "")
-WIDTHS = (2.2, 1.1, 2.5, 2.3, 2.1)
+WIDTHS = {"Patient": 18, "Visit": 15, "Result and reason": 35, "Right eye": 16, "Left eye": 16}
 
 
 def show_rows(rows: list[WorklistRow]) -> None:
-    with st.container(gap=None, key="visits"):
-        for column, heading in zip(st.columns(WIDTHS, gap="xsmall"), HEADINGS, strict=True):
-            column.caption(heading)
-        for row in rows:
-            _show_row(row)
+    follow(listing("visits", WIDTHS, [_row(row) for row in rows]))
 
 
-def _show_row(row: WorklistRow) -> None:
-    visit, worst = row.visit, row.visit.cases[0]
-    line = st.container(key=f"visit-{worst.id}")
-    patient, date, result, *eyes = line.columns(WIDTHS, vertical_alignment="center", gap="xsmall")
-    name = title(visit.patient, worst.name)
-    if patient.button(f"**{name}**", f"patient-{worst.id}", type="tertiary", wrap=True):
-        open_patient(visit.patient.id)
-    date.markdown(str(visit.taken) if worst.date_known else f":gray[{visit.taken}\\*]")
-    result.markdown(f"{badge(visit.status, visit.label)} :small[:gray[{'; '.join(_notes(row))} ]]")
-    by_column = (visit.of_eye(Eye.RIGHT) + visit.of_eye(None), visit.of_eye(Eye.LEFT))
-    for column, cases in zip(eyes, by_column, strict=True):
-        for case in cases[:MOST_PER_EYE]:
-            if column.button(case_label(case), f"case-{case.id}", type="tertiary", wrap=True):
-                open_case(case.id)
-        if len(cases) > MOST_PER_EYE:
-            column.caption(f"and {len(cases) - MOST_PER_EYE} more")
+def _row(row: WorklistRow) -> Row:
+    cells = [patient_cell(row.visit), _date(row), _result(row), *(_eye(row, eye) for eye in Eye)]
+    return Row(cells, opens(row.visit))
 
 
-def _notes(row: WorklistRow) -> list[str]:
-    notes = ["needs a second look"] if row.needs_second_look else []
-    if row.visit.caveat:
-        notes.append(row.visit.caveat)
-    if row.visit.patient.may_be_duplicate:
-        notes.append("another patient has this ID")
-    return notes + [f"{other.taken}: {other.label.lower()}" for other in row.other_visits]
+def _date(row: WorklistRow) -> list[Part]:
+    visit = row.visit
+    parts = [Part(f"{visit.taken}{'' if any(case.date_known for case in visit.cases) else '*'}")]
+    if row.waited is not None:
+        parts.append(Part(f"waiting {counted(row.waited, 'day')}" if row.waited else "came today", "small"))
+    if visit.signed and visit.signoff:
+        parts.append(Part(f"signed by {visit.signoff.reviewer}", "small"))
+    return parts
+
+
+def _result(row: WorklistRow) -> list[Part]:
+    visit = row.visit
+    warnings = [
+        "Needs a second look" if visit.needs_second_look else "",
+        visit.caveat.capitalize(),
+        visit.identity_question.capitalize(),
+    ]
+    notes = [] if row.reason in warnings else [row.reason]
+    if None in row.grades:
+        notes.append(f"Eye not known: {grade_name(row.grades[None])}")
+    notes += [f"{other.taken}: {other.label.lower()}" for other in row.other_visits]
+    return [
+        status_badge(visit),
+        *(Part(warning, "small", "orange") for warning in dict.fromkeys(warnings) if warning),
+        *(Part(note, "small") for note in notes if note),
+    ]
+
+
+def _eye(row: WorklistRow, eye: Eye) -> list[Part]:
+    visit = row.visit
+    photographs = visit.of_eye(eye)
+    if not photographs:
+        return [] if visit.of_eye(None) else signed_eye_cell(None)
+    if visit.signed and visit.signoff:
+        return signed_eye_cell(visit.signoff.grade.eyes.get(eye))
+    count = Part(counted(len(photographs), "photograph"), "small")
+    if eye not in row.grades:
+        return [count]
+    return [Part(grade_name(row.grades[eye]), click=("visit", photographs[0].id)), count]

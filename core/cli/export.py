@@ -1,0 +1,57 @@
+"""Run the command `posterior-pole export`."""
+
+import argparse
+from datetime import date
+from pathlib import Path
+
+from rich.console import Console
+
+from posterior_pole.cli.terminal import plain, print_error, track
+from posterior_pole.clinic.exports.csv import COLUMNS, export_csv
+from posterior_pole.clinic.exports.files import export_to_folder, require_outside_store, writing_errors
+from posterior_pole.clinic.exports.selection import finished_reports, is_finished
+from posterior_pole.clinic.review.worklist import worklist
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.disk import write_atomically
+from posterior_pole.errors import PosteriorPoleError, StoreError
+from posterior_pole.home import home_path
+from posterior_pole.options import ExportFormat
+
+
+def run(arguments: argparse.Namespace) -> int:
+    store = Store.existing()
+    if store is None:
+        raise StoreError(f"{home_path()}: it holds no cases to export; check POSTERIOR_POLE_HOME")
+    chosen = ExportFormat(arguments.format)
+    if chosen is ExportFormat.CSV:
+        _write_csv(store, arguments.output, arguments.since)
+        _say(f"Wrote {arguments.output}.")
+        return 0
+    reports = finished_reports(store, arguments.since, by_signing=True)
+    faults = export_to_folder(store, reports, chosen, arguments.output, arguments.posteriors, track)
+    _say(f"Exported to {arguments.output} (visits: {len(reports) - len(faults):,}).")
+    if unfinished := sum(not is_finished(visit) for visit in worklist(store).visits):
+        _say(f"Left out while they are on the worklist (visits: {unfinished:,}).")
+    for fault in faults:
+        print_error(fault)
+    return 1 if faults else 0
+
+
+def _write_csv(store: Store, path: Path, since: date | None) -> None:
+    require_outside_store(store, path)
+    with writing_errors(path):
+        if path.exists() and not _may_be_replaced(path):
+            raise PosteriorPoleError(f"{path}: it is something other than an export; name another file")
+        write_atomically(path, export_csv(store, since=since))
+
+
+def _may_be_replaced(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        start = stream.read(200)
+    return not start or ",".join(COLUMNS[:4]).encode() in start
+
+
+def _say(text: str) -> None:
+    Console(soft_wrap=True).print(plain(text))

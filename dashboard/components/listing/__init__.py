@@ -1,0 +1,1 @@
+"""Draw a long table whose cells may hold badges, links and buttons."""

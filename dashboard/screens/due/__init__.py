@@ -1,0 +1,1 @@
+"""Draw the Due page."""
