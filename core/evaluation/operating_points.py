@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import binom
 
 from posterior_pole.errors import TooFewError
-from posterior_pole.evaluation.screening import CLEARED, POSITIVE, Counts, Population
+from posterior_pole.evaluation.screening import POSITIVE, Counts, Population
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import NEVER_CLEARED, Measure, Policy
@@ -23,8 +23,9 @@ class Guarantee:
     condition: Condition
     target: float
     patients: int
-    """The number of patients with the condition, each of whom counts with one photograph."""
+    """The number of patients with the condition, each of whom counts with one photograph or visit."""
     missed: int
+    by_visit: bool = False
 
 
 def relaxed(old: Policy, new: Policy) -> list[str]:
@@ -70,22 +71,22 @@ def for_sensitivity(population: Population, policy: Policy, target: float) -> Gu
     """Clear as many cases as the target sensitivity allows. A case is detected unless it is cleared."""
     if not 0 < target < 1:
         raise ValueError(f"target is {target}; give a share between 0 and 1")
-    condition, diseased = population.condition, np.flatnonzero(population.eye_truth >= POSITIVE)
+    condition, diseased = population.condition, np.flatnonzero(population.truth >= POSITIVE)
     shuffled = np.random.default_rng(0).permutation(diseased)
-    one_each = shuffled[np.unique(population.eye_patients[shuffled], return_index=True)[1]]
+    one_each = shuffled[np.unique(population.patients[shuffled], return_index=True)[1]]
     if len(one_each) < (needed := patients_needed(target)):
         raise TooFewError(
             f"A sensitivity of {target * 100:g}% can only be shown on {needed} or more patients with "
             f"{condition.lower()}. The cases used to choose thresholds include {len(one_each)}, so "
             f"{needed - len(one_each)} more are needed."
         )
-    caught_anyway = population.eye_outcomes(policy.with_thresholds(condition, 1, 1)) != CLEARED
-    scores = np.where(caught_anyway, 1, population.score)[one_each]
+    scores = population.caught_up_to(policy)[one_each]
     referral = policy.thresholds_for(condition)[1]
     capped = policy.with_thresholds(condition, tolerance_limit(scores, target), 1).capped()
     review = capped.thresholds_for(condition)[0]
     chosen = policy.with_thresholds(condition, review, max(review, referral))
-    return Guarantee(chosen, condition, target, len(one_each), int(np.count_nonzero(scores < review)))
+    missed = int(np.count_nonzero(scores < review))
+    return Guarantee(chosen, condition, target, len(one_each), missed, population.by_patient)
 
 
 def for_capacity(

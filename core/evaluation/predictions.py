@@ -9,6 +9,7 @@ import pandas as pd
 
 from posterior_pole.errors import ModelError
 from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
+from posterior_pole.evaluation.visits import stated_eyes
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.summaries import FLAWS, P_MACULA, spreads
@@ -93,10 +94,12 @@ def numbered(cases: FeatureDataset) -> FeatureDataset:
     day = table.get("date", pd.Series("", table.index))
     table = table.assign(
         patient=patient, visit=patient.groupby([patient, day], sort=False, dropna=False).ngroup()
-    )
+    ).assign(eye=stated_eyes(table))
     return replace(
         cases,
-        table=table[[*LABEL_COLUMNS, *(name for name in (*LOCATION_COLUMNS, P_MACULA) if name in table)]],
+        table=table[
+            [*LABEL_COLUMNS, "eye", *(name for name in (*LOCATION_COLUMNS, P_MACULA) if name in table)]
+        ],
     )
 
 

@@ -1,6 +1,6 @@
 """Work out what a policy does to a screened population."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from posterior_pole.evaluation.intervals import TAILS, Estimate, Proportion, proportion
 from posterior_pole.evaluation.metrics import Classes
+from posterior_pole.evaluation.visits import ScoredVisits
 from posterior_pole.inference.summaries import inputs_of_many
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.referral.clinician_grade import REFERRALS
@@ -48,8 +49,8 @@ class Counts:
 class Population:
     """The rows of a scored table that bear on one condition: those labelled for it, and the ungradable.
 
-    The unit of counting is the photograph or, with `by_patient`, the visit. The worst photograph sets the
-    visit's label and decision.
+    The unit of counting is the photograph or, with `by_patient`, the visit. A visit is decided by the
+    clinic's own rule, and takes its worst label. A missing eye is let pass, since many tables list only one.
     """
 
     def __init__(self, scored: pd.DataFrame, condition: Condition, by_patient: bool = False) -> None:
@@ -57,7 +58,7 @@ class Population:
         label = scored["cataract" if is_cataract else "dr_grade"]
         from_labelled_source = label.notna().groupby(scored["source"]).transform("any")
         self.table = scored[label.notna() | ((scored["ungradable"] == 1) & from_labelled_source)]
-        self.condition, self.inputs = condition, inputs_of_many(self.table)
+        self.condition, self.by_patient, self.inputs = condition, by_patient, inputs_of_many(self.table)
         self.score: Floats = self.table[condition.score].to_numpy(float)
         values = self.table[label.name].to_numpy(float)
         levels = np.digitize(values, [1] if is_cataract else [REFERABLE_FROM, SEVERE_FROM])
@@ -65,11 +66,13 @@ class Population:
         self.eye_patients: Classes = pd.factorize(self.table["patient"])[0]
         self._units = pd.factorize(self.table["visit"])[0] if by_patient else np.arange(len(self.table))
         self.patients = self.worst(self.eye_patients)
-        self._ungradable = self.worst((self.table["ungradable"] == 1).to_numpy(bool))
+        self._visits = ScoredVisits(self._units, self.table.get("eye"), self.inputs) if by_patient else None
+        # An eye that has a label from another of its photographs is not ungradable.
+        ungraded = self.eye_truth == UNGRADED
+        retaken = ungraded & self._visits.any_of_eye(~ungraded) if self._visits else np.zeros_like(ungraded)
+        self._ungradable = self.worst((self.table["ungradable"] == 1).to_numpy(bool) & ~retaken)
         worst = self.worst(self.eye_truth)
-        self.truth = np.where(
-            (worst == NEGATIVE) & (self.worst(self.eye_truth == UNGRADED) > 0), UNGRADED, worst
-        )
+        self.truth = np.where((worst == NEGATIVE) & self.worst(ungraded & ~retaken), UNGRADED, worst)
 
     @cached_property
     def lacking(self) -> str:
@@ -97,14 +100,21 @@ class Population:
         np.maximum.at(greatest, self._units, values)
         return greatest
 
-    def eye_outcomes(self, policy: Policy) -> Classes:
-        decisions = policy.decide_all(self.inputs)
+    def outcomes(self, policy: Policy) -> Classes:
+        decisions = self._visits.decide(policy)[0] if self._visits else policy.decide_all(self.inputs)
         return np.select(
             [decisions == Decision.ROUTINE, np.isin(decisions, REFERRALS)], [CLEARED, REFERRED], NEEDS_GRADING
         )
 
-    def outcomes(self, policy: Policy) -> Classes:
-        return self.worst(self.eye_outcomes(policy))
+    def caught_up_to(self, policy: Policy) -> Floats:
+        """Return the highest review threshold for the condition at which each unit is not cleared."""
+        policy = policy.with_thresholds(self.condition, 1, 1)
+        if self._visits:
+            decisions, superseded = self._visits.decide(policy)
+            score = self.worst(np.where(superseded, 0, self.score))
+        else:  # A missing macula catches nothing, since the eye's other field may show it.
+            decisions, score = policy.decide_all(replace(self.inputs, macula_in_view=1.0)), self.score
+        return np.where(decisions == Decision.ROUTINE, score, 1)
 
     def missed(self, policy: Policy) -> pd.DataFrame:
         """Return the diseased photographs of each cleared unit, worst first."""

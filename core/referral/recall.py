@@ -18,7 +18,7 @@ INTERVALS = (
 )
 """These defaults for `ROWS` are the International Council of Ophthalmology's, but for the last two."""
 
-_TIME = re.compile(r"(?<![\d.,])(\d{1,3})(?: *(?:-|\N{EN DASH}|to) *(\d{1,3}))?[ -]*(day|week|month|year)")
+_TIME = re.compile(r"(?<![\d.,/])(\d{1,3})(?: *(?:-|\N{EN DASH}|to) *(\d{1,3}))?[ -]*(day|week|month|year)")
 _SENTENCES = {
     Decision.ROUTINE: "Next screening due {}",
     Decision.REFER: "Refer: to be seen by {}",

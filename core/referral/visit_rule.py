@@ -11,6 +11,7 @@ from typing import NamedTuple
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import has_both_eyes, most_pressing
 from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.inputs import Flag, Value
 from posterior_pole.referral.policy import Policy
 
 SIDES = (Eye.RIGHT, Eye.LEFT, None)
@@ -52,7 +53,7 @@ class Ruling(NamedTuple):
     """This says of each shot whether a good one takes its place."""
 
 
-def is_suspect(risk_score: float) -> bool:
+def is_suspect(risk_score: Value) -> Flag:
     """Return whether the score reaches what the default policy asks before it believes a poor picture."""
     return risk_score >= Policy.refer_when_poor
 
@@ -60,7 +61,8 @@ def is_suspect(risk_score: float) -> bool:
 @lru_cache(maxsize=2**14)  # Most visits are one of a few hundred patterns.
 def rule_on(shots: tuple[Shot, ...]) -> Ruling:
     """Decide on one visit from at least one shot."""
-    superseded = tuple(any(_supersedes(other, shot) for other in set(shots)) for shot in shots)
+    kinds = set(shots)
+    superseded = tuple(any(_supersedes(other, shot) for other in kinds) for shot in shots)
     counted = [shot for shot, replaced in zip(shots, superseded, strict=True) if not replaced]
     by_side = {side: [shot for shot in counted if shot.eye is side] for side in SIDES}
     eyes = {side: _rule_on_eye(fields) for side, fields in by_side.items() if fields}

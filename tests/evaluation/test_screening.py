@@ -14,7 +14,7 @@ from posterior_pole.evaluation.operating_points import (
     tolerance_limit,
     with_measure,
 )
-from posterior_pole.evaluation.screening import CLEARED, REFERRED, Population
+from posterior_pole.evaluation.screening import CLEARED, NEEDS_GRADING, NEGATIVE, REFERRED, Population
 from posterior_pole.models.bundle import Model
 from posterior_pole.referral.condition import Condition
 from support import scored_table
@@ -108,3 +108,23 @@ def test_another_measure_holds_back_as_many():
     assert np.mean(TABLE["epistemic"] >= after.uncertain) == pytest.approx(
         np.mean(TABLE["entropy"] >= 0.6), abs=0.03
     )
+
+
+def test_visits_are_decided_by_the_clinics_rule():
+    """The first patient has a retake, the second a disc-centred field, and the third no macula at all."""
+    table = scored_table(3, eyes=2).assign(eye="left", p_referable=0.0, p_severe=0.0, entropy=0.0)
+    table = table.assign(dr_grade=[np.nan, 0, 0, 0, 0, 0], ungradable=[1, 0, 0, 0, 0, 0])
+    table = table.assign(p_ungradable=[1.0, 0, 0, 0, 0, 0], p_macula_in_view=[1.0, 1, 0, 1, 0, 0])
+    visits = Population(table, Condition.RETINOPATHY, by_patient=True)
+    assert visits.outcomes(POLICY).tolist() == [CLEARED, CLEARED, NEEDS_GRADING]
+    assert visits.truth.tolist() == [NEGATIVE] * 3
+    unknown_eyes = Population(table.drop(columns="eye"), Condition.RETINOPATHY, by_patient=True)
+    assert unknown_eyes.outcomes(POLICY).tolist() == [NEEDS_GRADING] * 3
+
+
+def test_a_superseded_shot_does_not_flatter_a_guarantee_by_visit():
+    table = scored_table(400, skill=1.5).assign(eye="left", p_ungradable=[1.0, 0] * 400)
+    visits = Population(table, Condition.RETINOPATHY, by_patient=True)
+    found = for_sensitivity(visits, POLICY, 0.9)
+    assert found.missed == np.count_nonzero((visits.outcomes(found.policy) == CLEARED) & (visits.truth > 0))
+    assert 0 < found.missed < 0.1 * found.patients

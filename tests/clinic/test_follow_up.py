@@ -1,0 +1,95 @@
+from datetime import UTC, date, datetime
+
+import pytest
+from signing import sign_visit, visit_of
+
+from posterior_pole.clinic.review.agreement import Share
+from posterior_pole.clinic.review.follow_up import follow_ups, mark_seen, recently_seen
+from posterior_pole.clinic.review.masking import signed_visits
+from posterior_pole.clinic.review.rates import By, rates, rates_by
+from posterior_pole.errors import EntryError
+
+
+def go_to(store, day):
+    store.clock = lambda: datetime.fromisoformat(day).replace(tzinfo=UTC)
+
+
+def listed(store, day):
+    go_to(store, day)
+    return [(one.visit.patient.identifier, one.stage, one.days_left) for one in follow_ups(store)]
+
+
+@pytest.fixture
+def screen(store, add):
+    """Photograph both of a patient's eyes on a day, and sign them that day."""
+
+    def screen(patient, day, grade, reviewer="Me"):
+        go_to(store, day)
+        case, _ = (add(f"{patient}_{eye}_{day}", "routine") for eye in "RL")
+        sign_visit(store, case, grade, reviewer)
+        return case
+
+    return screen
+
+
+def test_a_patient_becomes_due_then_overdue_until_they_come_again(store, screen):
+    screen(1, "2024-03-01", 0)
+    assert listed(store, "2025-01-29") == []
+    assert listed(store, "2025-01-30") == [("1", "Due", 30)]
+    assert listed(store, "2025-03-01") == [("1", "Due", 0)]
+    assert listed(store, "2025-03-02") == [("1", "Overdue", -1)]
+    screen(1, "2025-03-10", 1)
+    assert listed(store, "2025-03-10") == []
+    assert listed(store, "2025-09-01") == [("1", "Due", 9)]
+
+
+def test_an_ungradable_visit_is_chased_for_a_retake(store, screen):
+    screen(1, "2024-03-01", None)
+    assert listed(store, "2024-04-03") == [("1", "Overdue", -2)]
+
+
+def test_a_referral_is_listed_until_it_is_seen_whatever_a_later_visit_shows(store, screen):
+    referred = screen(1, "2024-03-01", 4)
+    assert listed(store, "2024-03-02") == [("1", "Referred, not yet seen", 30)]
+    later = screen(1, "2024-05-01", 0)
+    assert listed(store, "2024-05-01") == [("1", "Overdue", -30)]
+    for case, day in ((referred, date(2024, 5, 2)), (referred, date(2024, 2, 1)), (later, date(2024, 5, 1))):
+        with pytest.raises(EntryError):
+            mark_seen(store, visit_of(store, case), day, "Me")
+
+    mark_seen(store, visit_of(store, referred), date(2024, 3, 20), "Me")
+    (seen,) = recently_seen(store)
+    assert (follow_ups(store), seen.id, seen.signoff.seen) == ([], referred.id, date(2024, 3, 20))
+    mark_seen(store, seen, None, "Me")
+    assert (len(follow_ups(store)), recently_seen(store)) == (1, [])
+
+
+def test_an_amended_referral_stays_seen_unless_it_became_more_urgent(store, screen):
+    case = screen(1, "2024-03-01", 2)
+    mark_seen(store, visit_of(store, case), date(2024, 3, 1), "Me")
+    sign_visit(store, case, 2, right=1)
+    assert follow_ups(store) == []
+    sign_visit(store, case, 4)
+    assert len(follow_ups(store)) == 1
+
+
+def test_a_period_takes_visits_by_their_day_or_by_their_latest_change(store, screen):
+    amended, other = screen(1, "2024-03-01", 0), screen(2, "2024-04-01", 0)
+    go_to(store, "2024-06-01")
+    sign_visit(store, amended, 2)
+    assert [visit.id for visit in signed_visits(store, date(2024, 4, 1))] == [other.id]
+    assert [visit.id for visit in signed_visits(store, date(2024, 5, 1), by_signing=True)] == [amended.id]
+
+
+def test_rates_count_signed_visits_by_period_month_and_reviewer(store, add, screen):
+    screen(1, "2024-03-01", 0, "A"), screen(2, "2024-03-02", 4, "A"), screen(3, "2024-04-01", None, "B")
+    seen = screen(4, "2024-04-02", 2, "B")
+    add("5_L_2024-04-03", "urgent")
+    go_to(store, "2024-05-01")
+    mark_seen(store, visit_of(store, seen), date(2024, 5, 1), "Me")
+    found = rates(store)
+    assert (found.visits, found.signed, found.seen_in_time) == (5, Share(4, 5), Share(1, 2))
+    assert [one.count for one in (found.routine, found.referred, found.urgent, found.retake)] == [1, 2, 1, 1]
+    assert rates(store, until=date(2024, 3, 31)) == rates_by(store, By.MONTH)["2024-03"]
+    assert {name: one.urgent.count for name, one in rates_by(store, By.REVIEWER).items()} == {"A": 1, "B": 0}
+    assert rates_by(store, By.CAMERA) == {"Camera not known": found}
