@@ -5,13 +5,13 @@ from posterior_pole.evaluation.operating_points import CONFIDENCE, Guarantee
 
 def describe_guarantee(guarantee: Guarantee, chosen_on: str, approximate: bool = False) -> str:
     """`chosen_on` names the cases. The guarantee is `approximate` if the model was also tuned on them."""
+    whom, unit = ("patients", "visit") if guarantee.by_visit else ("eyes", "photograph")
     text = (
         f"With {CONFIDENCE:.0%} confidence, at least {guarantee.target * 100:g}% of {whom} with "
         f"{guarantee.condition.lower()} are referred or sent for grading. This holds only for the cameras "
         f"and population of {chosen_on}. It rests on one {unit} each of {guarantee.patients:,} patients "
         f"with the condition, of whom these thresholds clear {guarantee.missed}."
     )
-    whom, unit = ("patients", "visit") if guarantee.by_visit else ("eyes", "photograph")
     return (
         f"{text} The model was also tuned on those patients, so it is approximate." if approximate else text
     )
