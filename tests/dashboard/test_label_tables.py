@@ -1,7 +1,10 @@
+import os
 import time
+from pathlib import Path
 
 import pytest
 
+from posterior_pole.clinic.retraining.datasets import own_sources
 from posterior_pole.clinic.retraining.label_tables import REPORT, uploaded_table, uploaded_tables
 from posterior_pole.errors import LabelError
 from support import encoded, retina
@@ -48,3 +51,34 @@ def test_a_table_is_removed_only_after_a_confirmation_and_is_then_named_as_remov
     assert uploaded_tables(store) == []
     with pytest.raises(LabelError, match="has been removed"):
         table.load_dataset()
+
+
+@pytest.mark.slow
+def test_labels_are_corrected_without_the_pictures_and_a_bad_table_changes_nothing(open_page, store, table):
+    def read(button, tab):
+        press(tab, button)
+        while table.being_read:
+            time.sleep(0.05)
+        dataset = table.load_dataset()
+        return dataset, {Path(row.file).stem: row.dr_grade for row in dataset.table.itertuples()}
+
+    def correct(name, content):
+        tab = open_page("tables")
+        press(tab, "Correct the labels")
+        table.add(name, content)
+        return read("Use these labels", tab.run())
+
+    first, _ = read("Read the pictures", open_page("tables"))
+    revision = own_sources(store)[1].revision
+    assert correct("set/labels.csv", b"file,grade\na,7\n")[1] == {"a": 2}
+    assert "row 2" in open_page("tables").error[0].value
+
+    picture = table.folder / "files/set/images/a.png"
+    picture.write_bytes(b"It need not be read again.")
+    os.utime(picture, (1e9, 1e9))
+    second, grades = correct("new.csv", b"file,grade\nc,4\na,1\n")
+    assert grades == {"a": 1, "c": 4}
+    assert second.features[0].equal(first.features[0])
+    assert table.name.startswith("new.csv")
+    assert (table.unreadable_rows, table.report.grade_counts) == ([], [0, 1, 0, 0, 1])
+    assert own_sources(store)[1].revision != revision

@@ -16,7 +16,7 @@ from posterior_pole.clinic.retraining.label_tables import (
     SPREADSHEETS,
     UploadedTable,
 )
-from posterior_pole.disk import DRAFT, flush_folder, move, remove_file, remove_folder, write_atomically
+from posterior_pole.disk import remove_file, write_atomically
 from posterior_pole.errors import EntryError, LabelError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.imaging.identity import Identity
@@ -44,7 +44,7 @@ class TableErasure:
             self._files |= spreadsheets  # A workbook cannot be rewritten without the patient's rows.
         self.loses_labels = bool(spreadsheets & self._files) and not table.job.succeeded
         """A table that has been read keeps its other labels, and no longer needs its spreadsheet."""
-        if self._files and table.job.running:
+        if self._files and table.being_read:
             raise EntryError(
                 f"The label table {table.name} holds this patient, and is still being read. "
                 "Delete the patient once it has finished."
@@ -58,6 +58,7 @@ class TableErasure:
         """Remove the rows last, so that a second attempt after a crash can still find their pictures."""
         uploaded = self._root.stat()
         self._erase_from_text()
+        self.table.forget_correction()
         for file in self._files:
             remove_file(file)
         for folder in sorted(self._root.rglob("*"), reverse=True):  # A folder may be named after the patient.
@@ -67,7 +68,7 @@ class TableErasure:
         if not self.table.files():
             self.table.remove()
         elif self._remaining:
-            self._replace_dataset(self._remaining)
+            self.table.save_dataset(self._remaining)
 
     def _names_patient(self, file: Path) -> bool:
         """Tell whether the file's path, or its DICOM tags, hold the patient's long ID or full name."""
@@ -121,11 +122,3 @@ class TableErasure:
                 if not self._distinctive.appear_in(line) and not any(name in line for name in names)
             ]
             write_atomically(folder / FAULTS, "\n".join(kept).encode())
-
-    def _replace_dataset(self, dataset: FeatureDataset) -> None:
-        """Swap the whole folder, so that a crash cannot pair one version's labels with another's features."""
-        folder, draft = self.table.folder / CASES, self.table.folder / f"{DRAFT}{CASES}"
-        dataset.save(draft)
-        remove_folder(folder)
-        move(draft, folder)
-        flush_folder(self.table.folder)

@@ -11,7 +11,7 @@ from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui.sections import follow
 from posterior_pole.dashboard.ui.text import counted, literal
 
-NEW_TOKEN = "new-table-token"
+NEW_TOKEN, CORRECTING = "new-table-token", "table-being-corrected"
 
 
 def show() -> None:
@@ -22,6 +22,9 @@ def show() -> None:
         "as “file” and “dr_grade”, or put the pictures in a folder per grade."
     )
     tables = uploaded_tables(store())
+    if correcting := [table for table in tables if table.token == st.session_state.get(CORRECTING)]:
+        _correct(correcting[0])
+        return
     uploader("Drop a label table and its pictures here", "Files or folders.", _receiving_token(tables))
     for table in tables:
         with st.container(border=True):
@@ -41,14 +44,32 @@ def _receiving_token(tables: list[UploadedTable]) -> str:
 def _show_table(table: UploadedTable) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(literal(table.name), anchor=False)
+        if table.job.succeeded and st.button(
+            "Correct the labels", f"correct-{table.token}", icon=":material/edit:", disabled=table.being_read
+        ):
+            table.forget_correction()
+            st.session_state[CORRECTING] = table.token
+            st.rerun()
         if st.button("Remove", f"remove-{table.token}", icon=":material/delete:"):
             _confirm_removal(table, table.name, len(table.files()))
     follow(table.job)
     if table.job.succeeded:
+        follow(table.correction)
+        if table.correction.state() and not table.correction.succeeded:
+            st.caption("The earlier labels, described below, are still in use.")
         show_import_report(table)
         _offer_next_pages(table)
     elif not table.job.running:
-        _offer_reading(table)
+        st.markdown(f"{counted(len(table.files()), 'file')} so far. Drop any others above, then read them.")
+        _offer_reading(table, "Read the pictures")
+
+
+def _correct(table: UploadedTable) -> None:
+    st.subheader(f"Correct {literal(table.name)}", anchor=False)
+    hint = "The pictures are here already; add only those that were missing."
+    uploader("Drop the corrected table here", hint, table.token)
+    _offer_reading(table, "Use these labels")
+    st.button("Cancel", on_click=st.session_state.pop, args=(CORRECTING, None))
 
 
 @st.dialog("Remove this label table?")
@@ -67,14 +88,14 @@ def _confirm_removal(table: UploadedTable, name: str, file_count: int) -> None:
             st.rerun()
 
 
-def _offer_reading(table: UploadedTable) -> None:
+def _offer_reading(table: UploadedTable, button: str) -> None:
     label_files = table.label_files()
-    st.markdown(f"{counted(len(table.files()), 'file')} so far. Drop any others above, then read them.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = f"labels-{table.token}-{len(label_files)}"
+        key = f"labels-{table.token}-{next(iter(label_files), '')}"  # The newest is chosen as it arrives.
         chosen = st.selectbox("The labels are in", label_files, key=key, width=420)
-        if st.button("Read the pictures", f"read-{table.token}", type="primary") and chosen:
+        if st.button(button, f"read-{table.token}", type="primary") and chosen:
             table.read(chosen)
+            st.session_state.pop(CORRECTING, None)
             st.rerun()
 
 
