@@ -1,6 +1,7 @@
 """Pictures and files for the tests, made from scikit-image's CC0 photograph of a healthy retina."""
 
 import io
+import zipfile
 from functools import cache
 
 import cv2
@@ -45,6 +46,14 @@ def encoded(picture, format="PNG", **options):
 
 def upload(picture, format="PNG", **options):
     return Upload(f"eye.{format.lower()}", encoded(picture, format, **options))
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, compression)
+    return stream.getvalue()
 
 
 def dicom(pixels, interpretation="RGB", bits=8):

@@ -94,6 +94,20 @@ def build_parser() -> argparse.ArgumentParser:
         "--compile", action="store_true", help="compile the network on CUDA, for a very long job"
     )
 
+    importing = commands.add_parser(
+        "import", help="store and grade photographs for the dashboard, running or not", epilog=grade.epilog
+    )
+    importing.set_defaults(command="importing")  # No module can be called `import`.
+    importing.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a photograph, a zip, or a folder to search"
+    )
+    importing.add_argument(
+        "--watch", action="store_true", help="keep taking the files that appear in these folders"
+    )
+    importing.add_argument(
+        "--skip-existing", action="store_true", help="with --watch, leave out what is there the first time"
+    )
+
     evaluate = commands.add_parser(
         "evaluate", help="score a model against labels, as JSON and an HTML report"
     )

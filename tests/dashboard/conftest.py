@@ -1,7 +1,6 @@
 """Run the dashboard's pages in this process, with no browser, server or background grader."""
 
 from importlib.resources import files
-from types import SimpleNamespace
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -11,6 +10,7 @@ from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.supervisor import Supervisor
 from posterior_pole.dashboard.state import services
 from posterior_pole.dashboard.state.session import Session
 from support import encoded
@@ -41,7 +41,8 @@ def open_page(store, monkeypatch):
 
     Keywords other than `reviewer` go into the page's address. The tab is a Streamlit `AppTest`.
     """
-    idle_grader = SimpleNamespace(ready=True, problem=None)
+    idle_grader = Supervisor(store)  # It is never started.
+    idle_grader.ready = True
     monkeypatch.setattr(services, "_services", services.Services(store, idle_grader))
     tabs = []
 
@@ -55,4 +56,5 @@ def open_page(store, monkeypatch):
         return tab
 
     yield open_page
+    idle_grader.folders.__exit__()
     assert [fault.message for tab in tabs for fault in tab.exception] == []

@@ -10,13 +10,14 @@ from posterior_pole.dashboard.state import preload
 OPEN_PAGES = """
 import sys
 from importlib.resources import files
-from types import SimpleNamespace
 from streamlit.testing.v1 import AppTest
 import posterior_pole.dashboard.web.routes
 from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.supervisor import Supervisor
 from posterior_pole.dashboard.state import services
 
-services._services = services.Services(Store(sys.argv[1]), SimpleNamespace(ready=True, problem=None))
+store = Store(sys.argv[1])
+services._services = services.Services(store, Supervisor(store))
 for name in sys.argv[2:]:
     tab = AppTest.from_file(files("posterior_pole.dashboard") / "app.py", default_timeout=120)
     assert not tab.switch_page(f"views/{name}.py").run().exception

@@ -25,6 +25,16 @@ def is_waiting(database: Database, case_id: int) -> bool:
     )
 
 
+def waiting_in_batch(store: Store, batch: str) -> int:
+    """Count the cases of one upload that wait to be graded, or graded again."""
+    with store.reading() as database:
+        query = (
+            f"SELECT count(*) FROM cases WHERE ({NEW} OR {STALE})"
+            " AND id IN (SELECT case_id FROM arrivals WHERE batch = ?)"
+        )
+        return int(database.execute(query, [batch]).fetchone()[0])
+
+
 def stale(store: Store) -> int:
     """Count the open cases that wait to be graded again."""
     with store.reading() as database:

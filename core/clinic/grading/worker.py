@@ -1,21 +1,24 @@
 """Grade the cases that wait. The supervisor keeps `serve` going in a background process."""
 
-import json
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from posterior_pole.clinic.grading.active_model import active, model_path, model_stack
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.jobs.service import report
 
 if TYPE_CHECKING:  # The server imports this module, and its first page must not wait for PyTorch.
     from posterior_pole.inference.grader import Grader
 
 IDLE_SECONDS, RETRY_SECONDS = 0.1, 5
+LOCK = "grader.lock"
 CAMERA_SECONDS = 1
 """An idle worker looks this often for cameras that have new photographs, or were merged or split."""
 
@@ -53,10 +56,28 @@ def serve(home: str, batch_size: str) -> None:
     finished = False
     while not finished:
         try:
-            finished = _serve_active_model(Store(home), int(batch_size))
+            store = Store(home)
+            with _sole_grader(store):
+                finished = _serve_active_model(store, int(batch_size))
         except PosteriorPoleError as error:
-            _report(problem=str(error))
+            report(problem=str(error))
             time.sleep(RETRY_SECONDS)
+
+
+@contextmanager
+def _sole_grader(store: Store) -> Iterator[None]:
+    """Stand by while another process grades this store, as when `import` runs beside the dashboard."""
+    lock = FileLock(store.folder / LOCK)
+    with store.user_errors():
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            report()
+            lock.acquire(poll_interval=0.5)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _serve_active_model(store: Store, batch_size: int) -> bool:
@@ -69,13 +90,13 @@ def _serve_active_model(store: Store, batch_size: int) -> bool:
     store_model(store, grader.model)
     side = grader.model.card.framing.side
     grader.runtime([np.zeros((side, side, 3), np.uint8)], throughput=True)  # The first pass is slow.
-    _report()
+    report()
     next_look = 0.0
     while active(store) == chosen:
         if case_ids := waiting(store, batch_size):
-            _report(cases=case_ids)
+            report(cases=case_ids)
             grade_waiting(store, grader, case_ids, chosen)
-            _report()
+            report()
         elif batch_size == 1:
             return True
         elif time.monotonic() >= next_look:
@@ -84,7 +105,3 @@ def _serve_active_model(store: Store, batch_size: int) -> bool:
         else:
             time.sleep(IDLE_SECONDS)
     return False
-
-
-def _report(**state: object) -> None:
-    print(json.dumps(state), flush=True)

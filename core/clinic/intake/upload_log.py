@@ -22,8 +22,17 @@ class UploadStatus(StrEnum):
     PASSED_OVER = "passed over"
 
 
+class Source(StrEnum):
+    """This is how a batch came. Its key starts with the source and a colon, unless a browser sent it."""
+
+    BROWSER = "browser"
+    IMPORT = "import"
+    WATCH = "watch"
+
+
 @dataclass(frozen=True)
 class LoggedUpload:
+    id: int
     name: str
     upload_status: UploadStatus
     """A stored file that could not be decoded counts as `REFUSED`, and a settled mix-up as `REPEAT`."""
@@ -44,6 +53,10 @@ class Batch:
     """The clinic's first upload is number 1."""
 
     @property
+    def source(self) -> Source:
+        return next((source for source in Source if self.key.startswith(f"{source}:")), Source.BROWSER)
+
+    @property
     def missing(self) -> int:
         return max(0, self.expected - self.received)
 
@@ -61,12 +74,13 @@ class Progress:
 
 
 def batches(store: Store, limit: int = 30) -> list[Batch]:
-    """Return the most recent uploads, latest first."""
+    """Return the uploads in which files arrived last, latest first."""
     with store.reading() as database:
         rows = database.execute(
             "SELECT key, at, latest, expected, received, (SELECT count(*) FROM batches WHERE id <= b.id)"
-            " FROM batches b WHERE received < expected OR EXISTS (SELECT 1 FROM arrivals WHERE batch = b.key)"
-            " ORDER BY id DESC LIMIT ?",
+            " FROM (SELECT * FROM batches"
+            "  WHERE received < expected OR EXISTS (SELECT 1 FROM arrivals WHERE batch = key)"
+            "  ORDER BY julianday(latest) DESC, id DESC LIMIT ?) b ORDER BY julianday(latest) DESC, id DESC",
             [limit],
         )
         return [
@@ -76,14 +90,37 @@ def batches(store: Store, limit: int = 30) -> list[Batch]:
 
 
 def logged_uploads(store: Store, batch: str) -> list[LoggedUpload]:
+    return _select(store, "batch = ?", [batch])
+
+
+def finished_uploads(store: Store, batch_prefix: str, after: int) -> list[LoggedUpload]:
+    """Return the files of these batches that follow the id `after`, up to the first that awaits grading."""
+    among = "a.id > ?1 AND instr(a.batch, ?2) = 1"
     with store.reading() as database:
-        among = "c.id IN (SELECT case_id FROM arrivals WHERE batch = ?)"
-        cases = {case.id: case for case in select_cases(database, among, [batch])}
+        first_waiting = database.execute(
+            f"SELECT a.id FROM arrivals a JOIN cases c ON c.id = a.case_id WHERE {among}"
+            " AND c.reading_id IS NULL UNION ALL SELECT coalesce(max(id), 0) + 1 FROM arrivals ORDER BY 1",
+            [after, batch_prefix],
+        ).fetchone()[0]
+    return _select(
+        store, "a.id > ? AND a.id < ? AND instr(batch, ?) = 1", [after, first_waiting, batch_prefix]
+    )
+
+
+def last_upload_id(store: Store) -> int:
+    with store.reading() as database:
+        return int(database.execute("SELECT coalesce(max(id), 0) FROM arrivals").fetchone()[0])
+
+
+def _select(store: Store, condition: str, values: list[object]) -> list[LoggedUpload]:
+    with store.reading() as database:
+        among = f"c.id IN (SELECT case_id FROM arrivals a WHERE {condition})"
+        cases = {case.id: case for case in select_cases(database, among, values)}
         rows = database.execute(
             "SELECT a.*, r.verdict FROM arrivals a LEFT JOIN cases c ON c.id = a.case_id"
             " LEFT JOIN readings r ON r.id = c.reading_id AND r.decision = 'error'"
-            " WHERE batch = ? ORDER BY a.id",
-            [batch],
+            f" WHERE {condition} ORDER BY a.id",
+            values,
         ).fetchall()
     return [_logged_upload(row, cases.get(row["case_id"])) for row in rows]
 
@@ -94,7 +131,7 @@ def _logged_upload(row: sqlite3.Row, case: Case | None) -> LoggedUpload:
         status, remark = UploadStatus.REFUSED, json.loads(row["verdict"])["reasons"][0]
     elif status is UploadStatus.MIX_UP and row["settled"]:
         status = UploadStatus.REPEAT
-    return LoggedUpload(row["name"], status, remark, case)
+    return LoggedUpload(row["id"], row["name"], status, remark, case)
 
 
 def uploaded_cases(uploads: Iterable[LoggedUpload]) -> list[Case]:

@@ -30,6 +30,7 @@ from posterior_pole.imaging.pixels import (
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "PPM", "GIF")
 JPEG_2000_START, JPEG_2000_DATA = b"\xff\x4f\xff\x51", b"\xff\x93"
 JPEG_2000_SYCC_BOX = re.compile(rb"colr\x01..\0\0\0\x12", re.DOTALL)
+HEIC_START, ZIP_START = re.compile(rb"....ftyp(?:he[iv][cxms]|mif1|msf1)", re.DOTALL), b"PK\x03\x04"
 
 
 def decode_raster(stream: BinaryIO, at_least: int | None) -> Decoded:
@@ -53,9 +54,19 @@ def open_raster(stream: BinaryIO) -> ImageFile.ImageFile:
     try:
         return Image.open(stream, formats=FORMATS)
     except UnidentifiedImageError:
-        raise RefusalError("it is not a picture in a known format; export it as JPEG or PNG") from None
+        raise RefusalError(_why_unknown(stream)) from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise RefusalError(TOO_MANY_PIXELS) from None
+
+
+def _why_unknown(stream: BinaryIO) -> str:
+    stream.seek(0)
+    start = stream.read(12)
+    if HEIC_START.match(start):
+        return "it is HEIC, which is not read; export it as JPEG, or set the phone's camera to save JPEG"
+    if start.startswith(ZIP_START):
+        return "it is a zip or a document, and not a picture; unpack the photographs from it"
+    return "it is not a picture in a known format; export it as JPEG or PNG"
 
 
 def require_end_of_jpeg_2000(stream: BinaryIO) -> None:

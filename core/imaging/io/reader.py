@@ -116,9 +116,11 @@ def open_source(source: str | os.PathLike[str] | Upload | InMemory) -> BinaryIO:
             raise RefusalError("it is not a regular file; give the path of a photograph")
         return path.open("rb")
     except OSError as error:
-        raise RefusalError(
-            f"it cannot be opened ({error.strerror}); check the path and its permissions"
-        ) from None
+        raise RefusalError(cannot_be_opened(error)) from None
+
+
+def cannot_be_opened(error: OSError) -> str:
+    return f"it cannot be opened ({error.strerror}); check the path and its permissions"
 
 
 def is_dicom(stream: BinaryIO) -> bool:

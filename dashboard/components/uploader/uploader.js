@@ -16,10 +16,12 @@ window.onbeforeunload = (event) => {
 };
 
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+const today = () => new Date(Date.now() - 60000 * new Date().getTimezoneOffset()).toISOString().slice(0, 10);
 const serverIsUp = () => fetch("_stcore/health").then((response) => response.ok, () => false);
 
 async function post(batch, total, name, file, data) {
   const headers = { "X-Batch": batch, "X-Total": total, "X-Name": encodeURIComponent(name.toWellFormed()), "X-Size": file.size };
+  headers["X-Day"] = today(); // The server's clock may keep another time zone, as in Docker.
   for (let tries = 0; tries < 3; tries += 1) {
     const body = file.size > data.largest ? null : file;
     const response = await fetch(data.url, { method: "POST", headers, body }).catch(() => null);
