@@ -3,6 +3,7 @@
 import argparse
 import copy
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.tables import labelled, read_labels
 from posterior_pole.models.card import TASKS
 from posterior_pole.training.papers.loop import Schedule, run_loop
+from posterior_pole.training.papers.steps import PlainStep
 
 SOURCE_WEIGHTS = {"idrid": 2.0, "odir": 0.8, "nonfundus": 0.8}
 UNGRADABLE = list(TASKS).index("ungradable")
@@ -114,7 +116,11 @@ def main(arguments: argparse.Namespace) -> None:
     schedule = Schedule(
         arguments.steps, math.ceil(arguments.steps / 5), arguments.seed, checkpoint, str(arguments)
     )
-    run_loop(everything, optimiser, loss_at, report, schedule, track)
+
+    def take_step(step: int, seed: int) -> Tensor:
+        return PlainStep(device, partial(loss_at, step), optimiser)(seed)
+
+    run_loop(everything, optimiser, take_step, report, schedule, track)
     state = {
         name: tensor.half() if tensor.is_floating_point() else tensor
         for name, tensor in average.state_dict().items()

@@ -57,4 +57,4 @@ class Recipe(StrEnum):
     @property
     def draws(self) -> int:
         """Return the default number of draws. Each is a pass of the whole network."""
-        return 100 if self.task == "cataract" else 20
+        return 300 if self.task == "cataract" else 20

@@ -182,6 +182,12 @@ def build_parser() -> argparse.ArgumentParser:
     tuning.add_argument("--dropout", type=_number(0.01, 0.9), metavar="RATE")
     tuning.add_argument("--search", type=_whole_number(2, 1000), metavar="N", help="try N dropout rates")
     tuning.add_argument("--epochs", type=_number(0, 10_000), metavar="N")
+    tuning.add_argument(
+        "--minutes",
+        type=_number(0, 10**6),
+        metavar="N",
+        help="stop with the epoch in which this time runs out",
+    )
     tuning.add_argument("--rate", type=_number(1e-9, 1), metavar="RATE", help="the learning rate")
     tuning.add_argument("--batch", type=_whole_number(2, 4096), metavar="N")
     train.add_argument("--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")

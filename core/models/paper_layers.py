@@ -77,12 +77,24 @@ class Variational(nn.Module):
             outputs = outputs + noise.reshape(*shape, *[1] * (outputs.ndim - 2))
         return outputs
 
+    @torch.no_grad()
+    def widen(self, factor: float) -> None:
+        """Multiply every scale by `factor`."""
+        for raw in self.raw_scale.values():
+            scale = softplus(raw) * factor
+            raw.copy_(scale + torch.log(-torch.expm1(-scale)))
+
     def kl(self, generator: Generator) -> Tensor:
         terms = [
             self.prior.kl(mean - self.get_buffer(f"{name}_centre"), softplus(self.raw_scale[name]), generator)
             for name, mean in self.layer.named_parameters()
         ]
         return torch.stack(terms).sum()
+
+
+def raw_scales(network: nn.Module) -> list[Tensor]:
+    """Return the parameters whose softplus is the scale of each variational weight."""
+    return [one for name, one in network.named_parameters() if "raw_scale" in name]
 
 
 def total_kl(network: nn.Module, generator: Generator) -> Tensor | float:

@@ -37,7 +37,8 @@ class DenseNet(Network):
         from posterior_pole.models.trunk_layers import IMAGENET_DEVIATION, IMAGENET_MEAN
 
         super().__init__()
-        self._normalisation = IMAGENET_MEAN, IMAGENET_DEVIATION
+        for name, rgb in (("mean", IMAGENET_MEAN), ("deviation", IMAGENET_DEVIATION)):
+            self.register_buffer(name, torch.tensor(rgb)[:, None, None], persistent=False)
         plain = densenet121(num_classes=len(GRADES))
         own = plain.state_dict()
         plain.load_state_dict(
@@ -55,7 +56,7 @@ class DenseNet(Network):
             self.classifier = Variational(self.classifier, NormalPrior(1), FIRST_SCALE)
 
     def maps(self, pictures: Tensor) -> Tensor:
-        mean, deviation = (pictures.new_tensor(rgb)[:, None, None] for rgb in self._normalisation)
+        mean, deviation = self.get_buffer("mean"), self.get_buffer("deviation")
         found: Tensor = self.features(
             ((pictures - mean) / deviation).contiguous(memory_format=torch.channels_last)
         )
@@ -94,6 +95,17 @@ class CataractNet(Network):
     def logits(self, maps: Tensor) -> Tensor:
         found: Tensor = self.late(maps)
         return found
+
+    @torch.no_grad()
+    def rescale(self, sharpness: float, offset: Tensor) -> None:
+        """Turn every draw's logits into `logits * sharpness + offset`."""
+        last = self.late[-1]
+        if isinstance(last, Variational):
+            last.widen(sharpness)
+            last = last.layer
+        last.get_parameter("weight").mul_(sharpness)
+        bias = last.get_parameter("bias")
+        bias.mul_(sharpness).add_(offset.to(bias.device))
 
 
 def build_network(card: NetworkCard, start: Mapping[str, Tensor] | None = None, seed: int = 0) -> Network:

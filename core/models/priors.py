@@ -6,7 +6,6 @@ from typing import Protocol
 
 import torch
 from torch import Generator, Tensor
-from torch.distributions import Normal
 
 
 class Prior(Protocol):
@@ -38,8 +37,8 @@ class SpikeAndSlabPrior:
         return cls(spike=scale / math.sqrt(10), slab=scale * math.sqrt(10))
 
     def log_density(self, weights: Tensor) -> Tensor:
-        spike, slab = (Normal(0.0, scale).log_prob(weights) for scale in (self.spike, self.slab))  # type: ignore[no-untyped-call]
-        return torch.logaddexp(spike, slab) - math.log(2)
+        spike, slab = (-0.5 * (weights / scale) ** 2 - math.log(scale) for scale in (self.spike, self.slab))
+        return torch.logaddexp(spike, slab) - math.log(2 * math.sqrt(2 * math.pi))
 
     def kl(self, mean: Tensor, scale: Tensor, generator: Generator) -> Tensor:
         """Return an unbiased estimate: the entropy is exact, and the cross-entropy is sampled."""

@@ -33,9 +33,9 @@ def pictures(side, count=12):
 
 
 def test_classes_are_drawn_equally():
-    assert pictures(4).balanced(4000, torch.Generator().manual_seed(0))[1].float().mean() == pytest.approx(
-        0.5, abs=0.03
-    )
+    drawn, classes = pictures(4).balanced(4000, torch.device("cpu"))(torch.Generator().manual_seed(0))
+    assert classes.float().mean() == pytest.approx(0.5, abs=0.03)
+    assert len(drawn.unique(dim=0)) == 12
 
 
 @pytest.mark.slow

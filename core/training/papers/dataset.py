@@ -1,6 +1,7 @@
 """Hold labelled pictures, prepared as a paper's network takes them."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,12 +11,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Generator, Tensor
 
-from posterior_pole.errors import UnreadableFileError
+from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
 from posterior_pole.evaluation.cohorts import without_disease
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.paper_preprocessing import PREPARE
 from posterior_pole.imaging.perceptual_hash import perceptual_hash, stack
+from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.network_predictor import as_batch
+from posterior_pole.inference.runtimes.threads import cores, prefetch
 from posterior_pole.progress import Track
 
 
@@ -42,25 +45,52 @@ class PictureDataset:
             pixels = np.memmap(file, np.uint8, "w+", shape=(max(1, len(table)), *shape))
         classes: list[int] = []
         perceptual_hashes, errors = [], []
-        rows = zip(table.index, table["file"], table[task], strict=True)
-        for row, source, label in track(rows, total=len(table), description="Preparing pictures"):
+
+        def prepare(row: int) -> tuple[Pixels, NDArray[np.uint8]] | UnreadableFileError:
             try:
-                framed = frame(source, framing).pixels
+                framed = frame(table["file"].iloc[row], framing).pixels
             except UnreadableFileError as error:
-                errors.append(error.in_row(row))
+                return error.in_row(table.index[row])
+            return PREPARE[task](framed), perceptual_hash(framed)
+
+        rows = zip(prefetch(prepare, range(len(table)), cores(), 2 * cores()), table[task], strict=True)
+        for prepared, label in track(rows, total=len(table), description="Preparing pictures"):
+            if isinstance(prepared, UnreadableFileError):
+                errors.append(prepared)
                 continue
-            pixels[len(classes)] = PREPARE[task](framed)
+            pixels[len(classes)] = prepared[0]
             classes.append(int(label))
-            perceptual_hashes.append(perceptual_hash(framed))
+            perceptual_hashes.append(prepared[1])
         return cls(
             pixels[: len(classes)], torch.tensor(classes, dtype=torch.long), stack(perceptual_hashes)
         ), errors
 
-    def batch(self, rows: Tensor, device: torch.device) -> tuple[Tensor, Tensor]:
-        rows = rows.cpu()
-        return as_batch(torch.tensor(self.pixels[rows.numpy()], device=device)), self.classes[rows].to(device)
+    @property
+    def shares(self) -> Tensor:
+        """Return weights for the pictures that sum to 1, and give every class the same."""
+        weights = 1 / self.classes.bincount()[self.classes]
+        return weights / weights.sum()
 
-    def balanced(self, size: int, generator: Generator) -> tuple[Tensor, Tensor]:
-        """Draw a batch in which every class is equally likely."""
-        weights = (1 / self.classes.bincount()[self.classes]).to(generator.device)
-        return self.batch(torch.multinomial(weights, size, True, generator=generator), generator.device)
+    def sample(self, most: int, of_each_class: bool = False) -> "PictureDataset":
+        """Return at most this many pictures, which are the same on every call."""
+        order = torch.randperm(len(self.classes), generator=Generator().manual_seed(0))
+        groups = self.classes[order] if of_each_class else torch.zeros_like(order)
+        rows = torch.cat([order[groups == group][:most] for group in groups.unique()])
+        return PictureDataset(self.pixels[rows.numpy()], self.classes[rows], stack([]))
+
+    def balanced(self, size: int, device: torch.device) -> Callable[[Generator], tuple[Tensor, Tensor]]:
+        """Put the pictures on the device, and return what draws a batch with every class equally likely."""
+        try:
+            pixels = torch.from_numpy(self.pixels).to(device)
+        except torch.OutOfMemoryError:
+            raise PosteriorPoleError(
+                f"The pictures need {self.pixels.nbytes / 1e9:.1f} GB of the GPU's memory; "
+                "free some, train on fewer, or choose the CPU."
+            ) from None
+        classes, bounds = self.classes.to(device), self.shares.double().cumsum(0)[:-1].float().to(device)
+
+        def draw(generator: Generator) -> tuple[Tensor, Tensor]:
+            rows = torch.searchsorted(bounds, torch.rand(size, generator=generator, device=device))
+            return as_batch(pixels.index_select(0, rows)), classes.index_select(0, rows)
+
+        return draw

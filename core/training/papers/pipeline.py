@@ -72,7 +72,9 @@ def train_paper(
     )
     grader = Grader(replace(base, card=card, network=file), device=device)
     cases, _ = FeatureDataset.read(labels, val_rows, grader, track)
-    method_card = _method_card(card.methods[gates], plan, score(cases, grader))
+    steps = {"epochs": curve[-1]["step"], "kept_epoch": plan.schedule(train).kept(curve)["step"]}
+    epochs = {name: round(step / plan.steps_per_epoch(len(train.classes)), 2) for name, step in steps.items()}
+    method_card = _method_card(card.methods[gates], plan, epochs, score(cases, grader))
     model = replace(
         grader.model,
         name=output.name,
@@ -88,7 +90,9 @@ def train_paper(
     return model, cases, errors
 
 
-def _method_card(gates: MethodCard, plan: TrainingPlan, val: pd.DataFrame) -> MethodCard:
+def _method_card(
+    gates: MethodCard, plan: TrainingPlan, epochs: Mapping[str, float], val: pd.DataFrame
+) -> MethodCard:
     """Put the network's thresholds and settings in place of those of the head that it replaces."""
     task, inputs = plan.recipe.task, inputs_of_many(val)
     if task == GRADE:
@@ -97,7 +101,8 @@ def _method_card(gates: MethodCard, plan: TrainingPlan, val: pd.DataFrame) -> Me
     else:
         thresholds = cataract_thresholds(inputs, val)
     settings: dict[str, float | str] = {
-        name: float(getattr(plan, name)) for name in ("epochs", "rate", "batch", "seed")
+        **epochs,
+        **{name: float(getattr(plan, name)) for name in ("rate", "batch", "seed")},
     }
     if plan.dropout:
         settings["dropout"] = plan.dropout

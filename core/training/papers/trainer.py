@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Generator, Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, softplus
 
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.framing import Framing
@@ -19,16 +19,19 @@ from posterior_pole.inference.network_predictor import NetworkPredictor, mixed_p
 from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.models.card import NetworkCard
 from posterior_pole.models.history import Point
-from posterior_pole.models.paper_layers import drawing, total_kl
-from posterior_pole.models.paper_networks import Network, build_network
-from posterior_pole.options import Device, Estimator, PriorName, Recipe
+from posterior_pole.models.paper_layers import drawing, raw_scales, total_kl
+from posterior_pole.models.paper_networks import CataractNet, Network, build_network
+from posterior_pole.options import Device, Estimator, Method, PriorName, Recipe
 from posterior_pole.progress import Track, untracked
+from posterior_pole.training.heads.calibration import log_loss_of_draws
 from posterior_pole.training.papers.augmentation import augment
+from posterior_pole.training.papers.calibration import calibrate, drawn_logits
 from posterior_pole.training.papers.dataset import PictureDataset
 from posterior_pole.training.papers.loop import Schedule, run_loop
+from posterior_pole.training.papers.steps import step_on
 
-CURVE_SAMPLE = 128
-"""Each point of a learning curve is measured on this many pictures of each data split."""
+CURVE_SAMPLE, CURVE_DRAWS = 128, 3
+"""A point of a learning curve is measured on this many pictures of a data split; for cataract, of a class."""
 DROPOUT_RANGE, SEARCH_DRAWS = (0.2, 0.5), 5
 
 
@@ -45,6 +48,12 @@ class TrainingPlan:
     prior: PriorName = "normal"
     estimator: Estimator = "flipout"
     seed: int = 0
+    minutes: float = math.inf
+    """Training stops with the epoch in which this time runs out."""
+    scale_rate: float | None = None
+    """This is the learning rate of the posterior's scales. By default it is that of the means."""
+    kl_weight: float = 1.0
+    decay: bool = False
 
     @property
     def card(self) -> NetworkCard:
@@ -55,6 +64,19 @@ class TrainingPlan:
 
     def steps(self, pictures: int) -> int:
         return math.ceil(self.epochs * self.steps_per_epoch(pictures))
+
+    def schedule(self, train: PictureDataset, checkpoint: Path | None = None) -> Schedule:
+        steps, per_epoch = self.steps(len(train.classes)), self.steps_per_epoch(len(train.classes))
+        same_run = replace(self, epochs=self.epochs if self.decay else 0, minutes=0)
+        return Schedule(
+            steps,
+            max(1, min(per_epoch, math.ceil(steps / 3))),
+            self.seed,
+            checkpoint,
+            f"{same_run} {int(train.perceptual_hashes.sum())} {train.classes.bincount().tolist()}",
+            60 * self.minutes,
+            choose_from=steps / 2 if self.recipe.task == "cataract" else math.inf,
+        )
 
 
 PAPERS = {
@@ -81,39 +103,69 @@ def fit_network(
 ) -> tuple[Network, list[Point]]:
     target, is_densenet = choose_device(device), plan.recipe.task != "cataract"
     network = build_network(plan.card, start, plan.seed).to(target)
-    optimiser = torch.optim.Adam(network.parameters(), plan.rate, weight_decay=plan.weight_decay)
+    draw_batch, is_bayesian = (
+        train.balanced(plan.batch, target),
+        plan.recipe.method is not Method.DETERMINISTIC,
+    )
+    samples = {
+        name: dataset.sample(CURVE_SAMPLE, of_each_class=not is_densenet)
+        for name, dataset in (("train", train), ("val", val))
+    }
 
-    def loss_at(_: int, generator: Generator) -> Tensor:
-        pictures, classes = train.balanced(plan.batch, generator)
-        pictures = augment(pictures, generator) if is_densenet else pictures
+    def loss(generator: Generator) -> Tensor:
+        pictures, classes = draw_batch(generator)
+        pictures = augment(pictures, generator)
         with drawing(generator, plan.estimator), mixed_precision(target, is_densenet):
             logits = network(pictures)
-        return cross_entropy(logits.float(), classes) + total_kl(network, generator) / len(train.classes)
+        divergence = total_kl(network, generator) / len(train.classes)
+        return cross_entropy(logits.float(), classes) + plan.kl_weight * divergence
 
-    @torch.no_grad()
     def report(step: int, curve: list[Point]) -> Point:
         point: Point = {"step": step}
-        for name, dataset in (("train", train), ("val", val)):
-            rows = torch.randperm(len(dataset.classes), generator=Generator().manual_seed(0))[:CURVE_SAMPLE]
-            with mixed_precision(target, is_densenet):
-                logits = (
-                    torch.cat([network(dataset.batch(part, target)[0]) for part in torch.split(rows, 32)])
-                    .float()
-                    .cpu()
-                )
-            point[f"{name}_loss"] = round(float(cross_entropy(logits, dataset.classes[rows])), 4)
-            point[f"{name}_accuracy"] = round(
-                float((logits.argmax(1) == dataset.classes[rows]).double().mean()), 4
+        for name, sample in samples.items():
+            logits = drawn_logits(network, sample, CURVE_DRAWS if is_bayesian else 1)
+            right = (logits.softmax(2).mean(1).argmax(1) == sample.classes).float()
+            shares = torch.full_like(right, 1 / len(right)) if is_densenet else sample.shares
+            point[f"{name}_loss"] = round(float(log_loss_of_draws(logits, sample.classes, shares)), 4)
+            point[f"{name}_accuracy"] = round(float(right @ shares), 4)
+        if scales := raw_scales(network):
+            point["scale"] = round(
+                float(softplus(torch.cat([one.detach().flatten() for one in scales])).mean()), 5
             )
         watch([*curve, point])
         return point
 
-    steps, per_epoch = plan.steps(len(train.classes)), plan.steps_per_epoch(len(train.classes))
-    run = (
-        f"{replace(plan, epochs=0)} {int(train.perceptual_hashes.sum())} {train.classes.bincount().tolist()}"
+    optimiser, schedule = _adam(network, plan, target), plan.schedule(train, checkpoint)
+    descend, rates = (
+        step_on(target, loss, optimiser),
+        [float(group["lr"]) for group in optimiser.param_groups],
     )
-    schedule = Schedule(steps, max(1, min(per_epoch, math.ceil(steps / 3))), plan.seed, checkpoint, run)
-    return network, run_loop(network, optimiser, loss_at, report, schedule, track)
+
+    def take_step(step: int, seed: int) -> Tensor:
+        if plan.decay:
+            for group, rate in zip(optimiser.param_groups, rates, strict=True):
+                group["lr"].fill_(rate * (1 + math.cos(math.pi * (step - 1) / schedule.steps)) / 2)
+        return descend(seed)
+
+    curve = run_loop(network, optimiser, take_step, report, schedule, track)
+    if isinstance(network, CataractNet):
+        calibrate(network, val, plan.recipe.draws if is_bayesian else 1)
+    return network, curve
+
+
+def _adam(network: Network, plan: TrainingPlan, device: torch.device) -> torch.optim.Adam:
+    """The learning rates are tensors, since a CUDA graph would not see a number change."""
+    scales = raw_scales(network)
+    known = set(scales)
+    means = [one for one in network.parameters() if one not in known]
+    groups = [
+        {"params": parameters, "lr": torch.tensor(rate, device=device)}
+        for parameters, rate in ((means, plan.rate), (scales, plan.scale_rate or plan.rate))
+        if parameters
+    ]
+    return torch.optim.Adam(
+        groups, weight_decay=plan.weight_decay, fused=True, capturable=device.type == "cuda"
+    )
 
 
 def search_dropout(
