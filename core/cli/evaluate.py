@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
             evidence.experiments.save(model.folder)
             store_predictions(scored, model, model.folder)
 
-    summary = by_group(scored, grader.method)
+    summary = by_group(scored, grader.method, model.card.own_tasks)
     print_table(summary.header, summary.rows)
     Console().print(
         plain(f"Graded by {grader.name}. The report is {arguments.output / HTML}. {left_out(scored)}")

@@ -1,6 +1,8 @@
 """Evaluate a classifier of the five grades or of cataract. Field names are evidence.json's keys."""
 
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,6 +12,7 @@ from pydantic import BaseModel, Field
 from sklearn.metrics import roc_curve
 
 from posterior_pole.evaluation import metrics
+from posterior_pole.evaluation.cohorts import cataract_or_normal
 from posterior_pole.evaluation.intervals import Estimate, bootstrap
 from posterior_pole.evaluation.metrics import Classes, auc, nan_to_none, ratio
 from posterior_pole.inference import uncertainty as measures
@@ -20,7 +23,7 @@ from posterior_pole.terms import GRADES, REFERABLE_FROM
 
 RETAINED = np.linspace(0.3, 1, 15).round(2)
 UNCERTAINTY_BINS = 20
-MAX_ROC_POINTS = 120
+MAX_ROC_POINTS, FINE_ROC_POINTS = 120, 400
 
 Series = list[float | None]
 
@@ -74,6 +77,26 @@ class LabelledPredictions:
         return metrics.metrics_of(self.truth, self.probabilities, self.positive_from)
 
 
+class Question(StrEnum):
+    """This is what a classifier is asked, and of which eyes."""
+
+    GRADE = "Retinopathy grade"
+    CATARACT_OR_NORMAL = "Cataract, against normal eyes"
+    CATARACT = "Cataract, among all eyes"
+
+    @property
+    def task(self) -> str:
+        return "dr_grade" if self is Question.GRADE else "cataract"
+
+    def rows(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[
+            cataract_or_normal(table) if self is Question.CATARACT_OR_NORMAL else table[self.task].notna()
+        ]
+
+    def predictions(self, scored: pd.DataFrame) -> LabelledPredictions:
+        return LabelledPredictions.of_task(self.rows(scored), self.task)
+
+
 class Roc(BaseModel, frozen=True):
     fpr: list[float] = Field(serialization_alias="false_alarms")
     tpr: list[float] = Field(serialization_alias="caught")
@@ -124,6 +147,9 @@ class Classification:
     confidence: Series
     observed: Series
     """The reliability diagram: the share that was right in each bin of confidence."""
+    bin_counts: list[int]
+    roc: Roc | None
+    """This is the ROC curve for referable retinopathy, or for cataract."""
     entropies: Histograms
     mean_uncertainty: dict[str, float | None]
     finds_errors: dict[str, float | None]
@@ -138,15 +164,18 @@ def classify(predictions: LabelledPredictions) -> Classification | None:
     if not len(predictions.truth):
         return None
     right, bins = predictions.correct, metrics.confidence_bins(predictions.probabilities)
+    in_bins, first = partial(np.bincount, bins, minlength=metrics.CALIBRATION_BINS), predictions.positive_from
     return Classification(
         cases=len(right),
         patients=len(np.unique(predictions.patients)),
-        scores=bootstrap(predictions.metrics, predictions.patients),
+        scores=bootstrap(predictions.metrics | _rates(predictions), predictions.patients),
         classes=per_class(predictions),
-        confidence=_series(
-            ratio(np.bincount(bins, predictions.probabilities.max(axis=1)), np.bincount(bins))
+        confidence=_series(ratio(in_bins(predictions.probabilities.max(axis=1)), in_bins())),
+        observed=_series(ratio(in_bins(right), in_bins())),
+        bin_counts=in_bins().tolist(),
+        roc=roc(
+            predictions.truth >= first, predictions.probabilities[:, first:].sum(axis=1), FINE_ROC_POINTS
         ),
-        observed=_series(ratio(np.bincount(bins, right), np.bincount(bins))),
         entropies=histograms(predictions, "entropy"),
         mean_uncertainty={name: _mean(values) for name, values in predictions.uncertainty.items()},
         finds_errors={
@@ -157,6 +186,21 @@ def classify(predictions: LabelledPredictions) -> Classification | None:
         width_when_wrong=_mean(predictions.width[~right]),
         retention=retention(predictions, "entropy"),
     )
+
+
+def _rates(predictions: LabelledPredictions) -> dict[str, metrics.Metric]:
+    """Return the scores that only a classifier of two classes has."""
+    if len(predictions.names) != 2:
+        return {}
+
+    def recall(of: int, weights: Floats) -> Floats:
+        return metrics.mean(predictions.correct, weights * (predictions.truth == of))
+
+    return {
+        "balanced_accuracy": lambda weights: (recall(0, weights) + recall(1, weights)) / 2,
+        "sensitivity": partial(recall, 1),
+        "specificity": partial(recall, 0),
+    }
 
 
 def per_class(predictions: LabelledPredictions) -> list[PerClass]:
@@ -190,12 +234,12 @@ def macro_average(classes: list[PerClass], name: str) -> float | None:
     return _mean(np.array([getattr(row, name) or 0 for row in classes if row.cases], float))
 
 
-def roc(positive: NDArray[np.bool_], score: Floats) -> Roc | None:
+def roc(positive: NDArray[np.bool_], score: Floats, points: int = MAX_ROC_POINTS) -> Roc | None:
     """Return the ROC curve, thinned to the points that a screen can show."""
     if positive.all() or not positive.any():
         return None
     fpr, tpr, _ = roc_curve(positive, score)
-    kept = np.unique(np.searchsorted(fpr + tpr, np.linspace(0, 2, MAX_ROC_POINTS)))
+    kept = np.unique(np.searchsorted(fpr + tpr, np.linspace(0, 2, points)))
     return Roc(fpr=fpr[kept].round(4).tolist(), tpr=tpr[kept].round(4).tolist())
 
 

@@ -18,12 +18,17 @@ def without_disease(table: pd.DataFrame) -> NDArray[np.bool_]:
     return (~(table["dr_grade"] > 0) & ~marked).to_numpy(bool)
 
 
+def cataract_or_normal(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the eyes that the cataract paper uses, which leaves out those with other diseases alone."""
+    return ((table["cataract"] == 1) | ((table["cataract"] == 0) & without_disease(table))).to_numpy(bool)
+
+
 def fundus(table: pd.DataFrame) -> NDArray[np.bool_]:
     return (table["not_fundus"] != 1).to_numpy(bool)
 
 
-def graded_for_experiments(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the graded rows, without the validation set unless there are no others."""
-    graded = table[table["dr_grade"].notna()]
+def graded_for_experiments(table: pd.DataFrame, task: str = "dr_grade") -> pd.DataFrame:
+    """Return the rows labelled for the task, without the validation set unless there are no others."""
+    graded = table[table[task].notna()]
     untuned = graded[graded["split"] != "val"]
     return untuned if len(untuned) else graded

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from posterior_pole.evaluation.classification import Classification, LabelledPredictions, classify
+from posterior_pole.evaluation.classification import Classification, Question, classify
 from posterior_pole.evaluation.cohorts import healthy
 from posterior_pole.evaluation.metrics import auc
 from posterior_pole.evaluation.misses import PROLIFERATIVE
@@ -25,6 +25,8 @@ class Evaluation:
 
     grades: Classification | None
     cataract: Classification | None
+    cataract_against_normal: Classification | None
+    """This leaves out the eyes that have only other diseases, as the cataract paper does."""
     not_cleared: Accuracy
     referred: Accuracy
     """Both this and `not_cleared` are for referable retinopathy."""
@@ -54,8 +56,9 @@ def _evaluate(table: pd.DataFrame, policy: Policy) -> Evaluation:
         **{FINDINGS[finding]: (table[finding] == 1).to_numpy() for finding in findings},
     }
     return Evaluation(
-        grades=classify(LabelledPredictions.of_grades(table)),
-        cataract=classify(LabelledPredictions.of_cataract(table)),
+        grades=classify(Question.GRADE.predictions(table)),
+        cataract=classify(Question.CATARACT.predictions(table)),
+        cataract_against_normal=classify(Question.CATARACT_OR_NORMAL.predictions(table)),
         not_cleared=population.accuracy(outcomes != CLEARED),
         referred=population.accuracy(outcomes == REFERRED),
         findings_auc={finding: auc(table[finding], table[f"p_{finding}"]) for finding in findings},

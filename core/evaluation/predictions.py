@@ -11,6 +11,8 @@ from posterior_pole.errors import ModelError
 from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.evaluation.visits import stated_eyes
 from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.inference.network_predictor import cataract_level
+from posterior_pole.inference.posterior import CREDIBLE_LEVEL
 from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.summaries import FLAWS, P_MACULA, spreads
 from posterior_pole.labels.splits import patients
@@ -54,6 +56,20 @@ class Predictions:
                     groups[f"{name}: {source or 'no source'}"] = within & (rows["source"] == source)
         return groups
 
+    def named_groups(self) -> dict[str, str]:
+        """Return each group by a name that gives its source, even where its data split has no other."""
+        named = {}
+        for group, within in self.groups().items():
+            sources = set(self.rows.loc[within, "source"])
+            is_unnamed = ":" not in group and len(sources) == 1 and sources != {""}
+            named[f"{group}: {sources.pop()}" if is_unnamed else group] = group
+        return named
+
+    def at(self, index: "pd.Index[int]") -> "Predictions":
+        """Keep these rows, and count the others as learnt."""
+        tables = {method: table[table.index.isin(index)] for method, table in self.tables.items()}
+        return Predictions(tables, self.learnt + len(self.rows) - len(index), self.unreadable)
+
     @cached_property
     def choosing_part(self) -> str:
         return "val" if {"val"} < set(self.rows["split"].unique()) else "one half of the patients"
@@ -70,16 +86,19 @@ class Predictions:
 
 
 def score(cases: FeatureDataset, grader: FeatureGrader) -> pd.DataFrame:
-    return score_with(cases, grader.predictor)
+    return score_with(cases, grader.predictor, cataract_level(grader.model.card))
 
 
-def score_with(cases: FeatureDataset, predictor: ModelPredictor) -> pd.DataFrame:
+def score_with(
+    cases: FeatureDataset, predictor: ModelPredictor, level: float = CREDIBLE_LEVEL
+) -> pd.DataFrame:
+    """`level` is that of cataract's credible interval."""
     parts = []
     for start in range(0, max(1, len(cases.table)), BATCH):
         rows = slice(start, start + BATCH)
         pixel_draws = {task: draws[rows] for task, draws in cases.pixel_draws.items()}
         prediction = predictor(cases.features[rows], pixel_draws)
-        parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"]))
+        parts.append(prediction.scores() | spreads(prediction.grades, prediction.findings["cataract"], level))
     scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if P_MACULA in cases.table:  # Features that an earlier release stored have no anatomy.
         scores[P_MACULA] = cases.table[P_MACULA].fillna(1).to_numpy(float)
@@ -130,13 +149,19 @@ def store_predictions(scored: Predictions, model: Model, folder: Path) -> None:
 
 
 def stored_predictions(model: Model) -> Predictions | None:
-    if model.folder is None or not (path := model.folder / PREDICTIONS).exists():
+    if model.folder is None or not (model.folder / PREDICTIONS).exists():
         return None
+    return read_predictions(model.folder, model.version)
+
+
+def read_predictions(folder: Path, version: str) -> Predictions:
+    """Read the predictions in a folder, which the model of this version must have made."""
+    path = folder / PREDICTIONS
     try:
         whole = pd.read_parquet(path)
     except (OSError, ValueError):
         raise ModelError(f"{path}: it is damaged; copy or install the model again") from None
-    if whole.attrs.get("version") != model.version:
+    if whole.attrs.get("version") != version:
         raise ModelError(f"{path}: another model made it; run `posterior-pole evaluate --keep` again")
     learnt, whole = whole.attrs["learnt"], whole.astype(dict.fromkeys(whole.select_dtypes(np.float32), float))
     whole.attrs = {}  # Otherwise pandas copies them at every step.

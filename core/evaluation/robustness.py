@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from posterior_pole.disk import write_atomically
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.evaluation.classification import LabelledPredictions, macro_average, per_class
-from posterior_pole.evaluation.cohorts import graded_for_experiments
+from posterior_pole.evaluation.cohorts import cataract_or_normal, graded_for_experiments
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.metrics import unweighted
 from posterior_pole.evaluation.pointing import Pointing
@@ -51,6 +51,7 @@ class UnderNoise:
     cleared: float
     missed: int
     referable: int
+    """For a network of cataract alone, these last two count cataracts, and so do the figures above."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,9 @@ class Experiments:
 def under_noise(
     scored: Predictions, grader: Grader, limit: int, track: Track = untracked
 ) -> dict[str, list[UnderNoise]]:
-    """Evaluate up to `limit` graded photographs, with Gaussian noise added after framing."""
-    pool = graded_for_experiments(scored.rows)
-    rows = pool.sample(min(limit, len(pool)), random_state=0)[[*LABEL_COLUMNS, "file"]]
+    """Evaluate up to `limit` labelled photographs, with Gaussian noise added after framing."""
+    task = grader.model.card.own_tasks[0]
+    rows = _sample(graded_for_experiments(scored.rows, task), task, limit)[[*LABEL_COLUMNS, "file"]]
     if rows.empty:
         return {}
     table = rows.loc[rows.index.repeat(len(SIGMAS))].assign(sigma=np.tile(SIGMAS, len(rows)))
@@ -91,9 +92,16 @@ def under_noise(
         for group, within in scored.groups().items():
             for sigma, part in predictions[within[predictions.index].to_numpy()].groupby("sigma"):
                 found.setdefault(group, []).append(
-                    _summary(part, method, float(str(sigma)), feature_grader.policy)
+                    _summary(part, task, method, float(str(sigma)), feature_grader.policy)
                 )
     return found
+
+
+def _sample(pool: pd.DataFrame, task: str, limit: int) -> pd.DataFrame:
+    """Cataract is rare, so its sample has as many cataracts as normal eyes, as far as there are enough."""
+    if task != "cataract":
+        return pool.sample(min(limit, len(pool)), random_state=0)
+    return pool[cataract_or_normal(pool)].sample(frac=1, random_state=0).groupby(task).head((limit + 1) // 2)
 
 
 def _noisy(files: "pd.Series[str]", grader: Grader) -> Iterator[Embedding | UnreadableFileError]:
@@ -108,8 +116,9 @@ def _noisy(files: "pd.Series[str]", grader: Grader) -> Iterator[Embedding | Unre
     return chain.from_iterable(prefetch(copies_of, range(len(files)), cores(), most=2 * cores()))
 
 
-def _summary(part: pd.DataFrame, method: Method, sigma: float, policy: Policy) -> UnderNoise:
-    predictions, population = LabelledPredictions.of_grades(part), Population(part, Condition.RETINOPATHY)
+def _summary(part: pd.DataFrame, task: str, method: Method, sigma: float, policy: Policy) -> UnderNoise:
+    predictions = LabelledPredictions.of_task(part, task)
+    population = Population(part, Condition.CATARACT if task == "cataract" else Condition.RETINOPATHY)
     classes = per_class(predictions)
     accuracy, auc = (unweighted(predictions.metrics[name], len(part)) for name in ("accuracy", "auc"))
     cleared, diseased = population.outcomes(policy) == CLEARED, population.truth >= POSITIVE
@@ -123,7 +132,7 @@ def _summary(part: pd.DataFrame, method: Method, sigma: float, policy: Policy) -
         recall,
         f1,
         auc,
-        float(part["entropy"].mean()),
+        float(predictions.uncertainty["entropy"].mean()),
         float(cleared.mean()),
         int(cleared[diseased].sum()),
         int(diseased.sum()),

@@ -12,15 +12,22 @@ from posterior_pole.errors import ModelError
 from posterior_pole.imaging.paper_preprocessing import PREPARE
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.embedding import Embedding
+from posterior_pole.inference.posterior import CREDIBLE_LEVEL
 from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.inference.saliency.targets import Target
 from posterior_pole.inference.uncertainty import Floats
-from posterior_pole.models.card import NetworkCard
+from posterior_pole.models.card import Card, NetworkCard
 from posterior_pole.models.paper_layers import drawing
 from posterior_pole.models.paper_networks import Network, build_network
 from posterior_pole.options import Device, MapMethod, Method
 
 AT_ONCE, MAP_DRAWS = 20, 10
+CATARACT_PAPER_LEVEL = 0.975
+
+
+def cataract_level(card: Card) -> float:
+    """Return the level of cataract's credible interval. The cataract paper's networks use that paper's."""
+    return CATARACT_PAPER_LEVEL if card.own_tasks == ("cataract",) else CREDIBLE_LEVEL
 
 
 def mixed_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[object]:

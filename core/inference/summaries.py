@@ -46,14 +46,14 @@ def deciding_scores(
     }
 
 
-def spreads(grades: Floats, cataract: Floats) -> dict[str, Floats]:
+def spreads(grades: Floats, cataract: Floats, cataract_level: float = CREDIBLE_LEVEL) -> dict[str, Floats]:
     """Return the credible interval's width for the likeliest grade and cataract, and cataract's deviation."""
     likeliest = grades.mean(axis=-2, keepdims=True).argmax(axis=-1, keepdims=True)
-    draws = {"grade_width": np.take_along_axis(grades, likeliest, -1), "cataract_width": cataract[..., None]}
-    widths = {
-        name: np.ptp(uncertainty.interval(drawn, CREDIBLE_LEVEL), axis=0)[..., 0]
-        for name, drawn in draws.items()
+    intervals = {
+        "grade_width": uncertainty.interval(np.take_along_axis(grades, likeliest, -1), CREDIBLE_LEVEL),
+        "cataract_width": uncertainty.interval(cataract[..., None], cataract_level),
     }
+    widths = {name: np.ptp(interval, axis=0)[..., 0] for name, interval in intervals.items()}
     return widths | {"cataract_deviation": cataract.std(axis=-1)}
 
 

@@ -13,7 +13,8 @@ from posterior_pole.options import Recipe
 from posterior_pole.terms import GRADES
 
 DENSENET_PRIOR, FIRST_SCALE = 0.01, 0.001
-CATARACT_PRIORS: dict[str, Prior] = {"normal": NormalPrior(1), "spike-and-slab": SpikeAndSlabPrior(1, 10)}
+CATARACT_SPIKE_AND_SLAB = SpikeAndSlabPrior(1, 10)
+CATARACT_PRIORS: dict[str, Prior] = {"normal": NormalPrior(1), "spike-and-slab": CATARACT_SPIKE_AND_SLAB}
 
 
 class Network(nn.Module, ABC):

@@ -35,6 +35,7 @@ class Evidence:
         model = self.grader.model
         figures = {
             "model": model.title,
+            "own_tasks": model.card.own_tasks,
             "draws": self.grader.draws,
             "thresholds": {method: card.policy for method, card in _card_of(self.grader).methods.items()},
             "priors": {

@@ -34,7 +34,7 @@ def html_report(
         model=model.title,
         notes=[NOTICE, *table_notes, left_out(scored)],
         faults=faults,
-        summaries={method.label: by_group(scored, method) for method in methods},
+        summaries={method.label: by_group(scored, method, model.card.own_tasks) for method in methods},
         pages={
             (group, method.label): {
                 title: draw()
@@ -43,7 +43,7 @@ def html_report(
             for group, by_method in evaluations.items()
             for method in methods
         },
-        groups=list(evaluations),
+        groups=scored.named_groups(),
         methods=[method.label for method in methods],
         plotly=get_plotlyjs(),
     )

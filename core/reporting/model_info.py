@@ -1,66 +1,91 @@
-"""Build the sections on how a model was trained, and on the two papers that it starts from."""
-
-from collections.abc import Mapping
+"""Build the sections on how a model was trained."""
 
 import numpy as np
 import plotly.graph_objects as go
 import torch
 from scipy.stats import norm
 
-from posterior_pole.evaluation.classification import Classification, macro_average
-from posterior_pole.evaluation.evaluate import Evaluation
+from posterior_pole.imaging.paper_preprocessing import CATARACT_SIDE, RETINOPATHY_SIDE
 from posterior_pole.models.bundle import Model
-from posterior_pole.models.card import GRADE
+from posterior_pole.models.card import GRADE, Card
 from posterior_pole.models.history import Point
+from posterior_pole.models.paper_networks import CATARACT_SPIKE_AND_SLAB
 from posterior_pole.models.priors import SpikeAndSlabPrior
-from posterior_pole.options import Method
+from posterior_pole.options import Method, Recipe
 from posterior_pole.reporting import plots
-from posterior_pole.reporting.parts import SPLIT_NAMES, Section, Table, format_number
+from posterior_pole.reporting.parts import SPLIT_NAMES, Section, Table
 from posterior_pole.terms import FINDINGS
 
 TASKS = {GRADE: "Grade", **FINDINGS}
-RETINOPATHY_PAPER = {
-    Method.MC_DROPOUT: (0.9768, 0.97),
-    Method.MFVI: (0.9423, 0.94),
-    Method.DETERMINISTIC: (0.9144, 0.91),
-}
-"""The accuracy and F1 that the paper reports for each method."""
-CATARACT_PAPER = {Method.MFVI: ("Bayesian CNN", 0.925), Method.DETERMINISTIC: ("CNN", 0.9125)}
 
 
 def training(model: Model, method: Method) -> list[Section]:
-    heads = model.card.methods[method].heads
+    card, curves = model.card, model.history.curves.get(method, {})
+    measured = (
+        "on a fixed sample of each data split" if card.network else "with each weight at its posterior mean"
+    )
+    text = (
+        f"These show how loss and accuracy changed during training, {measured}."
+        if curves
+        else "This model was saved without its learning curves."
+    )
+    figures = [figure for task, points in curves.items() for figure in learning_curves(TASKS[task], points)]
+    learning = Section("Learning curves", text, figures=figures)
+    if not card.network:
+        return [learning, _priors_of_heads(card, method)]
+    priors = (
+        [_priors_plot(1, CATARACT_SPIKE_AND_SLAB, "Weight")]
+        if card.network.recipe is Recipe.CATARACT_BCNN
+        else []
+    )
+    return [Section("The network", describe_network(card), figures=priors), learning]
+
+
+def describe_network(card: Card) -> str:
+    """Say what a paper's network is, and how long it was trained."""
+    assert card.network
+    recipe = card.network.recipe
+    settings = card.methods[recipe.method].heads[recipe.task].settings
+    if recipe.task == GRADE:
+        kind = f"A whole DenseNet-121 at {RETINOPATHY_SIDE} px"
+        if recipe.method is not Method.DETERMINISTIC:
+            kind += f", sampled by {recipe.method.label}"
+    else:
+        kind = f"A small CNN at {CATARACT_SIDE} px"
+        if recipe is Recipe.CATARACT_BCNN:
+            kind += f", whose first and last layers have a {card.network.prior} prior"
+    text = f"{kind}, trained for {settings['epochs']:g} epochs in batches of {settings['batch']:g}."
+    if settings.get("kept_epoch", settings["epochs"]) != settings["epochs"]:
+        text += f" Epoch {settings['kept_epoch']:g} was kept."
+    if "seed" not in settings:
+        text += " It is a separate run, by an earlier script."
+    return text
+
+
+def _priors_of_heads(card: Card, method: Method) -> Section:
+    heads = card.methods[method].heads
     priors = [
         [TASKS[task], *(head.settings.get(name, "-") for name in ("prior", "prior_scale", "dropout"))]
         for task, head in heads.items()
     ]
     scale = float(heads["cataract"].settings.get("prior_scale", 1))
+    return Section(
+        "Priors",
+        "A head is the last layer that gives one output. Its prior is centred on the weights that it "
+        "starts from. The figure shows both kinds of prior, at the cataract head's scale.",
+        [Table(["Head", "Prior", "Scale", "Dropout"], priors)],
+        [_priors_plot(scale, SpikeAndSlabPrior.around(scale), "Change in a weight")],
+    )
+
+
+def _priors_plot(scale: float, mixture: SpikeAndSlabPrior, across: str) -> go.Figure:
     weights = np.linspace(-6 * scale, 6 * scale, 201)
     densities = {
         "Normal": norm.pdf(weights, scale=scale),
-        "Spike and slab": SpikeAndSlabPrior.around(scale)
-        .log_density(torch.from_numpy(weights))
-        .exp()
-        .numpy(),
+        "Spike and slab": mixture.log_density(torch.from_numpy(weights)).exp().numpy(),
     }
     shapes = plots.lines({name: (weights.tolist(), density.tolist()) for name, density in densities.items()})
-    curves = model.history.curves.get(method, {})
-    text = (
-        "These show how loss and accuracy changed during training, with each weight at its posterior mean."
-        if curves
-        else "This model was saved without its learning curves."
-    )
-    figures = [figure for task, points in curves.items() for figure in learning_curves(TASKS[task], points)]
-    return [
-        Section("Learning curves", text, figures=figures),
-        Section(
-            "Priors",
-            "A head is the last layer that gives one output. Its prior is centred on the weights that it "
-            "starts from. The figure shows both kinds of prior, at the cataract head's scale.",
-            [Table(["Head", "Prior", "Scale", "Dropout"], priors)],
-            [plots.plot("The priors", shapes, {"title": "Change in a weight"}, {"title": "Density"})],
-        ),
-    ]
+    return plots.plot("The priors", shapes, {"title": across}, {"title": "Density"})
 
 
 def learning_curves(name: str, points: list[Point]) -> list[go.Figure]:
@@ -71,45 +96,9 @@ def learning_curves(name: str, points: list[Point]) -> list[go.Figure]:
             for split in ("train", "val")
         }
         figures.append(plots.plot(f"{name}: {kind}", plots.lines(series), {"title": "Training step"}, {}))
+    if points and "scale" in points[0]:
+        scales = plots.lines({"Scale": (steps, [point["scale"] for point in points])})
+        figures.append(
+            plots.plot("Mean scale of the weights' posterior", scales, {"title": "Training step"}, {})
+        )
     return figures
-
-
-def papers(evaluations: Mapping[Method, Evaluation]) -> list[Section]:
-    def ours(found: Classification | None, averaged: str) -> list[str]:
-        if found is None:
-            return ["-", "-"]
-        return [
-            found.scores["accuracy"].as_text(".1%"),
-            format_number(macro_average(found.classes, averaged), ".1%"),
-        ]
-
-    grades = [
-        [method.label, f"{accuracy:.2%}", f"{f1:.0%}", *ours(evaluations[method].grades, "f1")]
-        for method, (accuracy, f1) in RETINOPATHY_PAPER.items()
-        if method in evaluations
-    ]
-    cataract = [
-        [f"{name} (ours: {method.label})", f"{accuracy:.2%}", *ours(evaluations[method].cataract, "recall")]
-        for method, (name, accuracy) in CATARACT_PAPER.items()
-        if method in evaluations
-    ]
-    return [
-        Section(
-            "The retinopathy paper",
-            "These figures are not comparable. The paper tested on a merge of APTOS and DDR that it had "
-            "balanced by class and then split. Ours are of other photographs, with no balancing. The paper's "
-            "MC dropout recipe, rerun on APTOS alone with duplicates merged, gives 82.6%. A strong published "
-            "model, nnMobileNet, reports 89.1% on APTOS, and 37 of that set's 131 groups of duplicate "
-            "pictures carry conflicting grades. Balancing before splitting would explain the gap, but we "
-            "cannot confirm that, and we do not have DDR.",
-            [Table(["Method", "Paper's accuracy", "Paper's F1", "Our accuracy", "Our mean F1"], grades)],
-        ),
-        Section(
-            "The cataract paper",
-            "These are not comparable either. The paper tested cataract against normal eyes on about 80 "
-            "pictures, most of them cataracts; ours are of every eye with the label, so balanced accuracy is "
-            "the fairer figure. It counts 594 cataracts, where ODIR has about 300 and a common table lists "
-            "each twice, so its test pictures may also have been training pictures. We cannot confirm that.",
-            [Table(["Model", "Paper's accuracy", "Our accuracy", "Our balanced accuracy"], cataract)],
-        ),
-    ]

@@ -1,27 +1,55 @@
 """Build the sections on how well a model did on a group of cases."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from posterior_pole.evaluation.classification import Classification, Retention
 from posterior_pole.evaluation.evaluate import Evaluation
 from posterior_pole.evaluation.metrics import METRIC_NAMES, auc, grade_scores
 from posterior_pole.evaluation.predictions import Predictions
 from posterior_pole.inference.summaries import P_GRADES
+from posterior_pole.models.card import GRADE
 from posterior_pole.options import Method
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import MEASURES
-from posterior_pole.reporting import plots
+from posterior_pole.reporting import overlays, plots
 from posterior_pole.reporting.parts import Section, Table, format_number, group_label
 from posterior_pole.terms import FINDINGS
 
 UNCERTAINTIES = {str(name): label for name, label in MEASURES.items()} | {"aleatoric": "Aleatoric entropy"}
 NO_LABELS = "None of these photographs has a label for this."
+RATES = {"balanced_accuracy": "Balanced accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 TRUE_LABELS = {"Grades 3 and 4": "Severe NPDR or PDR", "Proliferative": "PDR"}
 POSITIVE_WHEN = {"not_cleared": "referred or needs grading", "referred": "referred"}
 
 
-def overview(evaluations: Mapping[Method, Evaluation], method: Method) -> list[Section]:
-    """Show the screening result first, then one method's decisions, then each head as a classifier."""
+def overview(
+    evaluations: Mapping[Method, Evaluation], method: Method, tasks: tuple[str, ...]
+) -> list[Section]:
+    """Show the screening result first, then each of the model's own `tasks` as a classifier."""
+    sections = []
+    if GRADE in tasks:
+        sections += _screening(evaluations, method, borrows_gates=len(tasks) == 1)
+        text = "The predicted grade is the most probable of the five. The AUC is for referable retinopathy."
+        sections.append(
+            _metrics("Retinopathy grade", text, {each: found.grades for each, found in evaluations.items()})
+        )
+    if "cataract" in tasks:
+        text = (
+            "They are all the eyes with the label, sick or well. Cataract is predicted when its probability "
+            "is over 50%."
+        )
+        sections.append(
+            _metrics("Cataract", text, {each: found.cataract for each, found in evaluations.items()})
+        )
+    if len(tasks) > 1:
+        sections.append(_findings(evaluations))
+    return sections
+
+
+def _screening(
+    evaluations: Mapping[Method, Evaluation], method: Method, borrows_gates: bool
+) -> list[Section]:
     header, results = ["", *(each.label for each in evaluations)], evaluations.values()
     rates = [
         [
@@ -40,17 +68,15 @@ def overview(evaluations: Mapping[Method, Evaluation], method: Method) -> list[S
         ]
         for kind, counts in evaluations[method].decisions.items()
     ]
-    findings = [
-        [name, *(format_number(result.findings_auc[finding]) for result in results)]
-        for finding, name in FINDINGS.items()
-        if evaluations[method].findings_auc.get(finding) is not None
-    ]
+    borrowed = " This network gives only the grade; shared heads judge quality and the other findings."
     return [
         Section(
             "Screening for referable retinopathy",
             "Referable means moderate NPDR or worse. Each photograph is counted at the model's default "
             "thresholds. The first two rows take every photograph that is not cleared as positive, and the "
-            "last two take only referrals. Brackets hold 95% confidence intervals.",
+            "last two take only referrals. Brackets hold 95% confidence intervals."
+            + borrowed
+            * borrows_gates,
             [Table(header, rates)],
         ),
         Section(
@@ -58,20 +84,20 @@ def overview(evaluations: Mapping[Method, Evaluation], method: Method) -> list[S
             f"The table counts the decisions that {method.label} made, for each true label.",
             [Table(["True label", "Photographs", *(decision.label for decision in made)], decisions)],
         ),
-        _metrics(
-            "Retinopathy grade",
-            "The predicted grade is the most probable of the five. The AUC is for referable retinopathy.",
-            {each: result.grades for each, result in evaluations.items()},
-        ),
-        _metrics(
-            "Cataract",
-            "Cataract is predicted when its probability is over 50%.",
-            {each: result.cataract for each, result in evaluations.items()},
-        ),
-        Section("Findings", "The table gives the AUC for each finding.", [Table(header, findings)])
-        if findings
-        else Section("Findings", "No finding has an AUC, which needs photographs with it and without it."),
     ]
+
+
+def _findings(evaluations: Mapping[Method, Evaluation]) -> Section:
+    results = list(evaluations.values())
+    rows = [
+        [name, *(format_number(result.findings_auc[finding]) for result in results)]
+        for finding, name in FINDINGS.items()
+        if results[0].findings_auc.get(finding) is not None
+    ]
+    if not rows:
+        return Section("Findings", "No finding has an AUC, which needs photographs with it and without it.")
+    header = ["", *(each.label for each in evaluations)]
+    return Section("Findings", "The table gives the AUC for each finding.", [Table(header, rows)])
 
 
 def _metrics(title: str, text: str, found: Mapping[Method, Classification | None]) -> Section:
@@ -84,7 +110,8 @@ def _metrics(title: str, text: str, found: Mapping[Method, Classification | None
         text += " The photographs are all of one class, so kappa and AUC cannot be given."
     rows = [
         [name, *(result.scores[key].as_text() for result in results.values())]
-        for key, name in METRIC_NAMES.items()
+        for key, name in (RATES | METRIC_NAMES).items()
+        if key in first.scores
     ]
     return Section(title, text, [Table(["", *(method.label for method in results)], rows)])
 
@@ -103,28 +130,40 @@ def group_figures(scored: Predictions, method: Method) -> dict[str, dict[str, fl
     return figures
 
 
-def by_group(scored: Predictions, method: Method) -> Table:
-    """Summarise each data split and source in a row. The first column holds users' text."""
-    rows = [
-        [group_label(group), f"{figures.pop('photographs'):,}", *map(format_number, figures.values())]
-        for group, figures in group_figures(scored, method).items()
-    ]
-    header = [
-        "Data split",
-        "Photos",
-        "Accuracy",
-        "Kappa",
-        "Referable AUC",
-        "Calibration error",
-        "Cataract AUC",
-    ]
-    return Table(header, rows)
+def by_group(scored: Predictions, method: Method, tasks: tuple[str, ...]) -> Table:
+    """Summarise the model's own `tasks` on each data split and source. The first column holds users' text."""
+    columns = {}
+    if GRADE in tasks:
+        columns = {
+            "accuracy": "Accuracy",
+            "kappa": "Kappa",
+            "referable_auc": "Referable AUC",
+            "calibration_error": "Calibration error",
+        }
+    if "cataract" in tasks:
+        columns["cataract_auc"] = "Cataract AUC"
+    rows, groups = [], scored.groups()
+    for name, group in scored.named_groups().items():
+        table = scored.tables[method][groups[group]]
+        scores = grade_scores(table["dr_grade"], table[P_GRADES].to_numpy(float))
+        scores["cataract_auc"] = auc(table["cataract"], table["p_cataract"])
+        rows.append([group_label(name), f"{len(table):,}", *(format_number(scores[key]) for key in columns)])
+    return Table(["Data split", "Photos", *columns.values()], rows)
 
 
-def in_detail(found: Classification | None) -> list[Section]:
+def in_detail(
+    by_method: Mapping[Method, Classification | None], method: Method, level: float
+) -> list[Section]:
+    """Overlay every method, then describe one. `level` is that of the credible intervals."""
+    found = by_method[method]
     if found is None:
         return [Section("No labels", NO_LABELS)]
-    return [_per_class(found), _uncertainty(found), _retention(found.retention)]
+    everyone = {each.label: result for each, result in by_method.items() if result}
+    own = [_per_class(found), _uncertainty(found, level), _retention(found.retention)]
+    if len(everyone) > 1:
+        own = [replace(section, title=f"{section.title}, by {method.label}") for section in own]
+    title = "The methods compared" if len(everyone) > 1 else "Curves"
+    return [overlays.overlay(title, everyone), *own, overlays.bin_counts(everyone)]
 
 
 def _per_class(found: Classification) -> Section:
@@ -144,11 +183,8 @@ def _per_class(found: Classification) -> Section:
             "Mean probability of each class", names, [row.posterior for row in classes], "Class"
         ),
     ]
-    if curves := {row.name: row.roc for row in classes if row.roc}:
+    if len(classes) > 2 and (curves := {row.name: row.roc for row in classes if row.roc}):
         figures.append(plots.roc_plot("ROC curve of each class against the rest", curves))
-    observed = plots.lines({"Observed": (found.confidence, found.observed)}, "lines+markers")
-    axes = plots.SHARES | {"title": "Predicted probability"}, plots.SHARES | {"title": "Share that was right"}
-    figures.append(plots.plot("Calibration", [plots.diagonal(), *observed], *axes, showlegend=False))
     return Section(
         "Each class",
         "The prediction is the most probable class. Precision is the positive predictive value, and recall "
@@ -159,15 +195,15 @@ def _per_class(found: Classification) -> Section:
     )
 
 
-def _uncertainty(found: Classification) -> Section:
+def _uncertainty(found: Classification, level: float) -> Section:
     rows = [
         [UNCERTAINTIES[name], format_number(mean), format_number(found.finds_errors[name])]
         for name, mean in found.mean_uncertainty.items()
     ]
     return Section(
         "Uncertainty",
-        "A useful measure of uncertainty is higher when the model is wrong. The 95% credible interval is on "
-        f"average {format_number(found.width_when_right)} wide for right predictions, and "
+        f"A useful measure of uncertainty is higher when the model is wrong. The {100 * level:g}% credible "
+        f"interval is on average {format_number(found.width_when_right)} wide for right predictions, and "
         f"{format_number(found.width_when_wrong)} for wrong ones.",
         [Table(["Measure", "Mean", "AUC for detecting a wrong prediction"], rows)],
         [plots.histogram_plot(found.entropies, "Entropy")],

@@ -1,16 +1,18 @@
 """Draw Plotly figures that read on dark and light backgrounds. Lines differ in dash as well as colour."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
 
 from posterior_pole.evaluation.classification import Histograms, Retention, Roc, Series
 
-COLOURS = ("#2fa8c0", "#e69f00", "#cc79a7", "#3cb58a", "#e8664f", "#8f86e8")
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "solid")
+COLOURS = ("#2fa8c0", "#e69f00", "#cc79a7", "#3cb58a", "#e8664f", "#8f86e8", "#9aa5b1", "#b5b531")
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "solid", "longdashdot", "dash")
 GUIDE = {"color": "#8b949e", "width": 1, "dash": "dot"}
 SHARES = {"tickformat": ".0%"}
+LEGEND_LINE = 20
 
 Trace = dict[str, Any]
 Line = tuple[Sequence[float | None], Sequence[float | None]]
@@ -18,13 +20,14 @@ Line = tuple[Sequence[float | None], Sequence[float | None]]
 
 def plot(title: str, traces: Sequence[Trace], x: Trace, y: Trace, **layout: object) -> go.Figure:
     fixed = {"fixedrange": True, "zeroline": False, "automargin": True}
+    legend_lines = sum(trace.get("showlegend", True) for trace in traces)
     return go.Figure(
         traces,
         {
             "title": {"text": title, "font": {"size": 15}},
             "xaxis": fixed | x,
             "yaxis": fixed | y,
-            "height": 330,
+            "height": 330 + LEGEND_LINE * max(0, legend_lines - 2),
             "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
             "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},
             **layout,
@@ -32,11 +35,13 @@ def plot(title: str, traces: Sequence[Trace], x: Trace, y: Trace, **layout: obje
     )
 
 
-def lines(series: Mapping[str, Line], mode: str = "lines") -> list[Trace]:
+def lines(series: Mapping[str, Line], mode: str = "lines", order: Sequence[str] = ()) -> list[Trace]:
+    """Figures that give the same `order` of names draw each name alike, whichever they leave out."""
+    styles = dict(zip(order or series, cycle(zip(COLOURS, DASHES, strict=True))))
     return [
         {"type": "scatter", "name": name, "x": list(x), "y": list(y), "mode": mode, "connectgaps": True}
-        | {"line": {"color": colour, "dash": dash}}
-        for (name, (x, y)), colour, dash in zip(series.items(), COLOURS, DASHES, strict=False)
+        | {"line": {"color": styles[name][0], "dash": styles[name][1]}}
+        for name, (x, y) in series.items()
     ]
 
 

@@ -30,6 +30,7 @@ def choose_source(model: str) -> Source:
         format_func=lambda key: offered[key].label,
         key="source",
         width=230,
+        bind="query-params",
         persist_state="session",
     )
     if st.button("Label tables", icon=":material/table_view:", type="tertiary"):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Generator, Tensor
 
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
-from posterior_pole.evaluation.cohorts import without_disease
+from posterior_pole.evaluation.cohorts import cataract_or_normal
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.imaging.paper_preprocessing import PREPARE
 from posterior_pole.imaging.perceptual_hash import perceptual_hash, stack
@@ -23,10 +23,8 @@ from posterior_pole.progress import Track
 
 
 def rows_for(task: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows that a paper trains on. The cataract paper leaves eyes with other diseases out."""
-    if task == "cataract":
-        return table[(table[task] == 1) | ((table[task] == 0) & without_disease(table))]
-    return table[table[task].notna()]
+    """Return the rows that a paper trains on."""
+    return table[cataract_or_normal(table) if task == "cataract" else table[task].notna()]
 
 
 @dataclass(frozen=True, eq=False)
