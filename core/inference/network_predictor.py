@@ -1,7 +1,7 @@
 """Predict one task with a paper's whole network, which takes a pass for each draw."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from posterior_pole.imaging.paper_preprocessing import PREPARE
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.posterior import CREDIBLE_LEVEL
+from posterior_pole.inference.runtimes.precision import without_tf32
 from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.inference.saliency.targets import Target
 from posterior_pole.inference.uncertainty import Floats
@@ -101,8 +102,11 @@ class NetworkPredictor:
             )
         return PREPARE[self.task](framed)
 
-    def _drawing(self) -> AbstractContextManager[None]:
-        return drawing(torch.Generator(self._device).manual_seed(0))
+    @contextmanager
+    def _drawing(self) -> Iterator[None]:
+        precision = without_tf32() if self._device.type == "cuda" and not self._half else nullcontext()
+        with precision, drawing(torch.Generator(self._device).manual_seed(0)):
+            yield
 
     def _maps(self, prepared: Pixels, draws: int) -> list[Tensor]:
         picture = as_batch(torch.tensor(prepared[None], device=self._device))

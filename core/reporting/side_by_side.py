@@ -58,9 +58,7 @@ def _scores(compared: SideBySide) -> Section:
             f": {first.classes[1].cases:,} cataracts and {first.classes[0].cases:,} {others}. Cataract is "
             "predicted when its probability is over 50%."
         )
-    text += (
-        " Brackets hold 95% confidence intervals over patients, which leave out the luck of a training run."
-    )
+    text += " Brackets hold 95% confidence intervals. They leave out the luck of a training run."
     if compared.absent:
         text += f" Not scored on exactly these photographs, and so left out: {', '.join(compared.absent)}."
     names = GRADE_SCORES if compared.question is Question.GRADE else CATARACT_SCORES
@@ -81,7 +79,7 @@ def _calibration(compared: SideBySide) -> Section:
         text += (
             " The papers' DenseNets are not calibrated after training, as in their paper."
             if compared.question is Question.GRADE
-            else " The cataract paper's networks are calibrated for as many cataracts as normal eyes, so they "
+            else " The cataract networks are calibrated for as many cataracts as normal eyes, so they "
             "overstate cataract where it is rarer."
         )
     header = ["Model", *CALIBRATION_SCORES.values(), "Finds wrong predictions"]

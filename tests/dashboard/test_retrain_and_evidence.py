@@ -61,9 +61,9 @@ def test_every_chapter_of_evidence_is_there_straight_after_install(open_page):
     tab = open_page("evidence")
     assert "Quadratic weighted kappa" in text_of(tab)
     chapters = {
-        "Retinopathy grades": 7,
-        "Cataract": 7,
-        "Noise and heat maps": 2,
+        "Retinopathy grades": 10,
+        "Cataract": 9,
+        "Noise and heat maps": 4,
         "Training": 5,
         "Published figures": 0,
     }
@@ -71,6 +71,34 @@ def test_every_chapter_of_evidence_is_there_straight_after_install(open_page):
         tab.session_state["chapter"] = chapter
         assert len(tab.run().get("plotly_chart")) == figures
     assert "97.68%" in text_of(tab)
+
+
+def test_a_papers_network_shows_only_its_own_task_and_names_its_photographs(open_page):
+    tab = open_page("evidence", model="cataract-bcnn")
+    assert "Retinopathy grades" not in [chapter.label for chapter in tab.tabs]
+    assert "Balanced accuracy" in text_of(tab)
+    assert "Screening for referable retinopathy" not in [heading.value for heading in tab.subheader]
+    assert tab.selectbox(key="split").options == ["Test set: odir"]
+    assert "and the default model's is" in tab.info[0].value
+    assert "51 cataracts and" in text_of(button(tab, "See them side by side").click().run())
+
+
+@pytest.mark.slow
+def test_the_three_densenets_stand_beside_the_default_model_on_the_same_photographs(open_page):
+    tab = open_page("evidence", view="Models side by side")
+    assert "the same 724 photographs" in text_of(tab)
+    for row in ("screening, MFVI", "densenet-mc-dropout", "densenet-mfvi", "densenet-deterministic"):
+        assert f"| {row} | 0." in text_of(tab)
+    assert "cataract-" not in text_of(tab)
+    for part, figures in {"Calibration": 0, "Noise": 4, "Training": 5, "Published figures": 0}.items():
+        tab.session_state["part"] = part
+        assert len(tab.run().get("plotly_chart")) == figures
+
+
+def test_models_are_compared_on_the_clinics_own_cases(open_page, store, graded):
+    sign_patients(store, graded, 2)
+    tab = open_page("evidence", view="Models side by side")
+    assert "the same 2 photographs" in text_of(tab.selectbox(key="source").set_value("signed").run())
 
 
 def test_noise_can_be_added_to_the_clinics_own_photographs(open_page, store, graded):

@@ -11,11 +11,15 @@ import torch
 from posterior_pole import Grader
 from posterior_pole.cli.main import main
 from posterior_pole.errors import ModelError
+from posterior_pole.models.card import NetworkCard
+from posterior_pole.models.paper_networks import build_network
 from posterior_pole.models.shipped import SHIPPED
 from posterior_pole.options import Recipe
 from posterior_pole.progress import untracked
 from posterior_pole.training.heads.backbone import Backbone
+from posterior_pole.training.papers.calibration import drawn_logits
 from posterior_pole.training.papers.dataset import PictureDataset
+from posterior_pole.training.papers.loop import Schedule, run_loop
 from posterior_pole.training.papers.trainer import PAPERS, fit_network, search_dropout
 from posterior_pole.training.retrain.comparison import saved_comparison
 from support import encoded, retina
@@ -65,6 +69,40 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, recipe, side):
     )
     assert (taken, again) == ([2], curve)
     assert all(torch.equal(one, resumed.state_dict()[name]) for name, one in whole.state_dict().items())
+
+
+def counting_run(schedule, losses, track=untracked):
+    """Run a loop whose one weight counts the steps, and return that weight with the curve's steps."""
+    layer = torch.nn.Linear(1, 1, bias=False).requires_grad_(False)
+    layer.weight.zero_()
+    curve = run_loop(
+        layer,
+        torch.optim.SGD(layer.parameters()),
+        lambda step, seed: layer.weight.add_(1),
+        lambda step, curve: {"step": step, "val_loss": losses[step]},
+        schedule,
+        track,
+    )
+    return layer.weight.item(), [point["step"] for point in curve]
+
+
+def test_the_best_late_epoch_is_kept_even_across_a_break(tmp_path):
+    schedule, losses = Schedule(5, 1, 0, tmp_path / "checkpoint", choose_from=2), [9, 1, 4, 3, 5, 6]
+    assert counting_run(schedule, losses, lambda steps, **_: steps[:4]) == (3, [0, 1, 2, 3, 4])
+    assert counting_run(schedule, losses) == (3, [0, 1, 2, 3, 4, 5])
+    assert counting_run(Schedule(5, 1, 0), losses)[0] == 5
+
+
+def test_training_stops_at_the_first_report_after_its_time():
+    assert counting_run(Schedule(6, 2, 0, seconds=0), [1] * 7) == (2, [0, 2])
+
+
+@pytest.mark.parametrize("recipe", [Recipe.CATARACT_CNN, Recipe.CATARACT_BCNN])
+def test_calibration_is_folded_into_every_draw(recipe):
+    network, some, offset = build_network(NetworkCard(recipe)), pictures(75, 3), torch.tensor([0.5, -1])
+    before = drawn_logits(network, some, 2)
+    network.rescale(3, offset)
+    np.testing.assert_allclose(drawn_logits(network, some, 2), 3 * before + offset, atol=1e-5)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

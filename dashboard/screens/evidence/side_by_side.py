@@ -27,7 +27,9 @@ from posterior_pole.reporting.side_by_side import chapters
 def show() -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
-        question = st.selectbox("Question", Question, key=choices.QUESTION, bind="query-params", width=260)
+        question = Question(
+            st.selectbox("Question", list(Question), key=choices.QUESTION, bind="query-params", width=260)
+        )
         source = datasets.choose_source(DEFAULT_MODEL)
     names = _own_models() if source.key != SHIPPED else ()
     if names:
