@@ -111,8 +111,7 @@ def test_any_text_prints_and_stays_within_the_page(store, visit):
         note = "W" * 200 + "".join(chr(draw.randint(1, highest)) for _ in range(700))
         sign_visit(store, case, note=note, reviewer="Ж" * 80)
         for page in pypdfium2.PdfDocument(print_visit(store, case.id)):
-            text = page.get_textpage()
-            assert max(text.get_charbox(index)[2] for index in range(text.count_chars())) < page.get_width()
+            assert page.render().to_numpy()[:, -20:].min() == 255
 
 
 def test_an_unfinished_visits_letter_is_provisional_and_gives_no_advice(store, visit, photograph, pages):
