@@ -6,7 +6,7 @@ from signing import sign_visit, visit_of
 from posterior_pole.clinic.review.agreement import Share
 from posterior_pole.clinic.review.follow_up import follow_ups, mark_seen, recently_seen
 from posterior_pole.clinic.review.masking import signed_visits
-from posterior_pole.clinic.review.rates import By, rates, rates_by
+from posterior_pole.clinic.review.rates import By, figures
 from posterior_pole.errors import EntryError
 
 
@@ -87,9 +87,9 @@ def test_rates_count_signed_visits_by_period_month_and_reviewer(store, add, scre
     add("5_L_2024-04-03", "urgent")
     go_to(store, "2024-05-01")
     mark_seen(store, visit_of(store, seen), date(2024, 5, 1), "Me")
-    found = rates(store)
+    found, groups = figures(store).whole, figures(store).groups
     assert (found.visits, found.signed, found.seen_in_time) == (5, Share(4, 5), Share(1, 2))
     assert [one.count for one in (found.routine, found.referred, found.urgent, found.retake)] == [1, 2, 1, 1]
-    assert rates(store, until=date(2024, 3, 31)) == rates_by(store, By.MONTH)["2024-03"]
-    assert {name: one.urgent.count for name, one in rates_by(store, By.REVIEWER).items()} == {"A": 1, "B": 0}
-    assert rates_by(store, By.CAMERA) == {"Camera not known": found}
+    assert figures(store, until=date(2024, 3, 31)).whole == groups[By.MONTH]["2024-03"]
+    assert {name: one.urgent.count for name, one in groups[By.REVIEWER].items()} == {"A": 1, "B": 0}
+    assert groups[By.CAMERA] == {"Camera not known": found}

@@ -10,7 +10,7 @@ from posterior_pole.clinic.cameras.registry import CASES_OF_CAMERA
 from posterior_pole.clinic.records.cases import CaseStatus, Pending
 from posterior_pole.clinic.records.signoffs import SignOff, combined, histories_of
 from posterior_pole.clinic.records.visits import STATUSES, Visit, in_period, select_visits
-from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.evaluation.metrics import quadratic_kappa
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import OUTCOMES, REFERRALS, most_pressing
@@ -65,12 +65,13 @@ class Comparison(NamedTuple):
 
 def compare(visit: Visit, histories: Mapping[int, list[SignOff]]) -> Comparison | None:
     """Judge a signed visit by its latest masked sign-off if it has one, and otherwise by its latest."""
-    ruling = visit.ruling
-    if not visit.signed or ruling is None or ruling.decision is Decision.ERROR:
+    ruling, signoff = visit.ruling, visit.signoff
+    if not (signoff and visit.signed) or ruling is None or ruling.decision is Decision.ERROR:
         return None
-    signoff = combined(
-        [(case, max(histories[case.id], key=lambda one: (one.masked, one.id))) for case in visit.cases]
-    )
+    if signoff.amended:  # Only then is a history needed.
+        signoff = combined(
+            [(case, max(histories[case.id], key=lambda one: (one.masked, one.id))) for case in visit.cases]
+        )
     outcome, eyes = signoff.grade.outcome, signoff.grade.eyes
     if outcome is Decision.UNGRADABLE and missing_eye(list(eyes)) and eyes:
         # A retake of an eye that was never photographed is no disagreement about the one that was.
@@ -90,8 +91,12 @@ def summarise(
         )
         values.append(camera_id)
     with store.reading() as database:
-        visits = select_visits(database, condition, values)
-        histories = histories_of(database, [case for visit in visits if visit.signed for case in visit.cases])
+        return summarise_visits(database, select_visits(database, condition, values))
+
+
+def summarise_visits(database: Database, visits: Sequence[Visit]) -> Summary:
+    amended = [visit for visit in visits if visit.signoff and visit.signoff.amended]
+    histories = histories_of(database, [case for visit in amended for case in visit.cases])
     comparisons = [comparison for visit in visits if (comparison := compare(visit, histories))]
     total, signed = Counter(map(_model_says, visits)), Counter(_model_says(v) for v in visits if v.signed)
     return Summary(

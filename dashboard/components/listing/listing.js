@@ -19,8 +19,13 @@ export default function ({ parentElement, data, setTriggerValue }) {
     return made;
   }
 
+  function withWholeDates(text) {
+    const pieces = text.split(/(\d{4}-\d\d-\d\d)/);
+    return pieces.map((piece, index) => (index % 2 ? element("time", "", piece) : piece));
+  }
+
   function part({ text, look, colour, icon, click }) {
-    const made = element(click ? "button" : "span", look, element("bdi", "", text));
+    const made = element(click ? "button" : "span", look, element("bdi", "", ...withWholeDates(text)));
     if (icon) made.prepend(Object.assign(element("span", "icon", icon), { ariaHidden: "true" }));
     if (colour) made.style.setProperty("--colour", `var(--st-${colour}-text-color)`);
     return element("div", "", clickable(made, click));

@@ -37,6 +37,7 @@ def show() -> None:
         )
     words = folded(search).split()
     waiting = [entry for entry in follow_ups(store(), days) if _matches(entry.visit, words)]
+    waiting.sort(key=lambda entry: not entry.action.is_referral)  # Years of lapsed recalls would bury them.
     groups = {
         ALL: waiting,
         **{
@@ -77,7 +78,7 @@ def _show_waiting(entries: list[FollowUp], page_key: str) -> None:
     follow(clicked)
     seen.ask_if_clicked(clicked, [entry.visit for entry in entries])
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("The earliest date comes first. A patient's next visit takes their recall off this list.")
+        st.caption("Referrals come first, then the earliest date. A patient's next visit ends their recall.")
         if page_count > 1:
             st.pagination(page_count, width=340, key=page_key)
 

@@ -71,7 +71,7 @@ def _visit(visit: Visit) -> None:
         letter_button(visit)
     with st.container(horizontal=True):
         for case in visit.cases:
-            with st.container(width=280, gap="xsmall"):
+            with st.container(width=255, gap="xsmall"):
                 _photograph(case, superseded=case.id in visit.superseded)
 
 

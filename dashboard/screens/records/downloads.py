@@ -27,7 +27,7 @@ MIME_TYPES = {"csv": "text/csv", "pdf": "application/pdf", "zip": "application/z
 @st.fragment
 def show_downloads(period: Period, signed: int) -> None:
     """Draw the buttons. `signed` is the number of the period's visits that are signed."""
-    with st.container(border=True):
+    with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("Letters and exports", anchor=False)
             posteriors_toggle()
@@ -77,6 +77,7 @@ def _exports(period: Period, signed: int) -> None:
     def files(chosen: ExportFormat) -> bytes:
         return export_to_zip(clinic, finished_reports(clinic, *period), chosen, posteriors)
 
+    st.markdown(f":small[The visits {period}]")
     with st.container(horizontal=True):
         for name, signed_only in (("Signed", True), ("All", False)):
             make = partial(export_csv, clinic, signed_only, *period)
@@ -87,7 +88,7 @@ def _exports(period: Period, signed: int) -> None:
         "PDF, FHIR and DICOM come as a zip, with a file for each signed visit. A visit that awaits a second "
         "look, or may be a mix-up, has no letter or file yet."
     )
-    st.caption(f"These cover the period above. {zips} {TOO_MANY if signed > MOST_AT_ONCE else ''}")
+    st.caption(f"{zips} {TOO_MANY if signed > MOST_AT_ONCE else ''}")
 
 
 def _button(label: str, make: Callable[[], bytes], name: str, disabled: bool = False) -> None:

@@ -7,7 +7,9 @@ import streamlit as st
 
 from posterior_pole.imaging.identity import EARLIEST
 
-DATES = "Other dates"
+ALL_TIME, RECENT, DATES = "All time", "Last 3 months", "Other dates"
+MANY_VISITS = 3000
+"""A larger clinic's page opens on the recent visits, because counting them all would make it wait."""
 
 
 class Period(NamedTuple):
@@ -16,21 +18,26 @@ class Period(NamedTuple):
     since: date | None
     until: date | None
 
+    def __str__(self) -> str:
+        ends = [f"{word} {day}" for word, day in (("from", self.since), ("to", self.until)) if day]
+        return " ".join(ends) or "of all time"
 
-def choose_period(today: date) -> Period:
+
+def choose_period(today: date, visits: int) -> Period:
     first = today.replace(day=1)
     end_of_last_month = first - timedelta(1)
     periods = {
-        "All time": Period(None, None),
+        ALL_TIME: Period(None, None),
         "This month": Period(first, None),
         "Last month": Period(end_of_last_month.replace(day=1), end_of_last_month),
+        RECENT: Period(today - timedelta(91), None),
         "Last 12 months": Period(today - timedelta(364), None),
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.segmented_control(
             "Visits of",
             [*periods, DATES],
-            default="All time",
+            default=RECENT if visits > MANY_VISITS else ALL_TIME,
             required=True,
             key="period",
             persist_state="session",

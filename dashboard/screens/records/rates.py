@@ -5,16 +5,14 @@ from typing import Literal
 import streamlit as st
 
 from posterior_pole.clinic.review.agreement import Share
-from posterior_pole.clinic.review.rates import By, Rates, rates_by
+from posterior_pole.clinic.review.rates import By, Figures, Rates
 from posterior_pole.dashboard.components.listing.listing import Part, Row, listing
-from posterior_pole.dashboard.screens.records.period import Period
-from posterior_pole.dashboard.state.services import store
 
 HEADINGS = ("Visits", "Signed", "Routine", "Referred", "Urgent", "Retake", "Seen in time", "Days to sign")
 
 
 @st.fragment
-def show_rates(period: Period, whole: Rates) -> None:
+def show_rates(figures: Figures) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Rates", anchor=False)
         by = st.segmented_control(
@@ -27,8 +25,8 @@ def show_rates(period: Period, whole: Rates) -> None:
             label_visibility="collapsed",
             persist_state="session",
         )
-    groups = rates_by(store(), by, *period)
-    rows = [_row("Whole period", whole, "strong"), *(_row(*group) for group in groups.items())]
+    groups = figures.groups[by]
+    rows = [_row("Whole period", figures.whole, "strong"), *(_row(*group) for group in groups.items())]
     with st.container(height=520 if len(rows) > 9 else "content", border=False):
         listing("rates", {by: 20} | dict.fromkeys(HEADINGS, 10), rows)
     st.caption(

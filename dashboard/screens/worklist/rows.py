@@ -29,7 +29,9 @@ def _date(row: WorklistRow) -> list[Part]:
     visit = row.visit
     parts = [Part(f"{visit.taken}{'' if any(case.date_known for case in visit.cases) else '*'}")]
     if row.waited is not None:
-        parts.append(Part(f"waiting {counted(row.waited, 'day')}" if row.waited else "came today", "small"))
+        parts.append(
+            Part(f"waiting {counted(row.waited, 'day')}" if row.waited else "uploaded today", "small")
+        )
     if visit.signed and visit.signoff:
         parts.append(Part(f"signed by {visit.signoff.reviewer}", "small"))
     return parts

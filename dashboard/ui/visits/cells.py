@@ -1,5 +1,6 @@
 """Fill the cells that several lists of visits share, and follow a click on one of them."""
 
+from posterior_pole.clinic.exports.letters.wording import findings_present
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.dashboard.components.listing.listing import Part
 from posterior_pole.dashboard.state.session import open_case, open_patient
@@ -40,5 +41,4 @@ def signed_eye_cell(grade: EyeGrade | None) -> list[Part]:
     """Return the grade, and the findings under it."""
     if grade is None:
         return [Part("No photograph", "small")]
-    findings = str(grade).partition(", ")[2]
-    return [Part(grade_name(grade.grade)), *([Part(findings, "small")] if findings else [])]
+    return [Part(grade_name(grade.grade)), *(Part(finding, "small") for finding in findings_present(grade))]

@@ -4,7 +4,7 @@
 #let (teal, red) = (rgb("#2b8fa3"), rgb("#b3261e"))
 
 #set document(title: sys.inputs.title)
-#set text(font: json(bytes(sys.inputs.fonts)), size: 10pt, fill: ink, ligatures: false)
+#set text(font: json(bytes(sys.inputs.fonts)), size: 10.5pt, fill: ink, ligatures: false)
 #set par(spacing: 0.9em, leading: 0.62em)
 // A very long word may break anywhere, so that it stays on the page. Scripts without spaces have their own rules.
 #show regex("[^\\s\\p{Han}\\p{Thai}\\p{Lao}\\p{Khmer}\\p{Myanmar}]{48,}"): word => word.text.clusters().join(sym.zws)
@@ -12,7 +12,7 @@
 #let small(body) = text(size: 8pt, fill: grey, body)
 
 #let details(pairs) = grid(
-  columns: (31mm, 1fr),
+  columns: (35mm, 1fr),
   row-gutter: 0.75em,
   ..pairs.map(((label, value)) => (text(fill: grey, label), value)).flatten(),
 )

@@ -138,13 +138,22 @@ def _columns(pictures: Pictures, lines: Mapping[Eye | None, list[str]]) -> list[
     ]
 
 
+def findings_present(grade: EyeGrade) -> list[str]:
+    """Name what the eye has besides its retinopathy."""
+    findings = {
+        "Maculopathy involving the centre" if grade.centre_involved else "Maculopathy": grade.maculopathy,
+        "Cataract": grade.cataract,
+        "Laser scars": grade.laser_scars,
+        **{label.capitalize(): name in grade.other_disease for name, label in OTHER_DISEASES.items()},
+    }
+    return [finding for finding, present in findings.items() if present]
+
+
 def _signed_lines(grade: EyeGrade) -> list[str]:
-    maculopathy = {True: "Maculopathy", False: "No maculopathy", None: "Maculopathy not assessed"}
-    lines = ["Maculopathy involving the centre" if grade.centre_involved else maculopathy[grade.maculopathy]]
-    lines += ["Cataract"] if grade.cataract else []
-    lines += ["Laser scars"] if grade.laser_scars else []
-    lines += [OTHER_DISEASES[name].capitalize() for name in sorted(grade.other_disease)]
-    return ["Could not be graded" if grade.grade is None else _named(grade.grade), *lines]
+    lines = ["Could not be graded" if grade.grade is None else _named(grade.grade)]
+    if not grade.maculopathy:
+        lines.append("Maculopathy not assessed" if grade.maculopathy is None else "No maculopathy")
+    return [*lines, *findings_present(grade)]
 
 
 def _model_lines(grade: int | None, decision: str) -> list[str]:
