@@ -15,6 +15,7 @@ from posterior_pole.referral.inputs import Flag, Value
 from posterior_pole.referral.policy import Policy
 
 SIDES = (Eye.RIGHT, Eye.LEFT, None)
+UNREADABLE = (Decision.UNGRADABLE, Decision.NOT_FUNDUS)
 
 
 class Shot(NamedTuple):
@@ -69,7 +70,7 @@ def rule_on(shots: tuple[Shot, ...]) -> Ruling:
     return Ruling(
         most_pressing(eye.decision for eye in eyes.values()),
         any(eye.priority for eye in eyes.values()),
-        missing_eye(list(eyes)) or _same_eye_twice(counted) or _missing_macula(eyes),
+        missing_eye(list(eyes)) or same_eye_twice(counted) or _missing_macula(eyes),
         eyes,
         superseded,
     )
@@ -86,10 +87,9 @@ def missing_eye(sides: list[Eye | None]) -> str:
 
 def _supersedes(good: Shot, poor: Shot) -> bool:
     """A file that could not be read is never superseded, since nobody knows what it shows."""
-    shows_nothing = poor.decision in (Decision.UNGRADABLE, Decision.NOT_FUNDUS)
-    if not shows_nothing or poor.priority or poor.suspect:
+    if poor.decision not in UNREADABLE or poor.priority or poor.suspect:
         return False
-    is_good = good.grade is not None and good.decision is not Decision.UNGRADABLE
+    is_good = good.grade is not None and good.decision not in UNREADABLE
     same_field = good.field == poor.field or None in (good.field, poor.field)
     return is_good and poor.eye is not None and good.eye is poor.eye and same_field
 
@@ -106,7 +106,7 @@ def _rule_on_eye(fields: list[Shot]) -> EyeRuling:
     return EyeRuling(decision, any(shot.priority for shot in fields), grade, lacks_macula)
 
 
-def _same_eye_twice(shots: list[Shot]) -> str:
+def same_eye_twice(shots: list[Shot]) -> str:
     """A camera that mirrors its pictures changes the look of both eyes, so the two still differ."""
     looks = {shot.looks_like for shot in shots if shot.eye}
     seen = {shot.eye for shot in shots if shot.looks_like}

@@ -19,6 +19,7 @@ UNRECORDED_LOADERS = {
     "find_case",
     "visits_of",
     "worklist",
+    "open_visits",
     "select_visits",
     "visits_of_cases",
     "model_answer",

@@ -1,6 +1,8 @@
 import itertools
+from collections import Counter
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 from signing import sign_visit
 
@@ -71,6 +73,20 @@ def test_filters_keep_whole_visits(store, add):
     assert codes(store, search="img_77") == [""]
     assert codes(store, search="%") == codes(store, statuses=[Decision.ROUTINE]) == []
     assert [visit.status for visit in worklist(store, Filter(search="10_R")).visits] == ["urgent"]
+
+
+def test_closed_visits_come_latest_first_and_are_counted_as_each_would_be_shown(store, add):
+    random = np.random.default_rng(0)
+    for code in range(25):
+        names = [f"{code}_{eye}_2024-05-{code + 1:02}" for eye in random.choice(["L1", "L2", "R"], 2, False)]
+        case, _ = (add(name, "routine") for name in names)
+        grades = dict(zip(("left", "right"), random.choice([0, 2, 4, None], 2), strict=True))
+        sign_visit(store, case, **grades, outcome=random.choice([None, "ungradable"]), note="Why.")
+    add("99_L", "routine")
+    listed = worklist(store, Filter(ReviewStatus.ALL))
+    assert [visit.patient.identifier for visit in listed.visits] == ["99", *map(str, range(24, -1, -1))]
+    assert listed.counts == Counter(visit.status for visit in listed.visits)
+    assert len(listed.counts) >= 4
 
 
 def test_a_row_gives_the_grades_the_reason_and_the_wait(store, add):

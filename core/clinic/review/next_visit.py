@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from posterior_pole.clinic.records.visits import Visit, visits_of_cases
-from posterior_pole.clinic.review.worklist import ALL_OPEN, Filter, worklist
+from posterior_pole.clinic.review.worklist import ALL_OPEN, Filter, open_visits
 from posterior_pole.clinic.store.database import Store
 
 
@@ -19,14 +19,14 @@ class NextVisit(NamedTuple):
 
 class Place(NamedTuple):
     position: int | None
-    """This counts from 1, and is None for a visit that is not on the list."""
+    """This counts from 1, and is None for a visit that is not among them."""
     total: int
     following: NextVisit | None
 
 
 def place_of(store: Store, visit_id: int, skipped: Collection[int] = (), wanted: Filter = ALL_OPEN) -> Place:
-    """Return where a visit stands on the list, and which other visit comes next."""
-    visits = worklist(store, wanted).visits
+    """Return where a visit stands among the open ones, and which other visit comes next."""
+    visits = open_visits(store, wanted)
     position = next((place for place, visit in enumerate(visits, 1) if _is_among(visit, [visit_id])), None)
     return Place(position, len(visits), _following(store, visits, visit_id, skipped, wanted))
 
@@ -44,7 +44,7 @@ def next_visit(
             for visit in visits_of_cases(database, [after]):
                 if visit.needs_second_look:
                     return _to_preload(store, visit)
-    return _following(store, worklist(store, wanted).visits, after, skipped, wanted)
+    return _following(store, open_visits(store, wanted), after, skipped, wanted)
 
 
 def _following(
@@ -55,7 +55,7 @@ def _following(
 
     visit = first(listed, {*skipped, after})
     if visit is None:
-        everything = listed if wanted == ALL_OPEN else worklist(store).visits
+        everything = listed if wanted == ALL_OPEN else open_visits(store)
         visit = first(everything, {*skipped, after}) or first(everything, [after])
     return _to_preload(store, visit) if visit else None
 

@@ -11,9 +11,8 @@ from posterior_pole.referral.clinician_grade import (
     usual_outcome,
 )
 from posterior_pole.referral.decision import Decision
+from posterior_pole.referral.visit_rule import UNREADABLE
 from posterior_pole.terms import GRADES, REFERABLE_FROM
-
-_CANNOT_BE_READ = (Decision.UNGRADABLE, Decision.NOT_FUNDUS)
 
 
 def disagreements(grade: VisitGrade, answer: VisitAnswer) -> Iterator[str]:
@@ -40,6 +39,6 @@ def _what_the_model_adds(eye: EyeAnswer, signed: EyeGrade, outcome: Decision) ->
         return f"the model's most probable grade is {GRADES[eye.grade]}"
     if eye.proposal and eye.proposal.maculopathy and not signed.maculopathy:
         return "the model finds maculopathy likely"
-    if eye.decision in _CANNOT_BE_READ and outcome is Decision.ROUTINE:
+    if eye.decision in UNREADABLE and outcome is Decision.ROUTINE:
         return "the model finds a photograph too poor to rule disease out"
     return ""

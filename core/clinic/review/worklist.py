@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
@@ -17,7 +17,9 @@ from posterior_pole.clinic.records.visits import (
     latest_first,
     select_visits,
     upload_days,
+    visits_of_cases,
 )
+from posterior_pole.clinic.review.closed_visits import ClosedVisit, closed_visits
 from posterior_pole.clinic.review.masking import record_listed
 from posterior_pole.clinic.review.model_answer import model_answer
 from posterior_pole.clinic.store.connection import folded
@@ -62,7 +64,7 @@ ALL_OPEN = Filter()
 @dataclass(frozen=True)
 class Worklist:
     visits: list[Visit]
-    """Second looks come first, and then the most urgent patient. A patient's visits stay together."""
+    """Second looks come first, then the most urgent, then the latest closed. A patient's stay together."""
     counts: dict[CaseStatus, int]
     """The number of visits of each status, before the filter's `statuses` are applied."""
 
@@ -91,7 +93,13 @@ class WorklistPage:
 
 def worklist(store: Store, wanted: Filter = ALL_OPEN) -> Worklist:
     with store.reading() as database:
-        return _worklist(database, wanted)
+        listed, counts = _listed(database, wanted)
+        return Worklist(_loaded(database, listed), counts)
+
+
+def open_visits(store: Store, wanted: Filter = ALL_OPEN) -> list[Visit]:
+    """Return the open visits that a filter keeps, even if it also lists those whose review is over."""
+    return worklist(store, replace(wanted, review_status=ReviewStatus.OPEN)).visits
 
 
 def worklist_page(
@@ -99,13 +107,14 @@ def worklist_page(
 ) -> WorklistPage:
     """Return one page of the worklist, or the first if it is past the end, and record it as shown."""
     with store.reading() as database:
-        listed = _worklist(database, wanted)
-        page_count = math.ceil(len(listed.visits) / rows_per_page)
+        listed, counts = _listed(database, wanted)
+        page_count = math.ceil(len(listed) / rows_per_page)
         start = (page - 1) * rows_per_page if page <= page_count else 0
-        rows = list(_rows(database, listed.visits[start : start + rows_per_page], store.today()))
+        visits = _loaded(database, listed[start : start + rows_per_page])
+        rows = list(_rows(database, visits, store.today()))
     record_listed(store, (visit for row in rows for visit in (row.visit, *row.other_visits)))
-    photograph_count = sum(len(visit.cases) for visit in listed.visits)
-    return WorklistPage(rows, listed.counts, page_count, len(listed.visits), photograph_count)
+    photograph_count = sum(len(one.cases) if isinstance(one, Visit) else one.photographs for one in listed)
+    return WorklistPage(rows, counts, page_count, len(listed), photograph_count)
 
 
 def has_cases(store: Store) -> bool:
@@ -116,23 +125,34 @@ def has_cases(store: Store) -> bool:
 def has_open_visits(store: Store) -> bool:
     with store.reading() as database:
         unsigned = database.execute("SELECT 1 FROM cases WHERE signoff_id IS NULL LIMIT 1").fetchone()
-        return bool(unsigned or _worklist(database, ALL_OPEN).visits)
+        return bool(unsigned or _listed(database, ALL_OPEN)[0])
 
 
-def _worklist(database: Database, wanted: Filter) -> Worklist:
-    visits = select_visits(database, *_condition(wanted))
-    if wanted.review_status != ReviewStatus.ALL:
-        visits = [visit for visit in visits if visit.open == (wanted.review_status == ReviewStatus.OPEN)]
+def _listed(database: Database, wanted: Filter) -> tuple[list[Visit | ClosedVisit], dict[CaseStatus, int]]:
+    condition, values = _condition(wanted)
+    candidates = select_visits(database, f"{condition} AND {_MAY_BE_OPEN}", values)
+    still_open = sorted((visit for visit in candidates if visit.open), key=lambda visit: visit.rank)
+    visits: list[Visit | ClosedVisit] = [] if wanted.review_status == ReviewStatus.SIGNED else [*still_open]
+    if wanted.review_status != ReviewStatus.OPEN:
+        open_cases = json.dumps([case.id for visit in still_open for case in visit.cases])
+        condition += " AND c.id NOT IN (SELECT value FROM json_each(?))"
+        visits += closed_visits(database, condition, [*values, open_cases])
     counts = Counter(visit.status for visit in visits)
-    if wanted.statuses:
-        visits = [visit for visit in visits if visit.status in wanted.statuses]
-    by_patient: dict[int, list[Visit]] = {}
-    for visit in sorted(visits, key=lambda visit: visit.rank):
-        by_patient.setdefault(visit.patient.id, []).append(visit)
-    return Worklist(
+    by_patient: dict[int, list[Visit | ClosedVisit]] = {}
+    for visit in visits:
+        if not wanted.statuses or visit.status in wanted.statuses:
+            patient_id = visit.patient.id if isinstance(visit, Visit) else visit.patient_id
+            by_patient.setdefault(patient_id, []).append(visit)
+    return (
         [visit for own_visits in by_patient.values() for visit in own_visits],
         {status: counts[status] for status in STATUSES if counts[status]},
     )
+
+
+def _loaded(database: Database, listed: list[Visit | ClosedVisit]) -> list[Visit]:
+    closed = visits_of_cases(database, [one.id for one in listed if isinstance(one, ClosedVisit)])
+    by_id = {visit.id: visit for visit in closed}
+    return [one if isinstance(one, Visit) else by_id[one.id] for one in listed]
 
 
 def _rows(database: Database, visits: list[Visit], today: date) -> Iterable[WorklistRow]:
@@ -162,7 +182,7 @@ def _grades_and_reason(database: Database, visit: Visit) -> tuple[dict[Eye | Non
 def _condition(wanted: Filter) -> tuple[str, list[object]]:
     """Return the filter as SQL. Each term keeps or drops whole visits, so none is judged on a part."""
     period, values = in_period(wanted.since, wanted.until)
-    terms = [period, _MAY_BE_OPEN] if wanted.review_status == ReviewStatus.OPEN else [period]
+    terms = [period]
     for word in folded(wanted.search).split()[:MOST_SEARCH_WORDS]:
         terms.append(
             "p.id IN (SELECT id FROM patients WHERE instr(folded(code || ' ' || name), ?)"
