@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 
 import numpy as np
 from PIL import Image
@@ -41,21 +42,19 @@ def button(page, name):
 def give_name(page, name="Tester"):
     page.get_by_label("type your name").fill(name)
     page.keyboard.press("Enter")
-    button(page, "Severe NPDR").wait_for()
+    page.locator("#buttons").wait_for()
 
 
-def at_case(page, title):
-    """Wait until that case is on the screen, photograph and all."""
-    expect(page.locator(".st-key-case-head h3")).to_have_text(title)
+def at_visit(page, title):
+    """Wait until that patient's visit is on the screen, photographs and all."""
+    expect(page.locator("#title")).to_have_text(title)
+    expect(page.locator("#viewer")).to_have_attribute("data-shown", re.compile(r"\d"))
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.locator("[data-stale=true]")).to_have_count(0)
-    if page.locator(".st-key-viewer").count():
-        expect(page.locator("#photograph")).to_be_visible()
 
 
 def layer_peak(page, selector="#map"):
     """Return the point (x, y) at which a map is strongest, from 0 to 1."""
-    source = page.locator(selector).get_attribute("src")
+    source = until(lambda: page.locator(selector).get_attribute("src"))
     strength = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))))[..., 3]
     return np.argwhere(strength == strength.max()).mean(axis=0)[::-1] / len(strength)
 

@@ -1,43 +1,69 @@
 import json
 import math
+from datetime import date
 
+import numpy as np
 import pytest
 import streamlit as st
 
 from posterior_pole import Decision
 from posterior_pole.clinic.grading.queue import add_decision
+from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.serialisation import policy_from_json
-from posterior_pole.clinic.review.signoff import sign, signoffs
-from posterior_pole.clinic.store.settings import Settings, save_settings, settings
-from posterior_pole.dashboard.components.signoff_form import signoff_form
-from posterior_pole.referral.clinician_grade import ClinicianGrade
+from posterior_pole.clinic.store.settings import Settings, save_settings
+from posterior_pole.dashboard.components.signoff_form.options import ENTRY_JSON, describe_entry
+from posterior_pole.dashboard.components.station import station as station_component
+from posterior_pole.dashboard.screens.review import navigation
 from posterior_pole.referral.decision import Verdict
-from support import diseased, retina
+from posterior_pole.referral.recall import INTERVALS
+from signing import history, sign_visit, visit_of
+from support import dicom_bytes, diseased, retina
 
-ROUTINE = ClinicianGrade(Decision.ROUTINE, 0, False, False)
+
+def right_eye(left_eye):
+    return np.fliplr(left_eye).copy()
 
 
-class Form:
-    """Stands in for the sign-off form's JavaScript. `data` is what the page last gave it."""
+HEALTHY = {"1_L.png": retina(), "1_R.png": right_eye(retina(690))}
+SICK = {"2_L.png": diseased(), "2_R.png": right_eye(retina(680))}
 
-    def draw(self, key, data, on_signed_change, on_cancelled_change):
+
+class Station:
+    """Stands in for the station's JavaScript. `data` is what the page last gave it."""
+
+    def draw(self, key, data, height, on_action_change):
         def send():
             st.session_state[key] = self
-            on_signed_change()
+            on_action_change()
 
-        self.data = data
+        self.data = json.loads(json.dumps(data))
         st.button("Send", key="send", on_click=send)
 
-    def sign(self, tab, **draft):
-        self.signed = {"case": self.data["case"], "amends": self.data["amends"], "draft": draft, "note": ""}
+    def act(self, tab, name, **details):
+        form = self.data["form"]
+        self.action = {"name": name, "visit": self.data["viewer"]["visit"], "version": form["version"]} | details
         tab.button("send").click().run()
+
+    def sign(self, tab, note="", **keys_by_eye):
+        """Sign after pressing some keys on each eye, such as `left="3X"`."""
+        entry = {"start": self.data["form"]["start"], "choices": []}
+        for eye, keys in keys_by_eye.items():
+            for key in keys:
+                view = describe_entry(ENTRY_JSON.validate_python(entry), INTERVALS)
+                entry["choices"].append(next(one["keys"][key] for one in view["eyes"] if one["eye"] == eye))
+        self.act(tab, "sign", id="entry", note=note, **entry)
+
+    @property
+    def notices(self):
+        return " ".join(f"{notice['title']} {notice['text']}" for notice in self.data["notices"])
 
 
 @pytest.fixture
-def form(monkeypatch):
-    form = Form()
-    monkeypatch.setattr(signoff_form, "component", lambda name: form.draw)
-    return form
+def station(monkeypatch):
+    station = Station()
+    monkeypatch.setattr(station_component, "component", lambda *parts: station.draw)
+    monkeypatch.setattr(navigation, "expect_outlines", list)
+    return station
 
 
 def text_of(tab):
@@ -45,80 +71,116 @@ def text_of(tab):
     return " ".join([one.value for kind in kinds for one in kind] + [button.label for button in tab.button])
 
 
-def test_masked_review_hides_the_answer_and_then_asks_for_a_second_look(open_page, graded, store, form):
-    open_page("settings").segmented_control[0].set_value(1.0).run()
-    (case,) = graded({"1_L.png": diseased()})
-    assert "Refer" not in text_of(open_page("worklist"))
+def test_the_worse_eye_opens_first_and_signing_counts_through_the_list(open_page, graded, store, station):
+    healthy, _, sick, _ = graded(HEALTHY | SICK)
     tab = open_page("review", reviewer="Tester")
-    assert (form.data["agreeing"], len(tab.get("plotly_chart"))) == ([], 0)
-    form.sign(tab)
-    assert "Choose a grade first" in text_of(tab)
-    form.sign(tab, grade=0, outcome="routine")
-    assert "Second look:" in text_of(tab)
-    assert len(tab.get("plotly_chart")) == 1
-
-    tab.button("amend").click().run()
-    form.sign(tab, grade=2, outcome="refer")
-    assert "Second look:" not in text_of(tab)
-    assert [one.masked for one in signoffs(store, case.id)] == [True, False]
-    assert "| Referrals that the model called routine | none yet | none yet |" in text_of(
-        open_page("records")
-    )
+    assert (station.data["viewer"]["first"], station.data["position"]) == (sick.id, "Visit 1 of 2")
+    assert station.data["decision"]["headline"].startswith("Left eye: ")
+    station.sign(tab, left="3XM")
+    assert str(visit_of(store, sick).signoff.grade.eyes["left"]).startswith("Severe NPDR (grade 3), maculopathy")
+    assert (station.data["title"], station.data["position"]) == ("1", "Visit 2 of 2")
+    assert station.data["form"]["proposed"]
+    assert station.data["form"]["view"]["agrees"]
+    station.sign(tab)
+    assert visit_of(store, healthy).status == "routine"
+    assert "Every visit is signed" in text_of(tab)
 
 
-def test_the_second_of_two_tabs_is_told_and_can_amend(open_page, graded, store, form):
-    (case,) = graded({"1_L.png": retina()})
+def test_a_masked_visit_tells_the_browser_nothing_and_then_gets_a_second_look(open_page, graded, store, station):
+    save_settings(store, Settings(masked_share=1))
+    sick, _ = graded(SICK)
+    tab = open_page("review", reviewer="Tester")
+    sent = station.data
+    assert (sent["posteriors"], sent["form"]["proposed"], sent["form"]["start"]["outcome"]) == ({}, False, None)
+    for photograph in sent["viewer"]["photographs"]:
+        assert [name for name in ("outlines", "map", "status", "fovea") if photograph.get(name)] == []
+    station.act(tab, "details", case=sick.id)
+    assert tab.segmented_control[0].options == ["Details", "History"]
+
+    station.sign(tab, right="0X")
+    assert station.data["form"]["error"].startswith("Left eye: choose a grade")
+    station.sign(tab, right="0X", left="0X")
+    assert "Second look. Left eye" in station.notices
+    assert (station.data["viewer"]["first"], len(station.data["posteriors"])) == (sick.id, 2)
+    assert station.data["decision"]["colour"] != "green"
+    station.act(tab, "keep")
+    assert "Every visit is signed" in text_of(tab)
+    assert [one.masked for one in history(store, sick)] == [True]
+
+
+def test_the_second_of_two_tabs_is_told_and_a_milder_amendment_needs_a_note(open_page, graded, store, station):
+    case, _ = graded(HEALTHY)
     tab = open_page("review", reviewer="Second")
-    sign(store, case.id, ROUTINE, "First")
-    form.sign(tab, grade=1, outcome="routine")
-    assert "Signed elsewhere while you had it open,** by ` First" in text_of(tab)
-    assert len(signoffs(store, case.id)) == 1
-    tab.button("amend").click().run()
-    form.sign(tab, grade=1, outcome="routine")
-    assert "Mild NPDR (grade 1)" in text_of(tab)
-    assert [one.reviewer for one in signoffs(store, case.id)] == ["First", "Second"]
+    sign_visit(store, case, 2, "First")
+    station.sign(tab, left="1")
+    assert "Signed elsewhere while you had it open, by First" in station.notices
+    station.sign(tab, left="1", right="1")
+    assert station.data["form"]["needsNote"]
+    station.sign(tab, "Only microaneurysms.", left="1", right="1")
+    assert (station.data["decision"]["label"], station.notices) == ("Signed as Routine", "")
+    assert [one.reviewer for one in history(store, case)] == ["First", "Second"]
 
 
-def test_only_the_eye_that_decides_the_visit_suggests_a_follow_up(open_page, graded):
-    healthy, sick = graded({"1_L.png": retina(), "1_R.png": diseased()})
-    assert "Suggested: **to be seen in" in text_of(open_page("review", case=sick.id))
-    text = text_of(open_page("review", case=healthy.id))
-    assert "The visit as a whole" in text
-    assert "Suggested" not in text
-
-
-def test_other_methods_are_shown_for_comparison(open_page, graded):
-    graded({"1_L.png": diseased()})
-    tab = open_page("review")
-    assert len(tab.segmented_control("method").set_value("Side by side").run().get("plotly_chart")) == 3
-    assert "Deterministic would say" in text_of(
-        tab.segmented_control("method").set_value("Deterministic").run()
-    )
-
-
-def test_the_histograms_hold_every_draw_and_follow_the_credible_level(open_page, graded):
-    def traces(tab):
-        return json.loads(tab.get("plotly_chart")[0].proto.spec)["data"]
-
-    graded({"1_L.png": diseased()})
-    tab = open_page("review")
-    bars = [trace["customdata"] for trace in traces(tab) if trace["type"] == "bar"]
-    assert [sum(count for count, _ in row) for row in bars] == [300] * 8
-    assert [len(trace["x"]) for trace in traces(tab) if trace.get("name") == "Threshold"] == [3]
-    low, _, high = traces(tab)[1]["customdata"]
-    wider = traces(tab.segmented_control("level").set_value(0.975).run())[1]["customdata"]
-    assert wider[0] < low < high < wider[2]
-
-
-def test_agree_is_not_offered_for_an_unreadable_file(open_page, graded, form):
-    graded({"1_L.png": b"no picture"})
+def test_a_photograph_that_arrives_meanwhile_is_not_signed_unseen(open_page, graded, store, station):
+    case, _ = graded(HEALTHY)
     tab = open_page("review", reviewer="Tester")
-    assert form.data["agreeing"] == []
-    form.sign(tab, grade=0, outcome="routine")
-    assert "no photograph to grade" in text_of(tab)
+    graded({"1_L2.png": diseased()})
+    station.sign(tab)
+    assert "photographs have changed" in station.data["form"]["error"]
+    assert (history(store, case), len(station.data["viewer"]["photographs"])) == ([], 3)
 
 
-def test_agree_is_not_offered_for_nan_inputs_stored_as_not_a_fundus(open_page, graded, store, form):
+def test_an_entry_that_is_sent_twice_signs_once(open_page, graded, store, station):
+    healthy, _, sick, _ = graded(HEALTHY | SICK)
+    tab = open_page("review", reviewer="Tester")
+    station.sign(tab, left="2X")
+    tab.button("send").click().run()
+    assert (len(history(store, sick)), history(store, healthy)) == (1, [])
+
+
+def test_a_later_visit_shows_the_age_and_the_last_grades_and_pairs_each_eye(open_page, graded, store, station):
+    def visit(day, left):
+        tags = {"PatientID": "7", "PatientBirthDate": "19600601", "StudyDate": day}
+        eyes = {"L": left, "R": right_eye(left)}
+        return {f"{day}{side}.dcm": dicom_bytes(eyes[side], ImageLaterality=side, **tags) for side in eyes}
+
+    earlier, *_ = graded(visit("20240105", retina(600)) | visit("20250105", diseased()))
+    sign_visit(store, earlier, left=1)
+    open_page("review")
+    assert station.data["facts"] == ["age 64", str(date(2025, 1, 5))]
+    assert station.data["lastVisit"]["text"] == "right, No retinopathy (grade 0); left, Mild NPDR (grade 1)"
+    viewer = station.data["viewer"]
+    assert [viewer["previous"][one["counterpart"]]["eye"] for one in viewer["photographs"]] == ["right", "left"]
+
+
+def test_the_histograms_hold_every_draw_and_follow_the_credible_level(open_page, graded, store, station):
+    case, _ = graded(SICK)
+    tab = open_page("review")
+    rows = station.data["posteriors"][str(case.id)]["histograms"]["rows"]
+    assert [row["label"] for row in rows[-2:]] == ["Maculopathy", "Cataract"]
+    assert [sum(row["counts"]) for row in rows] == [300] * 9
+    assert [row["threshold"] is not None for row in rows] == [False] * 5 + [True] * 4
+    assert rows[2]["text"] == str(load_result(store, case).result.retinopathy[2])
+
+    station.act(tab, "details", case=case.id)
+    assert "**Deterministic** would say" in text_of(tab)
+    tab.selectbox("level").set_value(0.99).run()
+    wider = station.data["posteriors"][str(case.id)]["histograms"]["rows"][2]["interval"]
+    assert wider[0] < rows[2]["interval"][0] < rows[2]["interval"][2] < wider[2]
+    for panel, words in [("Uncertainty", "aleatoric"), ("Other findings", "Probability"), ("History", "Not signed")]:
+        assert words in text_of(tab.segmented_control("panel").set_value(panel).run())
+
+
+def test_agree_is_not_offered_beside_an_unreadable_file(open_page, graded, station):
+    graded(HEALTHY | {"1_L2.png": b"no picture", "3_L.png": b"nor this"})
+    tab = open_page("review", reviewer="Tester", case=1)
+    assert not station.data["form"]["proposed"]
+    station.act(tab, "next")
+    station.sign(tab, left="2X")
+    assert "no photograph to grade" in station.data["form"]["error"]
+
+
+def test_agree_is_not_offered_for_nan_inputs_stored_as_not_a_fundus(open_page, graded, store, station):
     (case,) = graded({"1_L.png": diseased()})
     with store.writing() as database:
         row = database.execute("SELECT * FROM readings JOIN posteriors p ON p.id = posterior_id").fetchone()
@@ -129,17 +191,7 @@ def test_agree_is_not_offered_for_nan_inputs_stored_as_not_a_fundus(open_page, g
         policy = policy_from_json(row["policy"])
         add_decision(database, case.id, row["model"], verdict, None, row["posterior_id"], policy)
     tab = open_page("review", reviewer="Tester")
-    assert form.data["agreeing"] == []
-    assert "not a colour fundus" not in text_of(tab)
-    form.sign(tab, grade=2, outcome="refer")
-    assert signoffs(store, case.id)[0].clinician_grade.grade == 2
-
-
-def test_an_empty_interval_is_refused_and_the_rest_of_settings_stays(open_page, store):
-    save_settings(store, Settings(recall=tuple("abcde")))
-    tab = open_page("settings")
-    tab.main.text_input[0].set_value(" ")
-    next(button for button in tab.button if button.label == "Save intervals").click().run()
-    assert len(tab.error) == 1
-    assert "Data" in [heading.value for heading in tab.subheader]
-    assert settings(store).recall == tuple("abcde")
+    assert not station.data["form"]["proposed"]
+    assert "not a colour fundus" not in str(station.data["decision"])
+    station.sign(tab, left="2X")
+    assert visit_of(store, case).signoff.grade.eyes["left"].grade == 2

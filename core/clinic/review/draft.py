@@ -53,7 +53,7 @@ class EyeDraft:
     graded: bool = False
     """Until a grade is chosen, the findings' grade of None does not mean ungradable."""
     suspected: Decision | None = None
-    """This is the model's referral of the eye. It stands until the reviewer changes its grade or its cause."""
+    """This referral of the model's is more urgent than its findings. It stands until the grade changes."""
 
     @property
     def maculopathy(self) -> Maculopathy | None:
@@ -78,12 +78,7 @@ class EyeDraft:
         before = self.findings
         match choice.question, choice.value:
             case "grade", None:  # An ungradable eye rules nothing out, so each "no" is taken back.
-                findings = replace(
-                    before,
-                    grade=None,
-                    maculopathy=before.maculopathy or None,
-                    cataract=before.cataract or None,
-                )
+                findings = _positive(before)
             case "grade", int(grade):
                 findings = replace(before, grade=grade)
             case "maculopathy", answer:
@@ -96,12 +91,7 @@ class EyeDraft:
                 findings = replace(before, other_disease=before.other_disease ^ {disease})
             case _:
                 raise ValueError(f"{choice} is no answer about an eye")
-        regraded = self.graded and findings.grade not in (None, before.grade)
-        overruled = regraded or (
-            self.suspected is before.calls_for
-            and findings.calls_for is not before.calls_for
-            and findings.grade is not None
-        )
+        overruled = self.graded and findings.grade not in (None, before.grade)
         graded = self.graded or choice.question == "grade"
         return replace(
             self, findings=findings, graded=graded, suspected=None if overruled else self.suspected
@@ -140,8 +130,12 @@ class Draft:
             draft = cls(visit.taken, eyes, signed.not_fundus)._with_at_least(signed.outcome)
             if visit.signed:
                 return replace(draft, outcome=signed.outcome, due=None if action.interval else action.due)
-            # A photograph has come or gone since. What the model now refers is not passed over.
-            return replace(draft, eyes=tuple(_suspected(eye, answer) for eye in eyes))._following_findings()
+            seen = {(case_id, photograph.eye) for case_id, photograph in visit.signoff.photographs.items()}
+            eyes = tuple(
+                eye if seen.issuperset((case_id, eye.eye) for case_id in eye.cases) else _reopened(eye, answer)
+                for eye in eyes
+            )
+            return replace(draft, eyes=eyes)._following_findings()
         if answer is None:
             return cls(visit.taken, eyes)
         eyes = tuple(_suspected(_filled(eye, answer.eyes[eye.eye].proposal), answer) for eye in eyes)
@@ -196,19 +190,16 @@ class Draft:
             case "healthy", _:
                 return self._all_healthy() if self.may_be_healthy else self
             case "not_fundus", int(case_id) if any(case_id in eye.cases for eye in self.eyes):
-                return replace(self, not_fundus=self.not_fundus ^ {case_id})._following_findings()
+                return replace(self, not_fundus=self.not_fundus ^ {case_id}, due=None)._following_findings()
             case "not_fundus", _:  # The photograph has left the visit since it was chosen.
                 return self
-        changed = replace(
-            self, eyes=tuple(eye.after(choice) if eye.eye is choice.eye else eye for eye in self.eyes)
-        )
-        if (
-            choice.question == "grade" and choice.value is not None
-        ):  # An eye that has a grade has a fundus photograph.
-            ungraded = [eye for eye in self.eyes if eye.eye is choice.eye and eye not in self.eyes_to_grade]
-            changed = replace(
-                changed, not_fundus=self.not_fundus.difference(*(eye.cases for eye in ungraded))
-            )
+        eyes = tuple(eye.after(choice) if eye.eye is choice.eye else eye for eye in self.eyes)
+        not_fundus = self.not_fundus
+        for eye in self.eyes:
+            is_given_a_grade = eye.eye is choice.eye and choice.question == "grade" and choice.value is not None
+            if is_given_a_grade and eye not in self.eyes_to_grade:
+                not_fundus = not_fundus.difference(eye.cases)
+        changed = replace(self, eyes=eyes, not_fundus=not_fundus)
         return self if changed == self else replace(changed, due=None)._following_findings()
 
     def _all_healthy(self) -> Self:
@@ -234,10 +225,21 @@ class Draft:
         return draft
 
 
+def _positive(findings: EyeGrade) -> EyeGrade:
+    """Return the findings without the grade, and without each "no"."""
+    return replace(findings, grade=None, maculopathy=findings.maculopathy or None, cataract=findings.cataract or None)
+
+
 def _filled(eye: EyeDraft, findings: EyeGrade | None) -> EyeDraft:
     return replace(eye, findings=findings, graded=True) if findings else eye
 
 
+def _reopened(eye: EyeDraft, answer: VisitAnswer | None) -> EyeDraft:
+    """An eye that has gained a photograph since it was signed must be graded again."""
+    return _suspected(replace(eye, findings=_positive(eye.findings), graded=False), answer)
+
+
 def _suspected(eye: EyeDraft, answer: VisitAnswer | None) -> EyeDraft:
     decision = answer.eyes[eye.eye].decision if answer else None
-    return replace(eye, suspected=decision if decision in REFERRALS else None)
+    unexplained = decision and decision in REFERRALS and decision.more_urgent_than(eye.findings.calls_for)
+    return replace(eye, suspected=decision if unexplained else None)

@@ -30,5 +30,6 @@ function drawHistograms(container, { rows, ticks }) {
   );
   const labels = ticks.map(([position, textContent]) => at("tick", position, { textContent }));
   container.classList.add("histograms");
+  container.style.setProperty("--rows", rows.length);
   container.replaceChildren(...lines, rows.length ? element("div", { className: "axis" }, labels) : "");
 }

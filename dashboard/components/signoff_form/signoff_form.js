@@ -174,7 +174,7 @@ class SignOffForm {
       agree: agrees,
     };
     for (const id in shown) $(`#${id}`).hidden = !shown[id];
-    $("#discard").textContent = changed ? "Discard changes" : "Cancel";
+    $("#discard").textContent = changed ? "Discard" : "Cancel";
     $("#agree").className = "primary";
     $("#sign").className = agrees || view.unanswered ? "" : "primary";
   }

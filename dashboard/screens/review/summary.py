@@ -1,6 +1,7 @@
 """Put into words what stands around the photographs: the patient, warnings, and the model's answer."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from posterior_pole.clinic.grading.results import StoredResult
@@ -14,7 +15,7 @@ from posterior_pole.dashboard.components.histograms.histograms import describe_h
 from posterior_pole.dashboard.components.viewer.viewer import Photographs
 from posterior_pole.dashboard.ui.badges import colour_of
 from posterior_pole.inference.histogram_rows import histogram_rows, severity_line
-from posterior_pole.referral.clinician_grade import OUTCOME_LABELS, eye_label
+from posterior_pole.referral.clinician_grade import OUTCOME_LABELS, EyeGrade, eye_label
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.reasons import ROUTINE
 from posterior_pole.terms import GRADES
@@ -84,8 +85,12 @@ def last_visit(opened: OpenVisit) -> dict[str, str] | None:
     if (previous := opened.previous) is None:
         return None
     grades = previous.signoff.grade.eyes if previous.signoff else {}
-    text = "; ".join(f"{eye_label(side).lower()}: {grade}" for side, grade in grades.items())
-    return {"title": f"Last visit, {previous.taken},", "text": f"{text or 'not signed'}."}
+    text = "; ".join(f"{side or 'eye not known'}, {_what_was_found(grade)}" for side, grade in grades.items())
+    return {"title": f"Last visit {previous.taken}:", "text": text or "not signed"}
+
+
+def _what_was_found(grade: EyeGrade) -> str:
+    return str(replace(grade, maculopathy=grade.maculopathy or None, cataract=grade.cataract or None))
 
 
 def posteriors(photographs: Photographs, case: Case, level: float) -> dict[str, Any]:
