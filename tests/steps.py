@@ -31,8 +31,15 @@ def drop(page, files):
     ).wait_for()
 
 
+def open_menu(page):
+    """Return the sidebar. Up to 768 px, Streamlit puts it away after each click."""
+    if page.viewport_size["width"] <= 768:
+        page.get_by_test_id("stExpandSidebarButton").click()
+    return page.get_by_test_id("stSidebar")
+
+
 def go(page, name):
-    page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+    open_menu(page).get_by_role("link", name=name).click()
 
 
 def button(page, name):

@@ -32,6 +32,11 @@ def diseased(around=(0.7, 0.35), side=700, seed=0, spots=25):
     return with_lesions(retina(side), around, spots, seed)
 
 
+def other_eye(pixels):
+    """The retina is a left eye, so its mirror image passes for a right one."""
+    return np.fliplr(pixels).copy()
+
+
 def bordered(pixels, top=0, bottom=0, left=0, right=0):
     return np.pad(pixels, ((top, bottom), (left, right), (0, 0)))
 

@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from posterior_pole.clinic.deletion.patient import delete_patient
+from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import Settings, save_settings
-from servers import Server, chromium
+from servers import Server, chromium, until
+from support import encoded
 
 expect.set_options(timeout=60_000)
 
@@ -77,6 +79,19 @@ def new_tab(browser, server, store):
 @pytest.fixture
 def page(new_tab):
     return new_tab()
+
+
+@pytest.fixture
+def review(new_tab, server, store):
+    """Return a function that uploads pictures or files, and opens the Review page once they are graded."""
+
+    def review(pictures):
+        for name, picture in pictures.items():
+            server.upload(name, picture if isinstance(picture, bytes) else encoded(picture), len(pictures))
+        until(lambda: not waiting(store, 1))
+        return new_tab("review")
+
+    return review
 
 
 @pytest.fixture

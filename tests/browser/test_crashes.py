@@ -33,7 +33,7 @@ from support import diseased, encoded, retina
 CRASHES = int(os.environ.get("POSTERIOR_POLE_CRASHES", 1))
 # This notes each sign-off that the page acknowledges.
 WATCH = """() => new MutationObserver(() => {
-    const said = document.querySelector("[data-testid=stSidebar]").textContent.match(/Signed (\\d+), left/);
+    const said = document.querySelector("[data-testid=stSidebar]").textContent.match(/Signed (\\d+):/);
     if (said) (window.acknowledged ??= new Set()).add(said[1]);
 }).observe(document.body, { subtree: true, childList: true, characterData: true })"""
 
@@ -109,14 +109,14 @@ def test_whatever_was_acknowledged_is_there_and_the_work_resumes(own_server, bro
         give_name(page)
         page.evaluate(WATCH)
         while not page.evaluate("window.acknowledged?.size"):
-            page.keyboard.type("3s")
+            page.keyboard.type("3xs")
             page.wait_for_timeout(200)
         if all(run.job.succeeded for run in runs(store)):
             start_retraining(server)
         with ThreadPoolExecutor(1) as sender:
             sending = sender.submit(upload, 10_000)
             page.wait_for_timeout(chance.uniform(0, 600))
-            page.keyboard.type("3s")
+            page.keyboard.type("3xs")
             page.wait_for_timeout(chance.uniform(0, 100))
             while_retraining += any(run.job.running for run in runs(store))
             if crash % 2 == 0:

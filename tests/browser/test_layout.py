@@ -1,9 +1,12 @@
 """Arrive at every page by clicks, and check that nothing lies over its controls."""
 
+from itertools import pairwise
+
+import pytest
 from playwright.sync_api import expect
 
-from steps import button, drop, give_name, go
-from support import diseased, retina
+from steps import at_visit, button, drop, give_name, go, open_menu
+from support import diseased, other_eye, retina
 
 # An input outside the tab order is the hidden twin of a widget, which only a form reads.
 CONTROLS = "a[href], button, input:not([tabindex='-1']), select, textarea, summary, [role=slider], [role=tab]"
@@ -27,16 +30,17 @@ def check(page, path):
         expect(page.locator("#headline")).to_have_text("Routine")
     assert page.locator(CONTROLS).count()
     assert page.locator(CONTROLS).evaluate_all(COVERED) == [], path
+    assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth <= main.clientWidth"), path
 
 
 def visit_the_sidebars_pages(page):
-    links = page.get_by_test_id("stSidebar").get_by_role("link")
+    links = open_menu(page).get_by_role("link")
     paths = links.evaluate_all("links => links.map((link) => `/${link.getAttribute('href')}`)")
     for index, path in enumerate(paths):
         if path != "/demo":
-            links.nth(index).click()
+            open_menu(page).get_by_role("link").nth(index).click()
             check(page, path)
-    page.get_by_test_id("stSidebar").get_by_role("button", name="Retrain").click()
+    open_menu(page).get_by_role("button", name="Retrain").click()
     check(page, "/retrain")
 
 
@@ -50,12 +54,19 @@ def test_on_an_empty_install(page):
     check(page, "/tables")
 
 
-def test_with_cases(page):
-    drop(page, {"1_L.png": diseased(), "2_L.png": retina()})
+@pytest.mark.parametrize("size", [(1366, 768), (1024, 768), (768, 1024)])
+def test_with_cases(page, size):
+    drop(page, {"1_L.png": diseased(), "1_R.png": other_eye(retina()), "2_L.png": retina(690)})
+    page.set_viewport_size({"width": size[0], "height": size[1]})
     go(page, "Review")
     give_name(page)
+    at_visit(page, "1")
     check(page, "/review")
-    button(page, "Patient and PDF").click()
+    for part in ("#sign", ".axis"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    ticks = [tick.bounding_box() for tick in page.locator(".tick:visible").all()]
+    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(ticks))
+    button(page, "Patient").click()
     check(page, "/patient")
     visit_the_sidebars_pages(page)
     go(page, "Demo")

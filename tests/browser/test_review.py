@@ -2,84 +2,73 @@ import csv
 import re
 
 import pypdfium2
-import pytest
 from playwright.sync_api import expect
+from signing import sign_visit
 
 from keyboards import LAYOUTS, SHIFT, press
-from posterior_pole import Decision
-from posterior_pole.clinic.grading.queue import waiting
-from posterior_pole.clinic.review.signoff import all_signoffs, sign
-from posterior_pole.referral.clinician_grade import ClinicianGrade
+from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist
+from posterior_pole.clinic.store.settings import Settings, save_settings
 from servers import until
-from steps import at_case, button, download, give_name, go
-from support import diseased, encoded, retina
+from steps import at_visit, button, download, give_name, go
+from support import diseased, other_eye, retina
 
-# After each key press, this notes the grade and whether the photograph is zoomed, and then resets both.
-WATCH_KEYS = """() => {
-    const { signoffForm, viewer } = window.shortcuts;
-    window.effects = [];
-    addEventListener("keydown", () => {
-        const pressed = [...signoffForm.element.querySelectorAll("#grade [aria-pressed=true] kbd")];
-        effects.push([pressed[0].textContent, viewer.element.camera.zoom !== 1]);
-        signoffForm.actions.U();
-        viewer.element.querySelector("#fit").click();
-    });
+# This notes each grade and zoom instead of making it.
+WATCH_KEYS = """({ station: { form, viewer } }) => {
+    window.acted = [];
+    for (const name of "01234") form.actions[name] = () => acted.push(name);
+    for (const name of "+-") viewer.actions[name] = () => acted.push(name);
 }"""
 
 
+def healthy(patient, side=700):
+    return {f"{patient}_L.png": retina(side), f"{patient}_R.png": other_eye(retina(side - 5))}
+
+
 def signed(store):
-    with store.reading() as database:
-        return [one for history in all_signoffs(database).values() for one in history]
+    return [visit.signoff for visit in worklist(store, Filter(ReviewStatus.ALL)).visits if visit.signoff]
 
 
-@pytest.fixture
-def review(new_tab, server, store):
-    """Return a function that uploads pictures, and opens the Review page once they are graded."""
-
-    def review(pictures):
-        for name, picture in pictures.items():
-            server.upload(name, encoded(picture), len(pictures))
-        until(lambda: not waiting(store, 1))
-        return new_tab("review")
-
-    return review
+def pressed(page):
+    return page.locator("#form [aria-pressed=true]")
 
 
-def test_a_visit_is_signed_by_keyboard_and_exported(review):
-    page = review({"2_L.png": retina(), "2_R.png": diseased()})
-    at_case(page, "2 · Right eye")
-    page.get_by_label("type your name").wait_for()
+def test_visits_are_signed_by_keyboard_and_exported(review):
+    page = review({"2_L.png": diseased(), "2_R.png": other_eye(retina(650))} | healthy(3))
+    at_visit(page, "2")
     # The name's box has not been clicked, and nearly every letter is a shortcut.
     page.keyboard.type("Gus Benzv-Kafmot 4\n")
-    button(page, "Agree A").wait_for()
-    at_case(page, "2 · Right eye")
+    page.locator("#buttons").wait_for()
+    at_visit(page, "2")
     expect(button(page, "Colour")).to_have_attribute("aria-pressed", "true")
-    page.keyboard.press("f")
-    at_case(page, "2 · Left eye")
+    page.keyboard.press("n")
+    at_visit(page, "3")
     page.keyboard.press("b")
-    at_case(page, "2 · Right eye")
-    page.keyboard.type("14kkmt=new vessels, fibrosis\ns")
-    at_case(page, "2 · Left eye")
+    at_visit(page, "2")
+    page.keyboard.type("14kkxmmr1xt=new vessels, fibrosis\ns")
+    at_visit(page, "3")
     page.keyboard.press("a")
     button(page, "Export the records").click()
 
-    columns = ("dr_grade", "dme", "outcome", "note", "reviewer")
+    columns = ("patient", "eye", "dr_grade", "dme", "outcome", "note", "reviewer")
     with download(page, "Signed cases").open(encoding="utf-8-sig") as stream:
-        assert [[row[name] for name in columns] for row in csv.DictReader(stream)] == [
-            ["4", "1", "urgent", "'=new vessels, fibrosis", "Gus Benzv-Kafmot 4"],
-            ["0", "0", "routine", "", "Gus Benzv-Kafmot 4"],
+        assert sorted([row[name] for name in columns] for row in csv.DictReader(stream)) == [
+            ["2", "left", "4", "1", "urgent", "'=new vessels, fibrosis", "Gus Benzv-Kafmot 4"],
+            ["2", "right", "1", "0", "urgent", "'=new vessels, fibrosis", "Gus Benzv-Kafmot 4"],
+            ["3", "left", "0", "0", "routine", "", "Gus Benzv-Kafmot 4"],
+            ["3", "right", "0", "0", "routine", "", "Gus Benzv-Kafmot 4"],
         ]
+    assert page.evaluate("Object.keys(sessionStorage)") == ["last-page"]
     go(page, "Worklist")
     page.get_by_role("radio", name="Signed").click()
     page.get_by_role("button", name="2", exact=True).click()
-    (sheet,) = pypdfium2.PdfDocument(download(page, "PDF report"))
-    assert "Urgent referral: to be seen in under 1 month" in sheet.get_textpage().get_text_range()
+    printed = pypdfium2.PdfDocument(download(page, "PDF letter"))[0].get_textpage().get_text_range()
+    assert "involving the centre" in " ".join(printed.split())
 
 
 def test_on_every_layout_a_key_does_only_what_it_types(review, store):
     page = review({"1_L.png": retina()})
     give_name(page)
-    at_case(page, "1 · Left eye")
+    at_visit(page, "1")
     keyboard = page.context.new_cdp_session(page)
 
     press(keyboard, "Digit4", "4")
@@ -90,27 +79,23 @@ def test_on_every_layout_a_key_does_only_what_it_types(review, store):
     press(keyboard, "Digit2", "é")  # This may have been meant as 2, so S must wait for a grade.
     press(keyboard, "KeyS", "s")
     expect(page.get_by_text("That key did not type a digit")).to_be_visible()
-    pressed = page.locator("#form [aria-pressed=true]")
-    expect(pressed).to_have_text(["PDR 4", "Yes", "Yes", "Urgent"])
+    expect(pressed(page)).to_have_text(["4 PDR", "Yes", "Cataract", "Urgent"])
 
-    page.keyboard.type("uz")
-    page.evaluate(WATCH_KEYS)
-    keys = [key for layout in LAYOUTS.values() for key in layout]
-    for key in keys:
+    page.locator("#head").evaluate(WATCH_KEYS)
+    for key in (key for layout in LAYOUTS.values() for key in layout):
         press(keyboard, *key)
-    expected = [[typed if typed in set("01234") else "U", typed in set("+-=")] for _, typed, _ in keys]
-    assert list(zip(keys, page.evaluate("effects"), strict=True)) == list(zip(keys, expected, strict=True))
+        typed = key[1].replace("=", "+")
+        assert page.evaluate("acted.splice(0)") == ([typed] if typed in set("01234+-") else []), key
     assert signed(store) == []
 
 
-def test_a_held_key_signs_one_case(review, store):
-    page = review({"1_L.png": retina(), "1_R.png": retina(690), "2_L.png": retina(680)})
+def test_a_held_key_signs_one_visit(review, store):
+    page = review(healthy(1) | healthy(2, 680) | healthy(3, 660))
     give_name(page)
-    at_case(page, re.compile("eye"))
-    first = page.locator(".st-key-case-head h3").text_content()
+    at_visit(page, re.compile("."))
+    first = page.locator("#title").text_content()
     page.keyboard.down("a")
-    expect(page.locator(".st-key-case-head h3")).not_to_have_text(first)
-    at_case(page, re.compile("eye"))
+    at_visit(page, re.compile(f"^[^{first}]"))
     for _ in range(5):
         page.keyboard.down("a")
     page.keyboard.up("a")
@@ -123,71 +108,65 @@ def test_a_held_key_signs_one_case(review, store):
     assert len(until(lambda: signed(store)[1:])) == 1
 
 
-def test_a_draft_outlasts_a_reload_and_another_reviewers_sign_off(review, store):
-    page = review({"1_L.png": retina()})
+def test_an_entry_outlasts_keys_links_a_reload_and_another_reviewers_sign_off(review, store):
+    page = review(healthy(1) | healthy(2, 680))
+    questions = []
+    page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.accept()))
     give_name(page)
-    at_case(page, "1 · Left eye")
+    at_visit(page, re.compile("."))
+    patient, address = page.locator("#title").text_content(), page.url
     button(page, "Urgent").click()
-    page.keyboard.type("1tbig cup\n")
+    page.keyboard.type("l1tbig cup\nn")
+    button(page, "Return to it").click()
+    at_visit(page, patient)
+    go(page, "Worklist")
+    expect(page.locator("html")).to_have_attribute("data-unsigned", "")
+    page.go_back()
+    at_visit(page, patient)
     page.reload()
     give_name(page)
-    at_case(page, "1 · Left eye")
-    sign(store, int(re.search(r"case=(\d+)", page.url)[1]), ClinicianGrade(Decision.ROUTINE, 0), "Other")
+    at_visit(page, patient)
+    assert questions == ["beforeunload"]
+
+    sign_visit(store, int(re.search(r"case=(\d+)", address)[1]), 0, "Other")
     page.keyboard.press("s")
-    button(page, "Amend").wait_for()
-    page.keyboard.press("e")
+    expect(page.get_by_text("Signed elsewhere")).to_be_visible()
     button(page, "Sign S").click()
     expect(page.get_by_text("Signed as Urgent")).to_be_visible()
-    amendment = signed(store)[-1]
-    assert (amendment.clinician_grade.grade, amendment.note) == (1, "big cup")
+    (amendment,) = signed(store)
+    assert (amendment.grade.eyes["left"].grade, amendment.note) == (1, "big cup")
+    expect(page.locator("html")).not_to_have_attribute("data-unsigned", "")
 
 
-def test_the_viewer_shows_each_map_and_every_pixel(review):
-    page = review({"1_L.png": diseased(side=2000)})
-    at_case(page, "1 · Left eye")
-    expect(page.locator(".js-plotly-plot")).to_be_visible()
-    first = page.get_by_role("img", name="Map of evidence: Any retinopathy").get_attribute("src")
-    page.get_by_role("combobox", name="Evidence for").select_option("grade_0")
-    assert page.get_by_role("img", name="Map of evidence: Grade 0").get_attribute("src") != first
-    button(page, "Disagreement").click()
-    page.get_by_label("Opacity").fill("20")
-    expect(page.get_by_role("img", name="Map of disagreement: Grade 0")).to_have_css("opacity", "0.2")
-
-    button(page, "Red-free").click()
-    button(page, "1:1").click()
-    photograph = page.locator("#photograph")
-    expect(photograph).to_have_js_property("naturalWidth", 2000)
-    expect(photograph).to_have_css("width", "2000px")
-    assert "red-free" in photograph.get_attribute("src")
-    before = photograph.bounding_box()["x"]
-    page.mouse.move(500, 400), page.mouse.down(), page.mouse.move(600, 400), page.mouse.up()
-    assert photograph.bounding_box()["x"] == pytest.approx(before + 100, abs=2)
-
-
-def test_a_lagging_browser_does_not_lose_the_reviewers_name(review, store):
-    """Such a browser goes on reporting the empty name box after the server has dropped it."""
-    page = review({"1_L.png": retina(), "2_L.png": retina(690)})
+def test_masked_review_takes_one_key_and_the_server_shows_nothing_until_then(review, server, store):
+    save_settings(store, Settings(masked_share=1))
+    page = review({"1_L.png": diseased(), "1_R.png": other_eye(retina())})
     give_name(page)
-    at_case(page, re.compile("eye"))
-    page.keyboard.press("a")
-    until(lambda: signed(store))
-    sent, servers = [], []
+    at_visit(page, "1")
+    case = f"/clinic/cases/{re.search(r'case=([0-9]+)', page.url)[1]}"
+    overlays = f"{case}/outlines", f"{case}/map?method=mfvi&map=gradcam&kind=saliency&target=referable"
+    assert [server.ask(path).status for path in overlays] == [404, 404]
+    page.keyboard.type("gjs")
+    expect(page.locator("#hint")).to_contain_text("choose a grade")
+    expect(page.locator(".histogram, #crops button, .map:not([hidden])")).to_have_count(0)
 
-    def relay(route):
-        servers.append(route.connect_to_server())
-        route.on_message(lambda message: (sent.append(message), servers[-1].send(message)))
+    page.keyboard.press("h")
+    expect(page.get_by_text("Second look.")).to_be_visible()
+    assert [server.ask(path).status for path in overlays] == [200, 200]
+    page.keyboard.type("hasel2s")  # The keys of a normal visit must not settle a second look.
+    expect(page.get_by_text("Every visit is signed")).to_be_visible()
+    assert signed(store)[0].grade.outcome == "refer"
 
-    page.route_web_socket("**/stream", relay)
-    page.reload()
-    button(page, "I am Tester").wait_for()
-    sent.clear()
-    while not sent:  # The sidebar's timer.
-        page.wait_for_timeout(100)
-    late = sent[-1]
-    button(page, "I am Tester").click()
-    button(page, "Agree A").wait_for()
-    at_case(page, re.compile("eye"))
-    servers[-1].send(late)
-    page.wait_for_timeout(500)
-    page.keyboard.press("a")
-    expect(page.get_by_text("Every case is signed")).to_be_visible()
+
+def test_a_later_date_needs_a_note(review, store):
+    page = review(healthy(1))
+    give_name(page)
+    at_visit(page, "1")
+    button(page, "Change date").click()
+    later = store.today().replace(day=1, year=store.today().year + 3)
+    page.locator("#due").fill(str(later))
+    expect(page.locator("#action")).to_have_text(f"Next screening due {later}")
+    button(page, "Sign S").click()
+    expect(page.locator("#note")).to_be_focused()
+    page.keyboard.type("Abroad\ns")
+    assert until(lambda: signed(store))[0].action.due == later

@@ -5,7 +5,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from posterior_pole import Upload
 from posterior_pole.clinic.intake.receive import receive
-from steps import at_case, button, drop, give_name
+from steps import at_visit, button, drop, give_name
 from support import diseased, encoded, retina
 
 
@@ -45,9 +45,9 @@ def test_late_timers_blank_neither_the_next_page_nor_the_one_after_a_deletion(pa
     relay = Relay(page)
     drop(page, {"1_L.png": diseased(), "2_L.png": retina(500)})
     relay.click_ahead_of_timers(page, "Start reviewing")
-    at_case(page, "1 · Left eye")
+    at_visit(page, "1")
     give_name(page)
-    relay.click_ahead_of_timers(page, "Patient and PDF")
+    relay.click_ahead_of_timers(page, "Patient")
     button(page, "Delete").click()
     relay.click_ahead_of_timers(page, "Delete permanently")
     expect(page.get_by_text("1 visit")).to_be_visible()

@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from playwright.sync_api import expect
+from signing import history
 
 from posterior_pole import Photograph
-from posterior_pole.clinic.review.signoff import all_signoffs
 from posterior_pole.clinic.review.worklist import worklist
 from posterior_pole.clinic.store.database import Store
 from servers import COMMAND, until
-from steps import at_case, give_name, layer_peak
+from steps import at_visit, give_name, layer_peak
 from support import diseased, encoded
 
 LESIONS = [(0.7, 0.35), (0.42, 0.36), (0.4, 0.7), (0.7, 0.72)]
@@ -36,7 +36,7 @@ def test_four_browsers_and_the_command_line_work_at_once(new_tab, server, store,
             case.patient.identifier: case
             for visit in worklist(store).visits
             for case in visit.cases
-            if case.reviewable
+            if visit.reviewable
         }
         return cases if len(cases) == len(eyes) else None
 
@@ -44,20 +44,18 @@ def test_four_browsers_and_the_command_line_work_at_once(new_tab, server, store,
     tabs = [new_tab(f"review?case={cases[str(number)].id}") for number in range(4)]
     for number, tab in enumerate(tabs):
         give_name(tab, f"Reviewer {number}")
-        at_case(tab, f"{number} · Left eye")
-        assert np.allclose(layer_peak(tab), LESIONS[number], atol=0.12)
-        assert cases[str(number)].digest in tab.locator("#photograph").get_attribute("src")
+        at_visit(tab, str(number))
+        tab.keyboard.press("g")
+        assert np.allclose(layer_peak(tab, ".map"), LESIONS[number], atol=0.12)
     backing_up = subprocess.Popen([COMMAND, "backup", tmp_path / ".copy"], stdout=subprocess.DEVNULL)
     for number, tab in enumerate(tabs):
-        tab.keyboard.type(f"{1 + number}s")
+        tab.keyboard.type(f"{2 + number % 3}xs")
     for number, tab in enumerate(tabs):
-        expect(tab.get_by_test_id("stSidebar")).to_contain_text(f"Signed {number}, left eye")
+        expect(tab.get_by_test_id("stSidebar")).to_contain_text(f"Signed {number}:")
 
-    with store.reading() as database:
-        signed = {
-            case: (one.reviewer, one.clinician_grade.grade) for case, (one,) in all_signoffs(database).items()
-        }
-    assert signed == {cases[str(number)].id: (f"Reviewer {number}", 1 + number) for number in range(4)}
+    for number in range(4):
+        (one,) = history(store, cases[str(number)])
+        assert (one.reviewer, one.grade.eyes["left"].grade) == (f"Reviewer {number}", 2 + number % 3)
     assert (grading.wait(), backing_up.wait()) == (0, 0)
     assert Store(tmp_path / ".copy").originals.path(cases["0"].file).exists()
     found = [

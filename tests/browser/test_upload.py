@@ -5,7 +5,7 @@ from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.intake.upload_log import batches
 from posterior_pole.clinic.review.worklist import worklist
 from servers import until
-from steps import at_case, button, drop, file_input, go
+from steps import at_visit, button, drop, file_input, go
 from support import diseased, encoded, retina
 
 
@@ -77,9 +77,9 @@ def test_a_file_name_stays_text(page):
     expect(page.get_by_text(f"{name}: it is not a picture")).to_be_visible()
     go(page, "Worklist")
     button(page, name).click()
-    button(page, "PDF report").wait_for()
+    button(page, "Provisional PDF").wait_for()
     button(page, "Grading failed").click()
-    at_case(page, f"{name} · Eye not known")
+    at_visit(page, name)
 
 
 def test_too_many_files_are_refused_before_any_is_stored(page, server, store):

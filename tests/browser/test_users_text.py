@@ -3,7 +3,7 @@ import csv
 import pypdfium2
 from playwright.sync_api import expect
 
-from steps import at_case, button, download, give_name, go
+from steps import at_visit, button, download, give_name, go
 from support import dicom_bytes, diseased
 
 
@@ -14,11 +14,11 @@ def test_users_text_stays_text_on_the_page_on_the_disk_in_the_pdf_and_in_the_csv
     assert server.upload("../../-escaped<b>.dcm", content).status == 204
     go(page, "Review")
     give_name(page, reviewer)
-    at_case(page, f"{code} {name} · Left eye")
+    at_visit(page, f"{code} {name}")
     case = page.url
     page.get_by_placeholder("Note").fill(note)
     page.get_by_placeholder("Note").press("Enter")
-    page.keyboard.type("3s")
+    page.keyboard.type("3xs")
     button(page, "Export the records").click()
     with download(page, "Signed cases").open(encoding="utf-8-sig") as stream:
         (row,) = csv.DictReader(stream)
@@ -32,11 +32,9 @@ def test_users_text_stays_text_on_the_page_on_the_disk_in_the_pdf_and_in_the_csv
     page.goto(case)
     expect(page.get_by_text("Note:")).to_contain_text(note)
     expect(page.get_by_text("Note:")).to_contain_text(reviewer)
-    button(page, "Patient and PDF").click()
+    button(page, "Patient").click()
     printed = " ".join(
-        pypdfium2.PdfDocument(download(page, "PDF report"))[0].get_textpage().get_text_bounded().split()
+        pypdfium2.PdfDocument(download(page, "PDF letter"))[0].get_textpage().get_text_bounded().split()
     )
-    assert [
-        text for text in (code, name, note, reviewer, "../../-escaped<b>.dcm") if text not in printed
-    ] == []
+    assert [text for text in (code, name, note, reviewer) if text not in printed] == []
     assert list(server.home.parent.rglob("*escaped*")) == []

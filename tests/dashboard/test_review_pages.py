@@ -2,9 +2,9 @@ import json
 import math
 from datetime import date
 
-import numpy as np
 import pytest
 import streamlit as st
+from signing import history, sign_visit, visit_of
 
 from posterior_pole import Decision
 from posterior_pole.clinic.grading.queue import add_decision
@@ -16,16 +16,10 @@ from posterior_pole.dashboard.components.station import station as station_compo
 from posterior_pole.dashboard.screens.review import navigation
 from posterior_pole.referral.decision import Verdict
 from posterior_pole.referral.recall import INTERVALS
-from signing import history, sign_visit, visit_of
-from support import dicom_bytes, diseased, retina
+from support import dicom_bytes, diseased, other_eye, retina
 
-
-def right_eye(left_eye):
-    return np.fliplr(left_eye).copy()
-
-
-HEALTHY = {"1_L.png": retina(), "1_R.png": right_eye(retina(690))}
-SICK = {"2_L.png": diseased(), "2_R.png": right_eye(retina(680))}
+HEALTHY = {"1_L.png": retina(), "1_R.png": other_eye(retina(690))}
+SICK = {"2_L.png": diseased(), "2_R.png": other_eye(retina(680))}
 
 
 class Station:
@@ -41,7 +35,11 @@ class Station:
 
     def act(self, tab, name, **details):
         form = self.data["form"]
-        self.action = {"name": name, "visit": self.data["viewer"]["visit"], "version": form["version"]} | details
+        self.action = {
+            "name": name,
+            "visit": self.data["viewer"]["visit"],
+            "version": form["version"],
+        } | details
         tab.button("send").click().run()
 
     def sign(self, tab, note="", **keys_by_eye):
@@ -77,7 +75,9 @@ def test_the_worse_eye_opens_first_and_signing_counts_through_the_list(open_page
     assert (station.data["viewer"]["first"], station.data["position"]) == (sick.id, "Visit 1 of 2")
     assert station.data["decision"]["headline"].startswith("Left eye: ")
     station.sign(tab, left="3XM")
-    assert str(visit_of(store, sick).signoff.grade.eyes["left"]).startswith("Severe NPDR (grade 3), maculopathy")
+    assert str(visit_of(store, sick).signoff.grade.eyes["left"]).startswith(
+        "Severe NPDR (grade 3), maculopathy"
+    )
     assert (station.data["title"], station.data["position"]) == ("1", "Visit 2 of 2")
     assert station.data["form"]["proposed"]
     assert station.data["form"]["view"]["agrees"]
@@ -86,12 +86,18 @@ def test_the_worse_eye_opens_first_and_signing_counts_through_the_list(open_page
     assert "Every visit is signed" in text_of(tab)
 
 
-def test_a_masked_visit_tells_the_browser_nothing_and_then_gets_a_second_look(open_page, graded, store, station):
+def test_a_masked_visit_tells_the_browser_nothing_and_then_gets_a_second_look(
+    open_page, graded, store, station
+):
     save_settings(store, Settings(masked_share=1))
     sick, _ = graded(SICK)
     tab = open_page("review", reviewer="Tester")
     sent = station.data
-    assert (sent["posteriors"], sent["form"]["proposed"], sent["form"]["start"]["outcome"]) == ({}, False, None)
+    assert (sent["posteriors"], sent["form"]["proposed"], sent["form"]["start"]["outcome"]) == (
+        {},
+        False,
+        None,
+    )
     for photograph in sent["viewer"]["photographs"]:
         assert [name for name in ("outlines", "map", "status", "fovea") if photograph.get(name)] == []
     station.act(tab, "details", case=sick.id)
@@ -108,7 +114,9 @@ def test_a_masked_visit_tells_the_browser_nothing_and_then_gets_a_second_look(op
     assert [one.masked for one in history(store, sick)] == [True]
 
 
-def test_the_second_of_two_tabs_is_told_and_a_milder_amendment_needs_a_note(open_page, graded, store, station):
+def test_the_second_of_two_tabs_is_told_and_a_milder_amendment_needs_a_note(
+    open_page, graded, store, station
+):
     case, _ = graded(HEALTHY)
     tab = open_page("review", reviewer="Second")
     sign_visit(store, case, 2, "First")
@@ -138,10 +146,12 @@ def test_an_entry_that_is_sent_twice_signs_once(open_page, graded, store, statio
     assert (len(history(store, sick)), history(store, healthy)) == (1, [])
 
 
-def test_a_later_visit_shows_the_age_and_the_last_grades_and_pairs_each_eye(open_page, graded, store, station):
+def test_a_later_visit_shows_the_age_and_the_last_grades_and_pairs_each_eye(
+    open_page, graded, store, station
+):
     def visit(day, left):
         tags = {"PatientID": "7", "PatientBirthDate": "19600601", "StudyDate": day}
-        eyes = {"L": left, "R": right_eye(left)}
+        eyes = {"L": left, "R": other_eye(left)}
         return {f"{day}{side}.dcm": dicom_bytes(eyes[side], ImageLaterality=side, **tags) for side in eyes}
 
     earlier, *_ = graded(visit("20240105", retina(600)) | visit("20250105", diseased()))
@@ -150,7 +160,10 @@ def test_a_later_visit_shows_the_age_and_the_last_grades_and_pairs_each_eye(open
     assert station.data["facts"] == ["age 64", str(date(2025, 1, 5))]
     assert station.data["lastVisit"]["text"] == "right, No retinopathy (grade 0); left, Mild NPDR (grade 1)"
     viewer = station.data["viewer"]
-    assert [viewer["previous"][one["counterpart"]]["eye"] for one in viewer["photographs"]] == ["right", "left"]
+    assert [viewer["previous"][one["counterpart"]]["eye"] for one in viewer["photographs"]] == [
+        "right",
+        "left",
+    ]
 
 
 def test_the_histograms_hold_every_draw_and_follow_the_credible_level(open_page, graded, store, station):
@@ -167,7 +180,11 @@ def test_the_histograms_hold_every_draw_and_follow_the_credible_level(open_page,
     tab.selectbox("level").set_value(0.99).run()
     wider = station.data["posteriors"][str(case.id)]["histograms"]["rows"][2]["interval"]
     assert wider[0] < rows[2]["interval"][0] < rows[2]["interval"][2] < wider[2]
-    for panel, words in [("Uncertainty", "aleatoric"), ("Other findings", "Probability"), ("History", "Not signed")]:
+    for panel, words in [
+        ("Uncertainty", "aleatoric"),
+        ("Other findings", "Probability"),
+        ("History", "Not signed"),
+    ]:
         assert words in text_of(tab.segmented_control("panel").set_value(panel).run())
 
 

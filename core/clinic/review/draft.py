@@ -132,7 +132,9 @@ class Draft:
                 return replace(draft, outcome=signed.outcome, due=None if action.interval else action.due)
             seen = {(case_id, photograph.eye) for case_id, photograph in visit.signoff.photographs.items()}
             eyes = tuple(
-                eye if seen.issuperset((case_id, eye.eye) for case_id in eye.cases) else _reopened(eye, answer)
+                eye
+                if seen.issuperset((case_id, eye.eye) for case_id in eye.cases)
+                else _reopened(eye, answer)
                 for eye in eyes
             )
             return replace(draft, eyes=eyes)._following_findings()
@@ -196,7 +198,9 @@ class Draft:
         eyes = tuple(eye.after(choice) if eye.eye is choice.eye else eye for eye in self.eyes)
         not_fundus = self.not_fundus
         for eye in self.eyes:
-            is_given_a_grade = eye.eye is choice.eye and choice.question == "grade" and choice.value is not None
+            is_given_a_grade = (
+                eye.eye is choice.eye and choice.question == "grade" and choice.value is not None
+            )
             if is_given_a_grade and eye not in self.eyes_to_grade:
                 not_fundus = not_fundus.difference(eye.cases)
         changed = replace(self, eyes=eyes, not_fundus=not_fundus)
@@ -227,7 +231,9 @@ class Draft:
 
 def _positive(findings: EyeGrade) -> EyeGrade:
     """Return the findings without the grade, and without each "no"."""
-    return replace(findings, grade=None, maculopathy=findings.maculopathy or None, cataract=findings.cataract or None)
+    return replace(
+        findings, grade=None, maculopathy=findings.maculopathy or None, cataract=findings.cataract or None
+    )
 
 
 def _filled(eye: EyeDraft, findings: EyeGrade | None) -> EyeDraft:

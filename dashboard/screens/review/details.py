@@ -11,6 +11,7 @@ from posterior_pole.dashboard.screens.review.state import review_state
 from posterior_pole.dashboard.ui import patient_details
 from posterior_pole.dashboard.ui.badges import visit_line
 from posterior_pole.dashboard.ui.text import literal
+from posterior_pole.dashboard.ui.visits.letters import letter_button
 
 MODEL_PANELS = ("Methods", "Papers", "Uncertainty", "Other findings")
 
@@ -20,6 +21,7 @@ def show_details(photographs: Photographs, case: Case) -> None:
     with st.container(key="details", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{photographs.name(opened.visit, case)}**", width="stretch")
+            letter_button(opened.visit)
             st.button(
                 "Close&ensp;:gray[I]",
                 "close-details",

@@ -97,11 +97,7 @@ def posteriors(photographs: Photographs, case: Case, level: float) -> dict[str, 
     """Return a photograph's histograms, under the grade of its whole eye."""
     visit, answer, stored = photographs.opened.visit, photographs.opened.answer, photographs.results[case.id]
     result, grade = stored.result, answer.eyes[case.eye].grade if answer else None
-    text = (
-        f"Whole eye: {GRADES[grade]}"
-        if grade is not None and len(visit.of_eye(case.eye)) > 1
-        else ""
-    )
+    text = f"Whole eye: {GRADES[grade]}" if grade is not None and len(visit.of_eye(case.eye)) > 1 else ""
     remark = severity_line(result, stored.policy, level)
     if not result.verdict.gradable:
         remark = f"No grade is given: this photograph is too poor to show every lesion. {remark}"
