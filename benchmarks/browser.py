@@ -16,7 +16,7 @@ from servers import Server, chromium
 # This times from a key or a click to the frame in which the page is complete, by the browser's own clock.
 STOPWATCH = """([event, condition]) => {
     const done = new Function("before", `return ${condition}`);
-    const before = { shown: document.body.dataset.shown, bars: JSON.stringify(bars()), trade: trade() };
+    const before = { shown: shown(), bars: JSON.stringify(bars()), trade: trade() };
     window.elapsed = new Promise((resolve, reject) => addEventListener(event, () => {
         const start = performance.now();
         const stop = () => resolve((performance.now() - start) / 1000);
@@ -25,8 +25,13 @@ STOPWATCH = """([event, condition]) => {
         setTimeout(() => reject(new Error(`never true: ${condition}`)), 60_000);
     }, { once: true, capture: true }));
 }"""
-PLOT = "document.querySelector('.st-key-answer .js-plotly-plot, .st-key-roc-0 .js-plotly-plot')"
+PLOT = "document.querySelector('.st-key-roc-0 .js-plotly-plot')"
 BARS = f"window.bars = () => {PLOT}?._fullData?.map((trace) => trace.x)"
+STATION = """
+    window.station = (selector) =>
+        document.querySelector(".st-key-station [data-testid=stBidiComponentIsolated]")
+            ?.shadowRoot?.querySelector(selector);
+    window.shown = () => station("#viewer")?.dataset.shown"""
 TRADE = "window.trade = () => document.querySelector('.st-key-trade')?.textContent"
 
 
@@ -37,7 +42,7 @@ def dashboard(home: Path, settle: float = 20) -> Iterator[Page]:
     with sync_playwright() as playwright:
         browser = chromium(playwright)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.add_init_script(f"{BARS}; {TRADE}")
+        page.add_init_script(f"{BARS}; {TRADE}; {STATION}")
         server.start()
         try:
             time.sleep(settle)

@@ -2,7 +2,7 @@
 
 python benchmarks/review.py FOLDER
 
-FOLDER holds camera-size photographs, of which 200 different crops are made.
+FOLDER holds camera-size photographs, of which 200 different crops are made, four to a visit.
 """
 
 import sys
@@ -22,16 +22,27 @@ from posterior_pole.clinic.store.database import Store
 
 FILES, BACKLOG = 200, 20_000
 
-CASE = "document.body.dataset.shown && document.body.dataset.shown !== before.shown"
-CASE += " && bars() && JSON.stringify(bars()) !== before.bars"
-ROWS = "document.querySelectorAll('[class*=st-key-visit-] [class*=st-key-patient-] button').length >= 10"
+VISIT = "shown() && shown() !== before.shown"
+"""Every photograph of another visit is on the screen. Its histograms and its form came before them."""
+REFUSED = "!station('#hint') || station('#hint').textContent"
+OUTLINED = "station('#viewer').dataset.outlined"
+# This times the outlines from the frame in which the visit is complete.
+OUTLINE_STOPWATCH = f"""() => new Promise((resolve) => {{
+    const start = performance.now();
+    const look = () => ({OUTLINED} ? resolve((performance.now() - start) / 1000) : requestAnimationFrame(look));
+    look();
+}})"""
+ROWS = """document.querySelector('.st-key-listing-visits [data-testid=stBidiComponentIsolated]')
+    ?.shadowRoot?.querySelectorAll('tbody tr').length >= 10"""
 
 
 def make_morning(source: Path, folder: Path) -> None:
     for number, file in zip(range(FILES), cycle(find_photographs([source])), strict=False):
         with Image.open(file) as image:
             crop = image.crop((8 * (number // 10), 8 * (number % 10), image.width, image.height))
-            crop.save(folder / f"{1000 + number // 2}_{'RL'[number % 2]}.jpg", quality=95)
+            crop.save(
+                folder / f"{1000 + number // 4}_{'RL'[number % 2]}{1 + number // 2 % 2}.jpg", quality=95
+            )
 
 
 def add_backlog(store: Store) -> None:
@@ -56,13 +67,19 @@ def add_backlog(store: Store) -> None:
         )
 
 
-def sign_some(page: Page, count: int) -> list[float]:
-    times = []
+def sign_some(page: Page, count: int, look: float = 1) -> tuple[list[float], list[float]]:
+    """Look at each visit for `look` seconds. Return the times to the next one, and then to its outlines."""
+    visits, outlines = [], []
     for _ in range(count):
-        page.keyboard.press("3")
-        page.wait_for_timeout(1000)  # This stands for a very quick look at the photograph.
-        times.append(timed(page, "keydown", CASE, lambda: page.keyboard.press("s")))
-    return times
+        page.wait_for_function("shown()")
+        page.keyboard.type("r3xl3x")
+        page.wait_for_timeout(1000 * look)
+        before = page.evaluate("shown()")
+        seconds = timed(page, "keydown", f"{VISIT} || {REFUSED}", lambda: page.keyboard.press("s"))
+        if page.evaluate("shown()") not in (before, "", None):  # A visit that is still arriving is refused.
+            visits.append(seconds)
+            outlines.append(page.evaluate(OUTLINE_STOPWATCH))
+    return visits, outlines
 
 
 def download(page: Page, button: str) -> list[float]:
@@ -89,24 +106,43 @@ def main(source: Path, scratch: Path) -> None:
 
         start = time.perf_counter()
         rows = [
-            row("From choosing the folder to the first case", 3, [timed(page, "input", CASE, drop_and_start)])
+            row(
+                "From choosing the folder to the first visit",
+                3,
+                [timed(page, "input", VISIT, drop_and_start)],
+            )
         ]
         page.get_by_label("type your name").fill("Benchmark")
         page.keyboard.press("Enter")
-        page.get_by_role("button", name="Severe").wait_for()
+        page.locator("#buttons").wait_for()
         busy = []
+        while waiting(store, 1) and len(busy) < 15:
+            busy += sign_some(page, 1)[0]
         while waiting(store, 1):
-            busy += sign_some(page, 1)
+            page.wait_for_timeout(100)
         rows.append(
             row("From choosing the folder to the last one graded", None, [time.perf_counter() - start])
         )
-        rows.append(row("Next case, while the rest are graded", 0.5, busy))
-        rows.append(row("Next case", 0.5, sign_some(page, 20)))
+        rows.append(row("Next visit, while the rest are graded", 0.5, busy))
+        visits, outlines = sign_some(page, 12)
+        rows += [row("Next visit", 0.5, visits), row("Its outlines, after a look of 1 s", 1, outlines)]
+        rows.append(row("Its outlines, after a look of 5 s", 1, sign_some(page, 5, look=5)[1]))
+        switch = (
+            "station('.pane .photograph').complete && station('#in-view').textContent.startsWith('Right')"
+        )
+        page.keyboard.press("l")
+        rows.append(
+            row(
+                "Another photograph of the visit",
+                None,
+                [timed(page, "keydown", switch, lambda: page.keyboard.press("r"))],
+            )
+        )
 
         add_backlog(store)
-        rows.append(row(f"Next case, among {BACKLOG:,}", 0.5, sign_some(page, 20)))
-        page.get_by_role("button", name="Patient and PDF").click()
-        rows.append(row("A patient's PDF", None, download(page, "PDF report")))
+        rows.append(row(f"Next visit, among {BACKLOG:,} photographs", 0.5, sign_some(page, 8)[0]))
+        page.get_by_role("button", name="Patient", exact=True).click()
+        rows.append(row("A patient's PDF", None, download(page, "Provisional PDF")))
         lists, records = [], []
         for _ in range(7):
             lists.append(go(page, "Worklist", ROWS))

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from typing import Generic, TypeVar
 
 Key, Value = TypeVar("Key", bound=Hashable), TypeVar("Value")
@@ -12,8 +12,8 @@ Key, Value = TypeVar("Key", bound=Hashable), TypeVar("Value")
 class Prefetcher(Generic[Key, Value]):
     """What is asked for goes ahead of what was only expected. An error or a None is not kept."""
 
-    def __init__(self, work: Callable[[Key], Value], kept: int, threads: int) -> None:
-        self._work, self._kept, self._pool = work, kept, ThreadPoolExecutor(threads)
+    def __init__(self, work: Callable[[Key], Value], kept: int, pool: Executor) -> None:
+        self._work, self._kept, self._pool = work, kept, pool
         self._futures: OrderedDict[Key, Future[Value]] = OrderedDict()
         self._expected: list[Key] = []
         self._lock = threading.Lock()

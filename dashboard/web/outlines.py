@@ -1,7 +1,9 @@
 """Find a photograph's lesions in the background. That takes too long for a run of the page to wait for it."""
 
+import os
+import sys
 from collections.abc import Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from posterior_pole.clinic.cameras.dust import dust_rings
 from posterior_pole.dashboard.state.preload import join_imports
@@ -21,7 +23,13 @@ def _find(key: _Key) -> dict[str, object] | None:
     return lesions and describe_outlines(lesions)
 
 
-_outlines = Prefetcher(_find, kept=64, threads=1)
+def _give_way() -> None:
+    """Let the page come first, and the grading of new photographs after the outlines that are awaited."""
+    if sys.platform == "linux":  # Elsewhere this would lower the whole server, and not one thread.
+        os.nice(4)
+
+
+_outlines = Prefetcher(_find, kept=64, pool=ThreadPoolExecutor(1, initializer=_give_way))
 forget_outlines = _outlines.forget
 
 

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,7 +33,9 @@ def render(file: Path, view: View, side: int | None) -> Preview:
     return Preview(_jpeg(pixels), retina)
 
 
-_previews = Prefetcher[tuple[Path, View, int], Preview](lambda key: render(*key), kept=32, threads=2)
+_previews = Prefetcher[tuple[Path, View, int], Preview](
+    lambda key: render(*key), kept=32, pool=ThreadPoolExecutor(2)
+)
 
 
 def preview(file: Path, view: View = View.COLOUR, side: int = PREVIEW_SIDE) -> Preview:

@@ -114,8 +114,8 @@ def test_no_outline_covers_a_lesion_at_any_zoom_and_a_crop_leads_to_it(review):
             assert radius < distances.min() < radius + 35
     button(page, "Cotton-wool spot, doubtful, 40%").click()
     assert in_centre(page.locator(".pane")) == pytest.approx([420, 380], abs=1)
-    page.keyboard.type("jj")
-    assert in_centre(page.locator(".pane")) == pytest.approx([300, 300], abs=1)
+    page.keyboard.type("jj")  # After the last comes the whole retina, and then the exudate beside the fovea.
+    assert in_centre(page.locator(".pane")) == pytest.approx([330, 300], abs=1)
     page.keyboard.press("q")
     assert page.locator(".outlines").evaluate(PAINTED_AROUND, [0, 0]) == []
 

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -14,7 +15,7 @@ def test_what_is_asked_for_goes_ahead_of_what_is_expected_and_is_worked_out_once
         done.append(key)
         return key.upper()
 
-    prefetcher = Prefetcher(work, kept=10, threads=1)
+    prefetcher = Prefetcher(work, kept=10, pool=ThreadPoolExecutor(1))
     prefetcher.expect("axy")
     started.wait()
     prefetcher.expect("abcd")
@@ -26,7 +27,7 @@ def test_what_is_asked_for_goes_ahead_of_what_is_expected_and_is_worked_out_once
 
 def test_errors_and_forgotten_answers_are_worked_out_again():
     answers = iter([0, 1, 2])
-    prefetcher = Prefetcher(lambda _: 1 / next(answers), kept=10, threads=1)
+    prefetcher = Prefetcher(lambda _: 1 / next(answers), kept=10, pool=ThreadPoolExecutor(1))
     with pytest.raises(ZeroDivisionError):
         prefetcher.get("a").result()
     assert [prefetcher.get("a").result() for _ in range(2)] == [1, 1]
