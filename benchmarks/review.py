@@ -29,7 +29,8 @@ OUTLINED = "station('#viewer').dataset.outlined"
 # This times the outlines from the frame in which the visit is complete.
 OUTLINE_STOPWATCH = f"""() => new Promise((resolve) => {{
     const start = performance.now();
-    const look = () => ({OUTLINED} ? resolve((performance.now() - start) / 1000) : requestAnimationFrame(look));
+    const stop = () => resolve((performance.now() - start) / 1000);
+    const look = () => ({OUTLINED} ? stop() : requestAnimationFrame(look));
     look();
 }})"""
 ROWS = """document.querySelector('.st-key-listing-visits [data-testid=stBidiComponentIsolated]')
