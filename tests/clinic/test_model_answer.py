@@ -10,10 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from posterior_pole import Upload
+from posterior_pole.anatomy.landmarks import Anatomy, FieldCentre
 from posterior_pole.clinic.grading.proposal import likeliest_grade
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.grading.serialisation import inputs_to_json
 from posterior_pole.clinic.intake.receive import receive
+from posterior_pole.clinic.records.anatomy import save_anatomy
+from posterior_pole.clinic.review.draft import Draft
 from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.clinic.review.second_look import disagreements
 from posterior_pole.clinic.review.signoff import sign
@@ -46,9 +49,15 @@ def opened(store, **photographs):
     return open_visit(store, 1)
 
 
+def agreed_to(opened):
+    """Return what Agree signs without a further answer, if it can."""
+    draft = Draft.of(opened.visit, opened.answer)
+    return draft.completed() if draft.agrees_with(draft) else None
+
+
 def test_a_normal_visit_of_two_fields_an_eye_can_be_agreed_to(store):
     macula, disc = (WELL, {}), (WELL, {"macula_in_view": 0.0})
-    agreed = opened(store, R1=macula, R2=disc, L1=disc, L2=macula).answer.agreed
+    agreed = agreed_to(opened(store, R1=macula, R2=disc, L1=disc, L2=macula))
     assert (agreed.outcome, agreed.eyes) == (
         "routine",
         dict.fromkeys(["right", "left"], EyeGrade(0, False, False)),
@@ -56,9 +65,8 @@ def test_a_normal_visit_of_two_fields_an_eye_can_be_agreed_to(store):
 
 
 def test_an_urgent_eye_keeps_its_most_probable_grade(store):
-    answer = opened(store, R=(WELL, {}), L=([0, 0.1, 0.6, 0.2, 0.1], {"dme": 0.9})).answer
-    assert (answer.agreed.outcome, answer.agreed.eyes["left"]) == ("urgent", EyeGrade(2, True, False))
-    assert (answer.ranked[0][0], answer.eyes["left"].probabilities[2]) == ("left", 0.6)
+    agreed = agreed_to(opened(store, R=(WELL, {}), L=([0, 0.1, 0.6, 0.2, 0.1], {"dme": 0.9})))
+    assert (agreed.outcome, agreed.eyes["left"]) == ("urgent", EyeGrade(2, True, False))
 
 
 @pytest.mark.parametrize(
@@ -70,12 +78,21 @@ def test_an_urgent_eye_keeps_its_most_probable_grade(store):
     ],
 )
 def test_doubtful_maculopathy_is_asked(store, left):
-    answer = opened(store, R=(WELL, {}), **left).answer
-    assert (answer.outcome, answer.agreed, answer.eyes["left"].proposal.maculopathy) == ("refer", None, None)
+    visit = opened(store, R=(WELL, {}), **left)
+    assert (visit.answer.outcome, visit.answer.eyes["left"].proposal.maculopathy) == ("refer", None)
+    assert agreed_to(visit) is None
 
 
 def test_one_healthy_eye_is_agreed_to_as_a_retake(store):
-    assert opened(store, R=(WELL, {})).answer.agreed.outcome == "ungradable"
+    assert agreed_to(opened(store, R=(WELL, {}))).outcome == "ungradable"
+
+
+def test_the_same_eye_twice_is_agreed_to_as_a_retake(store):
+    opened(store, R=(WELL, {}), L=(WELL, {}))
+    with store.writing() as database:
+        for case_id in (1, 2):
+            save_anatomy(database, case_id, Anatomy(None, None, 0.1, 0.99, FieldCentre.MACULA, 1.0, 1.0))
+    assert agreed_to(open_visit(store, 1)).outcome == "ungradable"
 
 
 means = st.lists(st.floats(-4, 4), min_size=4, max_size=4).map(
@@ -94,7 +111,7 @@ def test_whatever_can_be_agreed_to_signs_without_a_note_or_a_second_look(photogr
     with tempfile.TemporaryDirectory() as folder:
         store = Store(folder)
         visit = opened(store, **photographs)
-        if agreed := visit.answer.agreed:
+        if agreed := agreed_to(visit):
             assert list(disagreements(agreed, visit.answer)) == []
             assert sign(store, visit.visit, agreed, "Me").grade == agreed
             assert agreed.outcome != "routine" or visit.visit.status in ("routine", "not_fundus")

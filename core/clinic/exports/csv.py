@@ -7,10 +7,10 @@ from datetime import date
 
 from posterior_pole.clinic.grading.serialisation import VERDICT_JSON
 from posterior_pole.clinic.records.cases import Case
+from posterior_pole.clinic.records.labels import labels_of
 from posterior_pole.clinic.records.signoffs import SignOff, histories_of
 from posterior_pole.clinic.records.visits import STATUSES, Visit, in_period, select_visits
 from posterior_pole.clinic.review.agreement import Comparison, compare
-from posterior_pole.clinic.review.labels import labels_of
 from posterior_pole.clinic.review.masking import record_shown
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.inference import table

@@ -133,7 +133,7 @@ def select_cases(
         if masked and decision and model_says is not Decision.ERROR:
             model_says, priority, risk_score = Pending.MASKED, 0, 0
         elif decision:
-            shot = _shot(eye, decision, grade, priority, is_suspect(risk_score), *view)
+            shot = _shot(eye, decision, grade, priority, bool(is_suspect(risk_score)), *view)
         status = DECISIONS[outcome] if outcome else model_says
         cases.append(
             Case(

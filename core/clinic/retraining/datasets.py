@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from posterior_pole.clinic.grading.features import refresh_features
+from posterior_pole.clinic.records.labels import labels_of
 from posterior_pole.clinic.records.signoffs import load_signoffs
 from posterior_pole.clinic.records.visits import select_visits
 from posterior_pole.clinic.retraining.label_tables import (
@@ -16,7 +17,6 @@ from posterior_pole.clinic.retraining.label_tables import (
     uploaded_table,
     uploaded_tables,
 )
-from posterior_pole.clinic.review.labels import labels_of
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
 from posterior_pole.evaluation.predictions import PREDICTIONS, Predictions, score_unseen, stored_predictions

@@ -1,4 +1,4 @@
-"""Give the model's answer for a whole visit, with its reasons and what Agree would sign."""
+"""Give the model's answer for a whole visit, with its reasons and what it believes of each eye."""
 
 import json
 from collections.abc import Mapping
@@ -14,16 +14,13 @@ from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import (
     OUTCOMES,
     EyeGrade,
-    VisitGrade,
     eye_label,
     has_both_eyes,
-    most_pressing,
-    usual_outcome,
 )
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.visit_rule import EyeRuling
 
-_READINGS = """SELECT c.id, r.verdict, r.grade, r.policy, p.evidence, p.mean FROM cases c
+_READINGS = """SELECT c.id, r.verdict, r.policy, p.evidence FROM cases c
     JOIN readings r ON r.id = c.reading_id LEFT JOIN posteriors p ON p.id = r.posterior_id
     WHERE c.id IN (SELECT value FROM json_each(?))"""
 
@@ -53,19 +50,14 @@ class EyeAnswer:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return VERDICT_JSON.validate_json(self.readings[0]["verdict"])
+        deciding = self.readings[0]
+        if _is_not_a_number(deciding):
+            return policy_from_json(deciding["policy"]).decide(inputs_from_json(deciding["evidence"]))
+        return VERDICT_JSON.validate_json(deciding["verdict"])
 
     @property
     def rank(self) -> tuple[bool, int, float]:
         return not self.priority, list(Decision).index(self.decision), -self.verdict.risk_score
-
-    @property
-    def probabilities(self) -> tuple[float, ...]:
-        """Return those of the five grades, in the field that gave the eye its grade. There may be none."""
-        means = (
-            row["mean"] for row in self.readings if self.grade is not None and row["grade"] == self.grade
-        )
-        return tuple(json.loads(next(means, None) or "[]"))
 
     @cached_property
     def proposal(self) -> EyeGrade | None:
@@ -81,7 +73,6 @@ class VisitAnswer:
     not_fundus: frozenset[int]
     caveat: str
     """This says why the photographs cannot clear the patient, if they cannot."""
-    has_unread_file: bool
 
     @property
     def outcome(self) -> Decision | None:
@@ -95,18 +86,8 @@ class VisitAnswer:
             return Decision.REFER
         if not set(decisions) <= set(OUTCOMES):
             return None
-        if Decision.UNGRADABLE in decisions or not has_both_eyes(self._of_fundus):
-            return Decision.UNGRADABLE
-        return None if self.caveat else Decision.ROUTINE
-
-    @property
-    def agreed(self) -> VisitGrade | None:
-        """Return what Agree signs, or None if anything must be asked of the reviewer."""
-        eyes = {side: eye.proposal for side, eye in self._of_fundus.items() if eye.proposal}
-        unanswered = any(eye.grade is not None and eye.maculopathy is None for eye in eyes.values())
-        if self.outcome is None or self.has_unread_file or unanswered or len(eyes) < len(self._of_fundus):
-            return None
-        return VisitGrade(most_pressing([self.outcome, usual_outcome(eyes)]), eyes, self.not_fundus)
+        incomplete = self.caveat or not has_both_eyes(self._of_fundus)
+        return Decision.UNGRADABLE if incomplete or Decision.UNGRADABLE in decisions else Decision.ROUTINE
 
     @property
     def ranked(self) -> list[tuple[Eye | None, EyeAnswer]]:
@@ -141,9 +122,12 @@ def model_answer(database: Database, visit: Visit) -> VisitAnswer | None:
         )
         for side, ruling in visit.ruling.eyes.items()
     }
+    not_fundus = (case.id for case in visit.cases if case.model_says is Decision.NOT_FUNDUS)
     return VisitAnswer(
-        eyes,
-        frozenset(case.id for case in visit.cases if case.model_says is Decision.NOT_FUNDUS),
-        visit.ruling.caveat,
-        any(case.model_says is Decision.ERROR for case in visit.cases),
+        eyes, frozenset(id for id in not_fundus if not _is_not_a_number(rows[id])), visit.ruling.caveat
     )
+
+
+def _is_not_a_number(reading: Row) -> bool:
+    """The first release called such a photograph "not a fundus", although the model had given no answer."""
+    return "NaN" in (reading["evidence"] or "")

@@ -9,6 +9,7 @@ from datetime import date
 from enum import StrEnum
 
 from posterior_pole.clinic.records.cases import MIXED_UP, CaseStatus
+from posterior_pole.clinic.records.closed_visits import ClosedVisit, closed_visits
 from posterior_pole.clinic.records.signoffs import AWAITS_SECOND_LOOK
 from posterior_pole.clinic.records.visits import (
     STATUSES,
@@ -19,7 +20,6 @@ from posterior_pole.clinic.records.visits import (
     upload_days,
     visits_of_cases,
 )
-from posterior_pole.clinic.review.closed_visits import ClosedVisit, closed_visits
 from posterior_pole.clinic.review.masking import record_listed
 from posterior_pole.clinic.review.model_answer import model_answer
 from posterior_pole.clinic.store.connection import folded
