@@ -67,8 +67,8 @@ def main(folder: Path) -> None:
             timed(f"{page.capitalize()}, {which}", tab.switch_page(f"views/{page}.py"))
             for which in ("first", "again")
         ]
-    tab.segmented_control("rates-by").set_value("Reviewer")
-    rows.append(timed("Records, by reviewer", tab))
+    tab.segmented_control("period").set_value("All time")
+    rows.append(timed("Records, all time", tab))
     tab.switch_page("views/worklist.py").run().segmented_control("status").set_value("All")
     rows.append(timed("Worklist, all visits", tab))
     print_table(f"A clinic of {VISITS:,} visits", rows)

@@ -41,7 +41,7 @@ def test_by_default_everything_but_the_health_check_needs_the_secret(server, sto
         digest, patient = database.execute("SELECT digest, patient_id FROM cases").fetchone()
     page.goto(server.url(f"patient?patient={patient}"))
     with page.expect_download() as started:
-        button(page, "PDF report").click()
+        button(page, "Provisional PDF").click()
     photograph, report = f"/clinic/photographs/{digest}/colour", urlsplit(started.value.url).path
 
     for path in ("/", "/worklist", "/demo", "/_stcore/stream", "/_stcore/metrics", photograph, report):

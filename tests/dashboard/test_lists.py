@@ -1,7 +1,7 @@
 """The Worklist, Due, Records and Patient pages."""
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -45,11 +45,10 @@ def rows(tab):
 
 
 def test_the_worklist_gives_the_grades_the_reason_and_the_wait_of_fifty_visits(store, visit, open_page):
-    go_to(store, "2025-03-04")
     for patient in range(100, 151):
         visit(patient, "2025-03-04")
     visit(7, "2025-03-04", "urgent", 4)
-    go_to(store, "2025-03-07")
+    go_to(store, store.today() + timedelta(3))
     listed = rows(open_page("worklist"))
     patient, day, result, right, left = listed[0]
     assert (len(listed), patient, day) == (50, "7", "2025-03-04; waiting 3 days")

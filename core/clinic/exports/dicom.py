@@ -108,7 +108,7 @@ def _beside(source: Dataset) -> Dataset:
 def _in_own_study(report: Report) -> Dataset:
     dataset = Dataset()
     dataset.update(dict.fromkeys(PATIENT_AND_STUDY, "") | _patient_tags(report.visit.patient))
-    dataset.StudyInstanceUID = _uid(report, "study")
+    dataset.StudyInstanceUID, dataset.StudyID = _uid(report, "study"), report.reference
     dataset.StudyDate, dataset.StudyDescription = f"{report.visit.taken:%Y%m%d}", "Diabetic eye screening"
     return dataset
 

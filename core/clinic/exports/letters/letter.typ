@@ -49,7 +49,8 @@
   ..eyes.map(eye => if eye.picture == none {
     rect(width: 100%, height: height, stroke: 0.5pt + faint, align(center + horizon, small[No photograph]))
   } else {
-    block(fill: black, image(bytes(eye.picture), width: 100%, height: height, fit: "contain", alt: eye.title))
+    let picture = bytes(sys.inputs.at(eye.picture))
+    block(fill: black, image(picture, width: 100%, height: height, fit: "contain", alt: eye.title))
   }),
   ..eyes.map(eye => {
     par(strong(eye.headline))

@@ -1,6 +1,8 @@
 """Prepare photographs for a letter."""
 
-import simplejpeg
+import io
+
+from PIL import Image
 
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.store.database import Store
@@ -9,7 +11,8 @@ from posterior_pole.imaging.enhance import viewed
 from posterior_pole.imaging.field import find_field
 from posterior_pole.imaging.heatmap import Heatmap
 
-SIDE, QUALITY = 1200, 88
+DECODED_SIDE, PRINTED_SIDE, QUALITY = 1400, 800, 85
+"""A picture is printed at about 280 dots an inch. A day's pictures are all in memory at once."""
 
 
 def picture(store: Store, case: Case | None, heatmap: Heatmap | None = None) -> bytes | None:
@@ -17,9 +20,11 @@ def picture(store: Store, case: Case | None, heatmap: Heatmap | None = None) -> 
     if case is None or not case.has_picture:
         return None
     try:
-        pixels = viewed(store.originals.path(case.file), side=SIDE)
+        pixels = viewed(store.originals.path(case.file), side=DECODED_SIDE)
     except UnreadableFileError:
         return None  # The grades and the action must reach the patient all the same.
     retina = find_field(pixels).box.within(pixels)
-    shown = heatmap.over(pixels) if heatmap else pixels
-    return bytes(simplejpeg.encode_jpeg(shown[retina].copy(), QUALITY))
+    image, stream = Image.fromarray((heatmap.over(pixels) if heatmap else pixels)[retina]), io.BytesIO()
+    image.thumbnail((PRINTED_SIDE, PRINTED_SIDE))
+    image.save(stream, "JPEG", quality=QUALITY, subsampling="4:4:4", optimize=True)
+    return stream.getvalue()

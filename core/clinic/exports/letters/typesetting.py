@@ -30,19 +30,22 @@ START_ISOLATE, END_ISOLATE = "\u2068", "\u2069"
 
 def typeset(letters: Sequence[Letter], dated: datetime) -> bytes:
     """Return one PDF in which each letter starts a page. The same letters always give the same bytes."""
-    pages = [_prepared(asdict(letter)) for letter in letters]
+    inputs = {"title": TITLE, "fonts": json.dumps(_families())}
+    pages = [_prepared(asdict(letter), inputs) for letter in letters]
     entries = [{"letter": page, "footnote": FOOTNOTE if "[U+" in str(page) else ""} for page in pages]
-    inputs = {"title": TITLE, "letters": json.dumps(entries), "fonts": json.dumps(_families())}
+    inputs["letters"] = json.dumps(entries)
     return typst.compile(TEMPLATE, font_paths=_fonts(), sys_inputs=inputs, timestamp=int(dated.timestamp()))
 
 
-def _prepared(value: object) -> object:
+def _prepared(value: object, inputs: dict[str, str]) -> object:
+    """Make text printable, and move each picture to `inputs`, since one within the JSON is copied often."""
     if isinstance(value, dict):
-        return {name: _prepared(part) for name, part in value.items()}
+        return {name: _prepared(part, inputs) for name, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_prepared(part) for part in value]
+        return [_prepared(part, inputs) for part in value]
     if isinstance(value, bytes):
-        return _as_svg(value)
+        inputs[name := f"picture {len(inputs)}"] = _as_svg(value)
+        return name
     return printable(value) if isinstance(value, str) else value
 
 
