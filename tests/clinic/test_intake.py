@@ -1,5 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -198,3 +198,9 @@ def test_only_the_first_file_of_an_upload_writes_to_announce_it(store, monkeypat
     monkeypatch.setattr(store, "writing", None)
     announce_batch(store, "one", 2)
     assert batches(store)[0].expected == 2
+
+
+@pytest.mark.parametrize(("ahead", "believed"), [(-1, -1), (1, 1), (2, 0), (-400, 0)])
+def test_an_undated_photograph_gets_its_senders_day_if_a_time_zone_explains_it(store, cases, ahead, believed):
+    receive(store, Upload("1_L", b"1"), "one", store.today() + timedelta(ahead))
+    assert cases()[0].taken == store.today() + timedelta(believed)
