@@ -36,7 +36,7 @@ class Advice(NamedTuple):
     reasons: tuple[str, ...] = ()
 
 
-UNREADABLE = Advice(Step.RETAKE, ("the file cannot be read",))
+UNREADABLE = Advice(Step.RETAKE, ("the file cannot be read; export it again",))
 
 
 def advise_on_quality(inputs: DecisionInputs, policy: Policy) -> Advice:

@@ -14,6 +14,7 @@ from posterior_pole.dashboard.state.session import session
 from posterior_pole.dashboard.ui.camera_notice import camera_notice
 from posterior_pole.dashboard.ui.errors import show_error
 from posterior_pole.dashboard.ui.text import counted, literal
+from posterior_pole.dashboard.ui.watching import watch_notice
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.terms import NOTICE
 
@@ -67,6 +68,7 @@ def _background_work() -> None:
     except PosteriorPoleError as error:
         show_error(error)
         return
+    watch_notice()
     if background.problem:
         st.error(literal(background.problem), title="Grading has stopped")
     elif state.total:

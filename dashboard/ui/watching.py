@@ -18,8 +18,8 @@ def watch_state(folder: Path, state: WatchState) -> None:
         st.markdown(f":material/hourglass_top: **Searching** {name}")
     else:
         waiting = f", {state.waiting:,} of them still arriving" if state.waiting else ""
-        holds = f"It holds {counted(state.files, 'file')}{waiting}."
-        st.markdown(f":green[:material/check_circle: **Watching**] {name} {holds}")
+        holds = f"which holds {counted(state.files, 'file')}{waiting}"
+        st.markdown(f":green[:material/check_circle: **Watching**] {name}, {holds}")
 
 
 def watch_notice() -> None:

@@ -4,6 +4,7 @@ import json
 from asyncio import Lock, wait_for
 from contextlib import nullcontext, suppress
 from dataclasses import astuple
+from datetime import date
 from urllib.parse import unquote
 
 from starlette.concurrency import run_in_threadpool
@@ -36,6 +37,7 @@ async def upload(request: Request) -> Response:
     try:
         name, batch = unquote(headers["x-name"]), headers["x-batch"]
         size, total = int(headers["x-size"]), int(headers["x-total"])
+        day = date.fromisoformat(headers["x-day"]) if "x-day" in headers else None
     except (KeyError, ValueError):
         return PlainTextResponse("its name, size or batch is missing", 400)
     if len(name + batch) > MAX_NAME_LENGTH:
@@ -49,7 +51,7 @@ async def upload(request: Request) -> Response:
             return PlainTextResponse("it is too large, or changed while it was sent", 400)
         async with _large_file_lock if size > LARGE_BYTES else nullcontext():
             content = await wait_for(request.body(), UPLOAD_TIMEOUT_SECONDS)
-            await run_in_threadpool(_save, Upload(name, content), batch, token)
+            await run_in_threadpool(_save, Upload(name, content), batch, token, day)
     except (ClientDisconnect, TimeoutError):
         return PlainTextResponse("it was cut short", 400)
     except PosteriorPoleError as error:
@@ -71,12 +73,12 @@ def _refused_unread(name: str, size: int, batch: str, total: int) -> bool:
     return refuse_early(store(), name, size, batch) is not None
 
 
-def _save(file: Upload, batch: str, token: str | None) -> None:
+def _save(file: Upload, batch: str, token: str | None, day: date | None) -> None:
     if token:
         with store().user_errors():
             uploaded_table(store(), token).add(file.name, file.content)
     else:
-        receive(store(), file, batch)
+        receive(store(), file, batch, day)
 
 
 def photograph(request: Request) -> Response:

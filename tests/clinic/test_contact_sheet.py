@@ -65,9 +65,9 @@ def test_faults_are_named_and_a_masked_patient_gets_the_same_sheet(store, graded
     broken, dark, blurred, sharp = masked.visits
     assert [picture.name for picture in sharp.pictures] == ["1_left_1.png", "1_left_2.png"]
     assert not any(picture.advice.step is Step.RETAKE for picture in sharp.pictures)
-    for visit, reason in [(broken, "the file cannot be read"), (dark, "too dark"), (blurred, "out of focus")]:
+    for visit, reason in [(broken, "cannot be read"), (dark, "too dark"), (blurred, "out of focus")]:
         assert visit.pictures[0].advice.step is Step.RETAKE
-        assert reason in visit.pictures[0].advice.reasons
+        assert reason in " ".join(visit.pictures[0].advice.reasons)
     save_settings(store, Settings())
     assert contact_sheet(store, cases()) == masked
     assert not any(case.shown for case in cases())

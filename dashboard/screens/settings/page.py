@@ -64,7 +64,8 @@ def _intervals(current: Settings) -> None:
     st.subheader("Follow-up intervals", anchor=False)
     st.markdown(
         "These say how soon a patient should be seen, counted from the day of the photographs. Write each as "
-        "a time, such as “3 months”. A change does not alter visits that are already signed."
+        "a time, such as “3 months”. The defaults are the International Council of Ophthalmology's, but for "
+        "the last two. A change does not alter visits that are already signed."
     )
     with st.form("recall", border=False):
         with st.container(horizontal=True):

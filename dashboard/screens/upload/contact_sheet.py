@@ -56,9 +56,9 @@ def _picture(picture: Picture) -> str:
     source = f"{PHOTOGRAPHS}/{picture.digest}/colour?small"
     image = f'<img src="{source}" alt="{picture.eye_label}" loading="lazy">' if picture.digest else ""
     return (
-        f'<figure class="{step.name.lower()}" title="{escape(picture.name)}"><div>{image}</div><figcaption>'
-        f"<span>{picture.eye_label}</span>{_badge(step, step)}<b>{escape(why[:1].upper() + why[1:])}</b>"
-        "</figcaption></figure>"
+        f'<figure class="{step.name.lower()}" title="{escape(picture.name)}">'
+        f"<div>{image}{_badge(step, step)}</div>"
+        f"<figcaption>{picture.eye_label}<b>{escape(why[:1].upper() + why[1:])}</b></figcaption></figure>"
     )
 
 
