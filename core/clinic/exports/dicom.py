@@ -95,21 +95,24 @@ def _source_tags(store: Store, case: Case) -> Dataset | None:
 def _beside(source: Dataset) -> Dataset:
     """Start a file with the source's patient and study, letter for letter, as archives match on them."""
     source.decode()
-    dataset = Dataset()
-    dataset.update(dict.fromkeys(PATIENT_AND_STUDY, ""))
+    dataset = _with_patient_and_study({})
     for keyword in (*PATIENT_AND_STUDY, *IF_PRESENT):
         if keyword in source:
             dataset.add(deepcopy(source[keyword]))
-    if "PatientName" in source:
-        dataset.PatientName = str(source.PatientName)  # Otherwise it keeps the source's character set.
     return dataset
 
 
 def _in_own_study(report: Report) -> Dataset:
-    dataset = Dataset()
-    dataset.update(dict.fromkeys(PATIENT_AND_STUDY, "") | _patient_tags(report.visit.patient))
+    dataset = _with_patient_and_study(_patient_tags(report.visit.patient))
     dataset.StudyInstanceUID, dataset.StudyID = _uid(report, "study"), report.reference
     dataset.StudyDate, dataset.StudyDescription = f"{report.visit.taken:%Y%m%d}", "Diabetic eye screening"
+    return dataset
+
+
+def _with_patient_and_study(known: dict[str, str]) -> Dataset:
+    dataset = Dataset()
+    for keyword, value in (dict.fromkeys(PATIENT_AND_STUDY, "") | known).items():
+        setattr(dataset, keyword, value)
     return dataset
 
 

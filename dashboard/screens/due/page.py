@@ -38,7 +38,7 @@ def show() -> None:
     words = folded(search).split()
     waiting = [entry for entry in follow_ups(store(), days) if _matches(entry.visit, words)]
     waiting.sort(key=lambda entry: not entry.action.is_referral)  # Years of lapsed recalls would bury them.
-    groups = {
+    groups: dict[str, list[FollowUp]] = {
         ALL: waiting,
         **{
             stage: [entry for entry in waiting if entry.stage is stage]

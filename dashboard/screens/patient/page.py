@@ -79,7 +79,9 @@ def _photograph(case: Case, superseded: bool) -> None:
     if case.has_picture:
         source = f"{PHOTOGRAPHS}/{case.digest}/colour?small"
         st.html(f'<img class="thumbnail" loading="lazy" src="{source}" alt="{case.eye_label}">')
-    label = f"{case.eye_label} · replaced by a retake" if superseded else case.eye_label
-    if st.button(label, f"case-{case.id}", width="stretch"):
+    remark = (
+        "replaced by a retake" if superseded else "" if case.has_picture else case.model_says.label.lower()
+    )
+    if st.button(" · ".join(filter(None, [case.eye_label, remark])), f"case-{case.id}", width="stretch"):
         open_case(case.id)
     st.caption(literal(case.name))
