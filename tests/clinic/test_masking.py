@@ -126,3 +126,13 @@ def test_a_second_look_covers_both_eyes_and_stays_until_somebody_answers_it(stor
     confirm_second_look(store, visit_of(store, kept), "Me")
     sign_visit(store, amended, 2)
     assert (next_visit(store), worklist_page(store).rows, len(signed_visits(store))) == (None, [], 2)
+
+
+def test_a_second_look_is_not_lost_when_a_late_photograph_hides_the_answer_again(store, add):
+    mask_everyone(store)
+    case = add("1_L", "urgent")
+    sign_visit(store, case, 0)
+    worklist_page(store)
+    add("1_R", "routine")
+    again = sign_visit(store, case, 0)
+    assert (again.masked, again.awaits_second_look) == (False, True)

@@ -112,11 +112,11 @@ class Visit(NamedTuple):
         return label_of(self.status, self.priority)
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, int, float, int]:
+    def rank(self) -> tuple[bool, bool, int, float, int]:
         """Sorting by this puts second looks first, and then the most pressing visit."""
         position = min(_ORDER[self.status], _ORDER[Pending.MASKED]) if self.masked else _ORDER[self.status]
         risk = max(case.risk_score for case in self.cases if case.id not in self.superseded)
-        return not self.needs_second_look, not self.open, not self.priority, position, -risk, self.id
+        return not self.needs_second_look, not self.priority, position, -risk, self.id
 
     @property
     def sides(self) -> list[Eye | None]:

@@ -41,13 +41,13 @@ def sign(
         if not note and (why := why_note_is_needed(visit, grade, usual, due)):
             raise NoteNeededError(f"{why} Say why in the note.")
         action = usual if due in (None, usual.due) else Action(usual.outcome, due or usual.due, "")
-        masked = counts_as_masked(visit)
         (unmasked,) = visits_of_cases(database, [visit.id], unmasked=True)
-        answer = model_answer(database, unmasked) if masked else None
+        # An answer that is hidden now is compared even if somebody has seen it before.
+        answer = model_answer(database, unmasked) if visit.masked else None
         values = {
             "at": store.now().isoformat(),
             "reviewer": reviewer,
-            "masked": masked,
+            "masked": counts_as_masked(visit),
             "amended": visit.signoff is not None,
             "per_photograph": False,
             "photographs": len(visit.cases),
