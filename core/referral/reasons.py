@@ -122,12 +122,12 @@ def _fault(triggers: Triggers, inputs: DecisionInputs) -> str:
     }
     faults = [words for words, present in flaws.items() if present]
     explained_by_lens = triggers.cataract and (not triggers.poor or _is_veiled(triggers, inputs))
-    if not explained_by_lens and (causes := _causes(triggers, inputs)):
+    if not explained_by_lens and (causes := causes_of(triggers, inputs)):
         faults.append(f"is {_listed([CAUSES[cause] for cause in causes])}")
     return f"the picture {_listed(faults)}" if faults else ""
 
 
-def _causes(triggers: Triggers, inputs: DecisionInputs) -> list[str]:
+def causes_of(triggers: Triggers, inputs: DecisionInputs) -> list[str]:
     """Return at most two causes of a poor picture, the likeliest first."""
     ranked = sorted(inputs.causes, key=lambda cause: -float(inputs.causes[cause]))
     named = [cause for cause in ranked if inputs.causes[cause] >= LIKELY_CAUSE]

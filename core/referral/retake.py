@@ -12,7 +12,7 @@ from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.referral.policy import HIDING_CAUSES, Policy
-from posterior_pole.referral.reasons import _causes as causes_of
+from posterior_pole.referral.reasons import causes_of
 from posterior_pole.referral.visit_rule import Shot, rule_on, same_eye_twice
 from posterior_pole.terms import CAUSES
 
