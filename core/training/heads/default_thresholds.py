@@ -20,8 +20,6 @@ HEALTHY_CLEARED = 0.8
 PROLIFERATIVE_CAUGHT = 0.9
 LEAST_URGENT = 0.05
 """An overconfident model would otherwise call an eye urgent at a probability of almost nothing."""
-LEAST_MACULOPATHY = 0.3
-"""Healthy eyes score so little for maculopathy that a table of few others would refer on a mere doubt."""
 
 
 def choose_policy(inputs: DecisionInputs, table: pd.DataFrame) -> Policy:
@@ -46,7 +44,6 @@ def choose_policy(inputs: DecisionInputs, table: pd.DataFrame) -> Policy:
         possible_retinopathy=1.0,
         too_damaged=_flagging(inputs.damage, well, 0.015) if inputs.causes else None,
         refer_cataract=_referral_for_cataract(inputs, absent("cataract")),
-        refer_dme=max(LEAST_MACULOPATHY, _at_most_even(inputs.findings["dme"], absent("dme"), 0.01)),
         **_review_thresholds(inputs, REVIEWED_FINDINGS, well),
     )
     clearable = np.sort(np.asarray(inputs.referable)[well & (policy.decide_all(inputs) == Decision.ROUTINE)])
