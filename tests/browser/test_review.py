@@ -170,3 +170,25 @@ def test_a_later_date_needs_a_note(review, store):
     expect(page.locator("#note")).to_be_focused()
     page.keyboard.type("Abroad\ns")
     assert until(lambda: signed(store))[0].action.due == later
+
+
+def test_an_edit_of_the_details_is_not_left_behind_without_asking(review):
+    page = review(healthy(1) | healthy(2, 680))
+    questions = []
+    page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.dismiss()))
+    give_name(page)
+    at_visit(page, re.compile("."))
+    page.keyboard.press("i")
+    page.get_by_role("radio", name="Details").click()
+    page.get_by_role("textbox", name="Patient ID").fill("77")
+    page.get_by_text("Uploaded as").click()
+    page.keyboard.press("n")
+    button(page, "Close").click()
+    page.get_by_role("radio", name="History").click()
+    go(page, "Worklist")
+    assert questions == ["confirm"] * 4
+    button(page, "Save details").click()
+    expect(page.locator("#filmstrip button")).to_have_count(1)
+    page.keyboard.press("n")
+    expect(page.locator("#filmstrip button")).to_have_count(2)
+    assert len(questions) == 4

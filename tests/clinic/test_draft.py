@@ -125,6 +125,15 @@ def test_a_late_photograph_raises_the_outcome_that_was_signed_before_it(store, a
     assert (draft.outcome, draft.unanswered[0]) == ("urgent", LEFT)
 
 
+def test_the_retake_that_was_asked_for_can_make_the_visit_routine(store, add):
+    case = add("1_R", "routine")
+    sign_visit(store, case, 0, outcome=Decision.UNGRADABLE)
+    add("1_L", "routine")
+    opened = open_visit(store, case.id)
+    answers = [Choice("grade", 0, LEFT), Choice("maculopathy", "none", LEFT)]
+    assert Draft.of(opened.visit, opened.answer).after(answers).completed().outcome == "routine"
+
+
 @given(st.lists(FINDING_CHOICES), st.sampled_from(REFERRALS), st.lists(FINDING_CHOICES))
 def test_findings_never_lower_a_chosen_referral(before, referral, after):
     assert EMPTY.after([*before, Choice("outcome", referral), *after]).outcome in (referral, Decision.URGENT)

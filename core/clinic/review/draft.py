@@ -6,6 +6,7 @@ from datetime import date
 from functools import reduce
 from typing import Literal, Self
 
+from posterior_pole.clinic.records.signoffs import SignOff
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.model_answer import VisitAnswer
 from posterior_pole.errors import EntryError
@@ -72,7 +73,7 @@ class EyeDraft:
         """Whether nothing that has been entered or suspected so far says otherwise."""
         findings = self.findings if self.graded else replace(self.findings, grade=0)
         healthy = findings.grade == 0 and findings.calls_for is Decision.ROUTINE
-        return healthy and not (findings.laser_scars or self.suspected)
+        return healthy and not self.suspected
 
     def after(self, choice: Choice) -> Self:
         before = self.findings
@@ -99,12 +100,8 @@ class EyeDraft:
 
     def keeps(self, proposed: "EyeDraft") -> bool:
         """Return whether this is the proposed eye, but for an answer to a maculopathy that was left open."""
-        if proposed.maculopathy is not None:
-            return self == proposed
-        return (
-            replace(self, findings=replace(self.findings, maculopathy=None, centre_involved=False))
-            == proposed
-        )
+        left_open = replace(self.findings, maculopathy=None, centre_involved=False)
+        return proposed in (self, replace(self, findings=left_open))
 
 
 @dataclass(frozen=True)
@@ -125,23 +122,14 @@ class Draft:
         """Start from the visit's sign-off, or else from as much as the model believes."""
         eyes = tuple(EyeDraft(side, tuple(case.id for case in visit.of_eye(side))) for side in visit.sides)
         if visit.signoff:
-            signed, action = visit.signoff.grade, visit.signoff.action
-            eyes = tuple(_filled(eye, signed.eyes.get(eye.eye)) for eye in eyes)
-            draft = cls(visit.taken, eyes, signed.not_fundus)._with_at_least(signed.outcome)
-            if visit.signed:
-                return replace(draft, outcome=signed.outcome, due=None if action.interval else action.due)
-            seen = {(case_id, photograph.eye) for case_id, photograph in visit.signoff.photographs.items()}
-            eyes = tuple(
-                eye
-                if seen.issuperset((case_id, eye.eye) for case_id in eye.cases)
-                else _reopened(eye, answer)
-                for eye in eyes
-            )
-            return replace(draft, eyes=eyes)._following_findings()
+            return cls(visit.taken, eyes)._from_signoff(visit.signoff, visit.signed, answer)
         if answer is None:
             return cls(visit.taken, eyes)
         eyes = tuple(_suspected(_filled(eye, answer.eyes[eye.eye].proposal), answer) for eye in eyes)
-        return cls(visit.taken, eyes, answer.not_fundus)._with_at_least(answer.outcome)
+        draft = cls(visit.taken, eyes, answer.not_fundus)._following_findings()
+        if answer.outcome and answer.outcome.more_urgent_than(draft.outcome or Decision.ROUTINE):
+            return replace(draft, outcome=answer.outcome, chosen_outcome=answer.outcome)
+        return draft
 
     def after(self, choices: Iterable[Choice]) -> Self:
         """Return the draft as it stands once these choices are made, one after another."""
@@ -182,6 +170,21 @@ class Draft:
             raise EntryError(unanswered[1])
         return VisitGrade(self.outcome or usual_outcome(self._findings()), self._findings(), self.not_fundus)
 
+    def _from_signoff(self, signoff: SignOff, still_holds: bool, answer: VisitAnswer | None) -> Self:
+        grade, action = signoff.grade, signoff.action
+        chosen = grade.outcome if grade.outcome.more_urgent_than(usual_outcome(grade.eyes)) else None
+        eyes = tuple(_filled(eye, grade.eyes.get(eye.eye)) for eye in self.eyes)
+        draft = replace(self, eyes=eyes, not_fundus=grade.not_fundus, chosen_outcome=chosen)
+        if still_holds:
+            return replace(draft, outcome=grade.outcome, due=None if action.interval else action.due)
+        seen = {(case_id, photograph.eye) for case_id, photograph in signoff.photographs.items()}
+        gained = [eye for eye in eyes if any((case_id, eye.eye) not in seen for case_id in eye.cases)]
+        eyes = tuple(_reopened(eye, answer) if eye in gained else eye for eye in eyes)
+        # A retake that was asked for has perhaps just arrived, so only a chosen referral stands.
+        return replace(
+            draft, eyes=eyes, chosen_outcome=chosen if chosen in REFERRALS else None
+        )._following_findings()
+
     def _after(self, choice: Choice) -> Self:
         match choice.question, choice.value:
             case "outcome", str(name) if name in OUTCOMES:
@@ -196,12 +199,9 @@ class Draft:
             case "not_fundus", _:  # The photograph has left the visit since it was chosen.
                 return self
         eyes = tuple(eye.after(choice) if eye.eye is choice.eye else eye for eye in self.eyes)
-        not_fundus = self.not_fundus
-        for eye in self.eyes:
-            is_given_a_grade = (
-                eye.eye is choice.eye and choice.question == "grade" and choice.value is not None
-            )
-            if is_given_a_grade and eye not in self.eyes_to_grade:
+        not_fundus, gives_a_grade = self.not_fundus, choice.question == "grade" and choice.value is not None
+        for eye in self.eyes:  # Giving an eye a grade takes back that none of its pictures is a fundus.
+            if gives_a_grade and eye.eye is choice.eye and eye not in self.eyes_to_grade:
                 not_fundus = not_fundus.difference(eye.cases)
         changed = replace(self, eyes=eyes, not_fundus=not_fundus)
         return self if changed == self else replace(changed, due=None)._following_findings()
@@ -220,13 +220,6 @@ class Draft:
         certain = usual in REFERRALS or all(eye.graded for eye in eyes)
         called_for = [usual if certain else None, self.chosen_outcome, *(eye.suspected for eye in eyes)]
         return replace(self, outcome=next((outcome for outcome in Decision if outcome in called_for), None))
-
-    def _with_at_least(self, outcome: Decision | None) -> Self:
-        """Set the outcome, and count this one as chosen if the findings do not explain it."""
-        draft = self._following_findings()
-        if outcome and outcome.more_urgent_than(draft.outcome or Decision.ROUTINE):
-            return replace(draft, outcome=outcome, chosen_outcome=outcome)
-        return draft
 
 
 def _positive(findings: EyeGrade) -> EyeGrade:

@@ -5,7 +5,8 @@ class Station {
 
   constructor(root) {
     this.$ = (selector) => root.querySelector(selector);
-    const send = (name, details) => this.setTriggerValue("action", { name, visit: this.data.viewer.visit, ...details });
+    const mayLeave = guardUnsavedDetails(this.#ended.signal);
+    const send = (name, details) => mayLeave() && this.setTriggerValue("action", { name, visit: this.data.viewer.visit, ...details });
     this.send = send;
     this.viewer = new Viewer(root, (photograph) => this.#follow(photograph));
     this.form = new SignOffForm(root, this.viewer, send);

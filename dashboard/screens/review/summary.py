@@ -6,10 +6,11 @@ from typing import Any
 
 from posterior_pole.clinic.grading.results import StoredResult
 from posterior_pole.clinic.records.cases import Case, label_of
+from posterior_pole.clinic.records.signoffs import SignOff
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.findings import also_look_for, findings_of
 from posterior_pole.clinic.review.masking import counts_as_masked
-from posterior_pole.clinic.review.model_answer import VisitAnswer
+from posterior_pole.clinic.review.model_answer import EyeAnswer, VisitAnswer
 from posterior_pole.clinic.review.open_visit import OpenVisit
 from posterior_pole.dashboard.components.histograms.histograms import describe_histograms
 from posterior_pole.dashboard.components.viewer.viewer import Photographs
@@ -41,8 +42,9 @@ def notices(photographs: Photographs, signed_elsewhere: bool) -> list[dict[str, 
     if visit.needs_second_look and visit.signoff:
         text = f"{' '.join(visit.signoff.disagreements)} Look again, and then amend your grades or keep them."
         found.append(("red", "Second look.", text))
-    if visit.reopened:
-        found.append(("yellow", "Sign this visit again.", visit.reopened))
+    if visit.reopened and visit.signoff:
+        text = f"{visit.reopened} It was signed as: {_grades(visit.signoff)}. {visit.signoff.action}."
+        found.append(("yellow", "Sign this visit again.", text))
     if names := [case.name for case in visit.cases if photographs.contradicts_its_eye(case)]:
         text = (
             f"The disc and the fovea lie as in the other eye in {', '.join(names)}. "
@@ -57,12 +59,9 @@ def decision(photographs: Photographs) -> dict[str, Any]:
     visit, answer = photographs.opened.visit, photographs.opened.answer
     caveat = [f"Cannot clear the patient: {visit.caveat}"] if visit.caveat else []
     if answer is None:
-        return _banner(
-            "yellow",
-            "Masked",
-            "The model's answer is hidden until you sign",
-            [*_shown_earlier(visit), *caveat],
-        )
+        hidden = "The model's answer is hidden until you sign"
+        shown = [] if counts_as_masked(visit) else ["It was shown earlier, so this will count as unmasked"]
+        return _banner("yellow", "Masked", hidden, [*shown, *caveat])
     headline, *details = _reasons(answer, photographs.results)
     if visit.signed and visit.signoff and not visit.needs_second_look:
         outcome = visit.signoff.grade.outcome
@@ -84,9 +83,16 @@ def decision(photographs: Photographs) -> dict[str, Any]:
 def last_visit(opened: OpenVisit) -> dict[str, str] | None:
     if (previous := opened.previous) is None:
         return None
-    grades = previous.signoff.grade.eyes if previous.signoff else {}
-    text = "; ".join(f"{side or 'eye not known'}, {_what_was_found(grade)}" for side, grade in grades.items())
-    return {"title": f"Last visit {previous.taken}:", "text": text or "not signed"}
+    text = _grades(previous.signoff) if previous.signoff else "not signed"
+    return {"title": f"Last visit {previous.taken}:", "text": text}
+
+
+def _grades(signoff: SignOff) -> str:
+    eyes = signoff.grade.eyes.items()
+    return (
+        "; ".join(f"{side or 'eye not known'}, {_what_was_found(grade)}" for side, grade in eyes)
+        or "no fundus photograph"
+    )
 
 
 def _what_was_found(grade: EyeGrade) -> str:
@@ -110,17 +116,7 @@ def posteriors(photographs: Photographs, case: Case, level: float) -> dict[str, 
 
 
 def _banner(colour: str, label: str, headline: str, details: list[str]) -> dict[str, Any]:
-    return {
-        "colour": colour,
-        "label": label,
-        "headline": headline,
-        "details": details,
-    }
-
-
-def _shown_earlier(visit: Visit) -> list[str]:
-    shown = not counts_as_masked(visit)
-    return ["It was shown earlier, so this sign-off will count as unmasked"] if shown else []
+    return {"colour": colour, "label": label, "headline": headline, "details": details}
 
 
 def _reasons(answer: VisitAnswer, results: Mapping[int, StoredResult]) -> list[str]:
@@ -134,9 +130,11 @@ def _reasons(answer: VisitAnswer, results: Mapping[int, StoredResult]) -> list[s
     return [
         answer.reason,
         *worst.verdict.details,
-        *(
-            f"{eye_label(side)}: {ROUTINE[0] if eye.decision is Decision.ROUTINE else eye.verdict.reasons[0]}"
-            for side, eye in others
-        ),
+        *(f"{eye_label(side)}: {_main_reason(eye)}" for side, eye in others),
         *filter(None, advice),
     ]
+
+
+def _main_reason(eye: EyeAnswer) -> str:
+    """A field without the macula is not routine on its own, although its eye may be."""
+    return ROUTINE[0] if eye.decision is Decision.ROUTINE else eye.verdict.reasons[0]
