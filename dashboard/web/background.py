@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Executor, Future
 from typing import Generic, TypeVar
 
-Key, Value = TypeVar("Key", bound=Hashable), TypeVar("Value")
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
 
 
 class Prefetcher(Generic[Key, Value]):

@@ -131,6 +131,12 @@ class Draft:
             return replace(draft, outcome=answer.outcome, chosen_outcome=answer.outcome)
         return draft
 
+    def is_proposal(self, visit: Visit, answer: VisitAnswer | None) -> bool:
+        """Return whether, as the start of a visit's form, this is an answer that a reviewer can agree with."""
+        every_file_was_read = all(case.has_picture for case in visit.cases)
+        is_graded = all(eye.graded for eye in self.eyes_to_grade)
+        return bool(answer and answer.outcome and not visit.signoff and every_file_was_read and is_graded)
+
     def after(self, choices: Iterable[Choice]) -> Self:
         """Return the draft as it stands once these choices are made, one after another."""
         return reduce(lambda draft, choice: draft._after(choice), choices, self)
@@ -163,7 +169,7 @@ class Draft:
 
     def so_far(self) -> VisitGrade | None:
         """Return the outcome with the eyes that have a grade, or None while there is no outcome."""
-        return self.outcome and VisitGrade(self.outcome, self._findings(), self.not_fundus)
+        return VisitGrade(self.outcome, self._findings(), self.not_fundus) if self.outcome else None
 
     def completed(self) -> VisitGrade:
         if unanswered := self.unanswered:

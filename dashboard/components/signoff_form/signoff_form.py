@@ -36,13 +36,6 @@ def version_of(visit: Visit) -> str:
 def describe_form(opened: OpenVisit, reviewer: str, reply: Reply) -> dict[str, Any]:
     visit, answer = opened.visit, opened.answer
     start = Draft.of(visit, answer)
-    unsigned = visit.signoff is None
-    proposed = (
-        answer
-        and answer.outcome
-        and not answer.has_unread_file
-        and all(eye.graded for eye in start.eyes_to_grade)
-    )
     return {
         "url": ENTRIES,
         "version": version_of(visit),
@@ -50,8 +43,8 @@ def describe_form(opened: OpenVisit, reviewer: str, reply: Reply) -> dict[str, A
         "cases": sorted(case.id for case in visit.cases),
         "start": DRAFT_JSON.dump_python(start, mode="json"),
         "view": describe_entry(Entry(start, []), settings(store()).recall),
-        "proposed": unsigned and bool(proposed),
-        "mayBeHealthy": unsigned and not (visit.priority or visit.caveat),
+        "proposed": start.is_proposal(visit, answer),
+        "mayBeHealthy": not (visit.signoff or visit.priority or visit.caveat),
         "signature": _signature(visit),
         "secondLook": visit.needs_second_look,
         "reviewer": reviewer,
