@@ -24,7 +24,7 @@ from posterior_pole.clinic.review.agreement import summarise
 from posterior_pole.clinic.review.follow_up import follow_ups
 from posterior_pole.clinic.review.next_visit import next_visit, place_of
 from posterior_pole.clinic.review.open_visit import open_visit
-from posterior_pole.clinic.review.rates import By, rates_by
+from posterior_pole.clinic.review.rates import figures
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist_page
 from posterior_pole.clinic.store.database import Store
@@ -95,8 +95,8 @@ def main(folder: Path, visits: int) -> None:
         "Worklist, one patient among all": lambda: worklist_page(store, Filter(ReviewStatus.ALL, "4321")),
         "Worklist, all": lambda: worklist_page(store, Filter(ReviewStatus.ALL)),
         "Due and overdue": lambda: follow_ups(store),
-        "Rates by month, a quarter": lambda: rates_by(store, By.MONTH, quarter),
-        "Rates by month, all": lambda: rates_by(store, By.MONTH),
+        "Rates and agreement, a quarter": lambda: figures(store, quarter),
+        "Rates and agreement, all": lambda: figures(store),
         "Agreement, all": lambda: summarise(store),
     }.items():
         rows.append(measure(name, work))

@@ -35,15 +35,17 @@ CLINIC = f"""
     INSERT INTO readings (id, case_id, at, model, decision, priority, need, grade, verdict)
         SELECT id, id, day, '', outcome, 0, abs(random() % 1000) / 1e6, 2 * referred,
             replace('{verdict_to_json(Verdict(Decision.ROUTINE, ("why",)))}', 'routine', outcome) FROM k;
-    INSERT INTO batches (key, at, latest) SELECT DISTINCT day, day || 'T09:00:00+00:00', day || 'T09:00:00+00:00' FROM v;
-    INSERT INTO arrivals (batch, name, fate, remark, case_id) SELECT day, id || '.jpg', 'stored', '', id FROM k;
+    INSERT INTO batches (key, at, latest)
+        SELECT DISTINCT day, day || 'T09:00:00+00:00', day || 'T09:00:00+00:00' FROM v;
+    INSERT INTO arrivals (batch, name, fate, remark, case_id)
+        SELECT day, id || '.jpg', 'stored', '', id FROM k;
     INSERT INTO signoffs SELECT i, 1, day || 'T12:00:00+00:00', 'Reviewer ' || (i % 7), 0, 0, 0, 2, outcome,
         iif(referred, 91, 365), '', '', '' FROM k WHERE signed AND eye = 'left';
     INSERT INTO signed_photographs SELECT i, id, id, eye, 'graded' FROM k WHERE signed;
     INSERT INTO signed_eyes (signoff_id, eye, grade, maculopathy)
         SELECT i, eye, 2 * referred, 0 FROM k WHERE signed;
-    INSERT INTO attendances (signoff_id, at, reviewer, seen) SELECT i, day || 'T12:00:00+00:00', 'Reviewer', day
-        FROM v WHERE signed AND referred AND i % 50 != 3;
+    INSERT INTO attendances (signoff_id, at, reviewer, seen)
+        SELECT i, day || 'T12:00:00+00:00', 'Reviewer', day FROM v WHERE signed AND referred AND i % 50 != 3;
 """
 
 
@@ -58,7 +60,8 @@ def main(folder: Path) -> None:
     store = Store(folder)
     with store.writing() as database:
         database.executescript(CLINIC)
-    services._services = services.Services(store, SimpleNamespace(ready=True, problem=None))
+    idle_grader = Supervisor(store)  # It is never started.
+    services._services = services.Services(store, idle_grader)
     tab = AppTest.from_file(files("posterior_pole.dashboard") / "app.py", default_timeout=600)
     tab.query_params, rows = {"patient": "1"}, []
     tab.switch_page("views/patient.py").run()  # This imports what the pages share.

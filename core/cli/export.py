@@ -9,8 +9,7 @@ from rich.console import Console
 
 from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.clinic.exports.files import export_to_folder, require_outside_store, writing_errors
-from posterior_pole.clinic.exports.selection import finished_reports, is_finished
-from posterior_pole.clinic.review.worklist import worklist
+from posterior_pole.clinic.exports.selection import count_unfinished, finished_reports
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.disk import write_atomically
 from posterior_pole.errors import PosteriorPoleError, StoreError
@@ -30,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     reports = finished_reports(store, arguments.since, by_signing=True)
     faults = export_to_folder(store, reports, chosen, arguments.output, arguments.posteriors, track)
     _say(f"Exported to {arguments.output} (visits: {len(reports) - len(faults):,}).")
-    if unfinished := sum(not is_finished(visit) for visit in worklist(store).visits):
+    if unfinished := count_unfinished(store):
         _say(f"Left out while they are on the worklist (visits: {unfinished:,}).")
     for fault in faults:
         print_error(fault)

@@ -11,6 +11,7 @@ from posterior_pole.clinic.records.amendments import Field
 from posterior_pole.clinic.records.signoffs import SignOff, histories_of
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.masking import signed_visits
+from posterior_pole.clinic.review.worklist import worklist
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.recall import Action
 
@@ -56,6 +57,10 @@ class Report:
 def is_finished(visit: Visit) -> bool:
     """Return whether the visit is fully signed, with no second look or possible mix-up outstanding."""
     return visit.signed and not visit.needs_second_look and not any(case.mixed_up for case in visit.cases)
+
+
+def count_unfinished(store: Store) -> int:
+    return sum(not is_finished(visit) for visit in worklist(store).visits)
 
 
 def finished_reports(

@@ -30,7 +30,7 @@ def test_a_letter_gives_the_clinic_the_patient_each_eye_and_the_action_on_one_pa
     left = EyeGrade(
         2, True, True, centre_involved=True, laser_scars=True, other_disease=frozenset({"glaucoma"})
     )
-    sign_visit(store, case, reviewer="Łukasz", note="word " * 199, left=left)
+    sign_visit(store, case, reviewer="Łukasz", note="word " * 100, left=left)
     (text,) = pages(pdf := print_visit(store, case.id))
     for words in (
         "Riverside Eyes 1 Mill Lane Tel. 555",

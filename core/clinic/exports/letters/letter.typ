@@ -6,8 +6,8 @@
 #set document(title: sys.inputs.title)
 #set text(font: json(bytes(sys.inputs.fonts)), size: 10.5pt, fill: ink, ligatures: false)
 #set par(spacing: 0.9em, leading: 0.62em)
-// A very long word may break anywhere, so that it stays on the page. Scripts without spaces have their own rules.
-#show regex("[^\\s\\p{Han}\\p{Thai}\\p{Lao}\\p{Khmer}\\p{Myanmar}]{48,}"): word => word.text.clusters().join(sym.zws)
+// A very long word may break anywhere, so that it stays on the page.
+#show regex("\\S{42,}"): word => word.text.clusters().join(sym.zws)
 
 #let small(body) = text(size: 8pt, fill: grey, body)
 
@@ -78,7 +78,7 @@
   })
   v(0.3em)
   let crowded = letter.eyes.len() > 2 or letter.closing.flatten().sum(default: "").len() > 400
-  block(breakable: false, eye-columns(letter.eyes, if crowded { 48mm } else { 72mm }))
+  block(breakable: false, eye-columns(letter.eyes, if crowded { 46mm } else { 72mm }))
   line(length: 100%, stroke: 0.5pt + faint)
   details(letter.closing)
   v(0.5em)
