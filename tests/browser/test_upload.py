@@ -34,7 +34,7 @@ def test_sending_and_grading_go_on_through_other_pages_a_closed_tab_and_a_crash(
     page = new_tab("worklist")
     expect(page.get_by_text(f"{count + 1} visits")).to_be_visible()
     expect(button(page, "Being graded")).to_have_count(0)
-    expect(page.locator("[class*=st-key-visit-]").first).to_contain_text("late.png")
+    expect(page.locator(".st-key-listing-visits tbody tr").first).to_contain_text("late.png")
 
 
 def test_the_table_saves_a_new_id_at_once_and_asks_about_one_on_record(page, store):
@@ -92,3 +92,21 @@ def test_too_many_files_are_refused_before_any_is_stored(page, server, store):
     expect(page.get_by_text("at most 10,000 files")).to_be_visible()
     assert server.upload("1.jpg", b"x", total=10_001).status == 413
     assert batches(store) == []
+
+
+def test_a_watched_photograph_appears_with_advice_and_a_lost_folder_is_noticed(page, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    go(page, "Settings")
+    page.get_by_label("Folder, on the computer").fill(str(folder))
+    button(page, "Watch this folder").click()
+    page.get_by_text("holds 0 files").wait_for()
+    go(page, "Upload")
+    (folder / "7_left_1.png").write_bytes(encoded(retina() // 8))
+    expect(page.locator("figure.retake")).to_contain_text("too dark", ignore_case=True)
+    until(lambda: page.locator("figure img").evaluate("(image) => image.naturalWidth"))
+    (folder / "7_left_2.png").write_bytes(encoded(retina()))
+    expect(page.locator("figure.keep")).to_have_count(1)
+    folder.rename(folder.with_name("away"))
+    go(page, "Check the folder")
+    button(page, "Stop watching").click()
+    expect(page.get_by_text("Check the folder")).to_have_count(0)

@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from posterior_pole.anatomy.landmarks import Anatomy, FieldCentre
+from posterior_pole.clinic.records.anatomy import save_anatomy
 from posterior_pole.clinic.review.contact_sheet import VISITS_PER_PAGE, contact_sheet
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.imaging.identity import Eye
@@ -87,3 +89,16 @@ def test_pages_hold_whole_visits_and_start_with_the_last_to_arrive(store, add, c
     assert listed()[1]
     assert listed(page=1) == ([("2", 1), ("1", 2)], False)
     assert listed(only_faulty=True) == ([("2", 1)], False)
+
+
+def test_a_masked_patients_stored_anatomy_shows_the_same_eye_twice(store, add, cases):
+    save_settings(store, Settings(masked_share=1))
+    for case in (add("1_R", "routine"), add("1_L", "routine")):
+        with store.writing() as database:
+            save_anatomy(database, case.id, Anatomy(None, None, 0.1, 0.99, FieldCentre.MACULA, 0.9, 1.0))
+    (visit,) = contact_sheet(store, cases()).visits
+    assert visit.lacks == ["The same eye twice: photograph the left eye"]
+    assert [picture.advice.reasons for picture in visit.pictures] == [
+        (),
+        ("wrong eye? It looks like a right eye",),
+    ]

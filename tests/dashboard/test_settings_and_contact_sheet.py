@@ -35,7 +35,7 @@ def test_saving_the_letterhead_keeps_the_other_settings(open_page, store):
 
 
 def test_the_contact_sheet_gives_advice_and_keeps_names_as_text(open_page, graded):
-    graded({"<i>1_left.png": retina() // 8, "2_left.png": diseased(), "2_right.png": retina()})
+    graded({"<i>1_left.png": retina() // 8, "2_left.png": diseased(), "2_right.png": retina()[:, ::-1]})
     (sheet,) = (html.proto.body for html in open_page("upload").get("html") if "<figure" in html.proto.body)
     assert "&lt;i&gt;1" in sheet
     assert "too dark" in sheet.lower()
