@@ -7,6 +7,7 @@ from posterior_pole.imaging.identity import Eye
 
 SURE_OF_EYE = 0.95
 """From this probability, a photograph's anatomy may contradict the eye that was stated for it."""
+SURE_OF_FIELD = 0.8
 LIKELY_IN_VIEW = 0.5
 
 
@@ -62,6 +63,12 @@ class Anatomy:
     @property
     def shows_macula(self) -> bool:
         return self.macula_in_view >= LIKELY_IN_VIEW
+
+    @property
+    def sure_field(self) -> FieldCentre | None:
+        """Return the field if the picture is clearly centred on the macula or on the disc."""
+        is_sure = self.field is not FieldCentre.OTHER and self.field_confidence >= SURE_OF_FIELD
+        return self.field if is_sure else None
 
     def contradicts(self, stated: Eye | None) -> bool:
         """Return whether the picture clearly looks like the other eye than the stated one."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,8 @@ from posterior_pole.progress import Track
 TABLE, TENSORS = "table.parquet", "features.safetensors"
 CAMERA = "camera_signature"
 """This column holds the signature of each picture's camera, as JSON."""
+FIELD = "centred_on"
+"""This column holds the landmark on which each picture is clearly centred, or ""."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ class FeatureDataset:
     ) -> tuple[Self, list[UnreadableFileError]]:
         """Return the rows whose picture could be read, and the errors of the rest."""
         features, kept, flaws, hashes, errors = torch.empty(len(table), FEATURES), [], [], [], []
-        extractor, cameras, maculae = "", [], []
+        extractor, cameras, maculae, centres = "", [], [], []
         draws: defaultdict[str, list[Floats]] = defaultdict(list)
         for row, embedding in enumerate(embeddings):
             if isinstance(embedding, UnreadableFileError):
@@ -67,12 +69,14 @@ class FeatureDataset:
             kept.append(row)
             cameras.append(embedding.camera.to_json() if embedding.camera else None)
             maculae.append(embedding.macula_in_view)
+            centres.append(str((embedding.anatomy and embedding.anatomy.sure_field) or ""))
             flaws.append(embedding.flaws)
             hashes.append(embedding.perceptual_hash)
             for task, drawn in (predictor.pixel_draws(embedding) if predictor else {}).items():
                 draws[task].append(drawn)
         pixel_draws = {task: np.array(drawn) for task, drawn in draws.items()}
-        table = table.iloc[kept].assign(**{CAMERA: np.array(cameras, object), P_MACULA: maculae})
+        added: dict[str, Any] = {CAMERA: np.array(cameras, object), P_MACULA: maculae, FIELD: centres}
+        table = table.iloc[kept].assign(**added)
         return cls(table, features[kept], flaws, stack(hashes), pixel_draws, extractor), errors
 
     @classmethod
@@ -98,7 +102,7 @@ class FeatureDataset:
             "source",
             "patient",
             *LABELS,
-            *({"date", CAMERA, P_MACULA} & set(self.table)),
+            *({"date", "eye", CAMERA, P_MACULA, FIELD} & set(self.table)),
         ]
         flaws = pd.DataFrame(map(vars, self.flaws), self.table.index)
         write_atomically(folder / TABLE, self.table[kept].astype({"file": str}).join(flaws).to_parquet())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from posterior_pole.errors import ModelError
-from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
+from posterior_pole.evaluation.dataset import CAMERA, FIELD, FeatureDataset
 from posterior_pole.evaluation.visits import stated_eyes
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.network_predictor import cataract_level
@@ -117,7 +117,7 @@ def numbered(cases: FeatureDataset) -> FeatureDataset:
     return replace(
         cases,
         table=table[
-            [*LABEL_COLUMNS, "eye", *(name for name in (*LOCATION_COLUMNS, P_MACULA) if name in table)]
+            [*LABEL_COLUMNS, "eye", *(name for name in (*LOCATION_COLUMNS, P_MACULA, FIELD) if name in table)]
         ],
     )
 

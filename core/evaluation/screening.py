@@ -66,7 +66,7 @@ class Population:
         self.eye_patients: Classes = pd.factorize(self.table["patient"])[0]
         self._units = pd.factorize(self.table["visit"])[0] if by_patient else np.arange(len(self.table))
         self.patients = self.worst(self.eye_patients)
-        self._visits = ScoredVisits(self._units, self.table.get("eye"), self.inputs) if by_patient else None
+        self._visits = ScoredVisits(self.table, self._units, self.inputs) if by_patient else None
         # An eye that has a label from another of its photographs is not ungradable.
         ungraded = self.eye_truth == UNGRADED
         retaken = ungraded & self._visits.any_of_eye(~ungraded) if self._visits else np.zeros_like(ungraded)

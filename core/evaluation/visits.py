@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from posterior_pole.evaluation.dataset import FIELD
 from posterior_pole.evaluation.metrics import Classes
 from posterior_pole.imaging.file_names import EYE_INITIALS, EYE_WORDS, from_name
 from posterior_pole.referral.decision import Decision
@@ -28,11 +29,13 @@ def stated_eyes(table: pd.DataFrame) -> list[str]:
 
 
 class ScoredVisits:
-    """`visits` numbers each row's visit from 0. A table says nothing of fields, so an eye's are all alike."""
+    """`visits` numbers the visit of each of the table's rows from 0. An older table has no eyes or fields."""
 
-    def __init__(self, visits: Classes, eyes: "pd.Series[str] | None", inputs: DecisionInputs) -> None:
+    def __init__(self, table: pd.DataFrame, visits: Classes, inputs: DecisionInputs) -> None:
         self._visits, self._inputs = visits, inputs
-        self._eyes = np.full(len(visits), "") if eyes is None else eyes.to_numpy(str)
+        self._eyes, self._fields = (
+            table.reindex(columns=["eye", FIELD]).astype(object).fillna("").to_numpy(str).T
+        )
         self._order = np.argsort(visits, kind="stable")
         self._starts = [0, *np.cumsum(np.bincount(visits)).tolist()]
 
@@ -52,13 +55,14 @@ class ScoredVisits:
         return np.array([ruling.decision for ruling in rulings], str), superseded
 
     def _shots(self, policy: Policy) -> list[Shot]:
-        """Return the rows as shots, visit by visit. Any grade will do, since none is read from them."""
+        """Return the rows as shots, visit by visit."""
         inputs = self._inputs
         decisions, triggers = policy.decide_all(inputs), policy.triggers(inputs)
         judged = ~(triggers.invalid | triggers.not_fundus)
         routine_with_macula = policy.decide_all(replace(inputs, macula_in_view=1.0)) == Decision.ROUTINE
         columns = (
             self._eyes,
+            self._fields,
             decisions,
             judged & ~triggers.poor,
             judged & triggers.see_first,
@@ -67,8 +71,21 @@ class ScoredVisits:
             routine_with_macula & triggers.lacks_macula,
         )
         rows = list(zip(*(column[self._order].tolist() for column in columns), strict=True))
-        shots = {
-            row: Shot(_EYES.get(row[0]), Decision(row[1]), 0 if row[2] else None, *row[3:])
-            for row in set(rows)
-        }
+        shots = {row: _shot(*row) for row in set(rows)}
         return [shots[row] for row in rows]
+
+
+def _shot(eye: str, field: str, decision: str, gradable: bool, *flags: bool) -> Shot:
+    """Any grade will do for a gradable picture, since no grade is read from these shots."""
+    priority, suspect, lacks_macula, lacks_only_macula = flags
+    grade = 0 if gradable else None
+    return Shot(
+        _EYES.get(eye),
+        Decision(decision),
+        grade,
+        priority,
+        suspect,
+        lacks_macula,
+        lacks_only_macula,
+        field or None,
+    )

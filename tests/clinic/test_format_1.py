@@ -105,7 +105,7 @@ def test_settings_and_the_upload_log_are_kept(store):
     recall = (*SHOWN["settings"]["recall"], "3 months", "1 month", "4 months", "1 month")
     assert settings(store) == Settings(SHOWN["settings"]["blind_share"], recall)
     for batch, files in SHOWN["uploads"].items():
-        assert [list(vars(upload).values())[:2] for upload in logged_uploads(store, batch)] == files
+        assert [[upload.name, upload.upload_status] for upload in logged_uploads(store, batch)] == files
 
 
 def test_every_result_and_map_is_as_it_was(store, pairs):

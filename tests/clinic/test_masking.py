@@ -5,7 +5,7 @@ import pytest
 from signing import sign_visit, visit_of
 
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.review.masking import signed_visits, visits_to_show, visits_with
+from posterior_pole.clinic.review.masking import signed_visits, visits_to_show
 from posterior_pole.clinic.review.next_visit import next_visit
 from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.clinic.review.signoff import confirm_second_look
@@ -28,7 +28,6 @@ WAYS_TO_SEE = {
     "review": lambda store, case: open_visit(store, case.id),
     "patient": lambda store, case: visits_to_show(store, case.patient.id),
     "worklist": lambda store, case: worklist_page(store),
-    "upload": lambda store, case: visits_with(store, [case.id]),
     "csv": lambda store, case: export_csv(store),
 }
 

@@ -66,7 +66,7 @@ def test_grade_uses_the_applied_thresholds_and_records_them(
 
 def test_only_signed_cases_are_scored_and_unsigned_ones_void_the_guarantee(store, graded, grader):
     assert scored_on(store, SIGNED, grader).rows.empty
-    sick, well = graded({"1_L": diseased(), "1_R": retina()})
+    sick, well = graded({"1_L": diseased(), "2_L": retina()})
     sign_visit(store, sick, 4)
     (row,) = scored_on(store, SIGNED, grader).tables[grader.method].itertuples()
     assert (row.case, row.dr_grade) == (sick.id, 4)

@@ -118,6 +118,8 @@ def test_visits_are_decided_by_the_clinics_rule():
     visits = Population(table, Condition.RETINOPATHY, by_patient=True)
     assert visits.outcomes(POLICY).tolist() == [CLEARED, CLEARED, NEEDS_GRADING]
     assert visits.truth.tolist() == [NEGATIVE] * 3
+    other_field = Population(table.assign(centred_on=["disc", "macula"] * 3), Condition.RETINOPATHY, True)
+    assert other_field.outcomes(POLICY).tolist() == [NEEDS_GRADING, CLEARED, NEEDS_GRADING]
     unknown_eyes = Population(table.drop(columns="eye"), Condition.RETINOPATHY, by_patient=True)
     assert unknown_eyes.outcomes(POLICY).tolist() == [NEEDS_GRADING] * 3
 

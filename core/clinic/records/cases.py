@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from posterior_pole.anatomy.landmarks import SURE_OF_EYE, FieldCentre
+from posterior_pole.anatomy.landmarks import SURE_OF_EYE, SURE_OF_FIELD, FieldCentre
 from posterior_pole.clinic.records.patients import PATIENT_COLUMNS, Patient, patient_from_row
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.clinic.store.settings import settings_in
@@ -90,7 +90,6 @@ class Case(NamedTuple):  # A worklist makes tens of thousands, and frozen datacl
 
 
 MIXED_UP = "SELECT case_id FROM arrivals WHERE fate = 'mix-up' AND NOT settled"
-SURE_OF_FIELD = 0.8
 # A signed case stays masked until its whole visit is signed, because one eye's answer hints at the other's.
 _MASKED = """p.lot < ? AND EXISTS (SELECT 1 FROM cases o LEFT JOIN readings e ON e.id = o.reading_id
     WHERE o.patient_id = p.id AND o.taken = c.taken AND o.signoff_id IS NULL AND e.decision IS NOT 'error')"""
@@ -118,7 +117,7 @@ def select_cases(
 ) -> list[Case]:
     """Return cases in order of arrival. The SQL condition may refer to the case `c` and the patient `p`.
 
-    Only signing asks for them `unmasked`, to compare an entry with the model's answer.
+    Only code that shows nothing of the model's answer, such as signing, may ask for them `unmasked`.
     """
     masked_share, cases = 0 if unmasked else settings_in(database).masked_share, []
     patients: dict[int, Patient] = {}

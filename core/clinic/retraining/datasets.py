@@ -18,12 +18,13 @@ from posterior_pole.clinic.retraining.label_tables import (
     uploaded_tables,
 )
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.evaluation.dataset import CAMERA, FeatureDataset
+from posterior_pole.evaluation.dataset import CAMERA, FIELD, FeatureDataset
 from posterior_pole.evaluation.predictions import PREDICTIONS, Predictions, score_unseen, stored_predictions
 from posterior_pole.imaging.perceptual_hash import stack
 from posterior_pole.imaging.quality import Flaws
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.grader import Grader
+from posterior_pole.inference.summaries import P_MACULA
 from posterior_pole.labels.vocabulary import LABELS
 from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import FEATURES
@@ -109,19 +110,20 @@ def _signed_cases(store: Store, grader: FeatureGrader) -> FeatureDataset:
     with store.reading() as database:
         for case in cases:
             stored = database.execute(_FEATURES, [case.id, grader.model.extractor]).fetchone()
-            if stored:
+            if stored and (shot := case.shot):
                 file = store.originals.path(case.file)
                 rows.append(
                     {"patient": case.patient.id, "date": case.taken, "case": case.id, "file": file}
                     | {"eye": case.eye or "", CAMERA: stored["signature"]}
+                    | {P_MACULA: float(not shot.lacks_macula), FIELD: shot.field or ""}
                     | labels[case.id]
                 )
                 features.append(np.frombuffer(stored["pooled"], "<f4"))
                 flaws.append(Flaws(**json.loads(stored["flaws"])))
                 hashes.append(stored["likeness"])
-    table = pd.DataFrame(rows, columns=["patient", "date", "eye", "case", "file", CAMERA, *LABELS]).assign(
-        split="", source=""
-    )
+    table = pd.DataFrame(
+        rows, columns=["patient", "date", "eye", "case", "file", CAMERA, P_MACULA, FIELD, *LABELS]
+    ).assign(split="", source="")
     return FeatureDataset(
         table.astype({"patient": int, **dict.fromkeys(LABELS, float)}),
         torch.from_numpy(np.array(features, np.float32).reshape(-1, FEATURES)),

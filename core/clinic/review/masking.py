@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from posterior_pole.clinic.records.cases import Case
-from posterior_pole.clinic.records.visits import Visit, in_period, select_visits, visits_of, visits_of_cases
+from posterior_pole.clinic.records.visits import Visit, in_period, select_visits, visits_of
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.decision import Decision
 
@@ -42,14 +42,6 @@ def record_listed(store: Store, visits: Iterable[Visit]) -> None:
 def visits_to_show(store: Store, patient_id: int) -> list[Visit]:
     """Return a patient's visits, the latest first, and record that they were listed."""
     visits = visits_of(store, patient_id)
-    record_listed(store, visits)
-    return visits
-
-
-def visits_with(store: Store, case_ids: Iterable[int]) -> list[Visit]:
-    """Return the whole visits of these cases in order of arrival, and record that they were listed."""
-    with store.reading() as database:
-        visits = visits_of_cases(database, case_ids)
     record_listed(store, visits)
     return visits
 
