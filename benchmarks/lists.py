@@ -10,13 +10,13 @@ import tempfile
 import time
 from importlib.resources import files
 from pathlib import Path
-from types import SimpleNamespace
 
 from report import print_table
 from streamlit.testing.v1 import AppTest
 
 from posterior_pole.clinic.grading.serialisation import verdict_to_json
 from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.supervisor import Supervisor
 from posterior_pole.dashboard.state import services
 from posterior_pole.referral.decision import Decision, Verdict
 
