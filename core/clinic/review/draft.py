@@ -132,7 +132,7 @@ class Draft:
         return draft
 
     def is_proposal(self, visit: Visit, answer: VisitAnswer | None) -> bool:
-        """Return whether, as the start of a visit's form, this is an answer that a reviewer can agree with."""
+        """Return whether this start of a visit's form is an answer that a reviewer can agree with."""
         every_file_was_read = all(case.has_picture for case in visit.cases)
         is_graded = all(eye.graded for eye in self.eyes_to_grade)
         return bool(answer and answer.outcome and not visit.signoff and every_file_was_read and is_graded)
