@@ -9,8 +9,8 @@ import numpy as np
 
 from posterior_pole.errors import LabelError
 from posterior_pole.evaluation.intervals import Estimate, proportion
+from posterior_pole.evaluation.masks import masked_photographs
 from posterior_pole.imaging.field import lit_part
-from posterior_pole.imaging.io.folders import find_photographs
 from posterior_pole.imaging.io.reader import read
 from posterior_pole.inference.grader import Grader
 from posterior_pole.options import MapMethod
@@ -18,7 +18,6 @@ from posterior_pole.progress import Track, untracked
 
 NEAR = 16 / 448
 """A peak counts as a hit within this distance of a lesion, as a share of the picture's side."""
-MASK = "_mask"
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,7 @@ class Pointing:
 
 def pointing_game(folder: Path, grader: Grader, track: Track = untracked) -> Pointing:
     """Score the maps for any retinopathy on a folder in which `a.jpg` has its lesions in `a_mask.png`."""
-    files = {file.with_suffix(""): file for file in find_photographs([folder])}
-    pairs = [(file, mask) for stem, file in files.items() if (mask := files.get(Path(f"{stem}{MASK}")))]
-    if not pairs:
-        raise LabelError(
-            f"{folder}: no picture there has a mask; beside `a.jpg`, save its lesions as `a{MASK}.png`"
-        )
+    pairs = masked_photographs(folder)
     hits: dict[str, list[bool]] = {method: [] for method in get_args(MapMethod)}
     chance = []
     for file, mask in track(pairs, total=len(pairs), description="Finding peaks"):
