@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score
 
 from posterior_pole.errors import LabelError
 from posterior_pole.imaging.io.folders import find_photographs
+from posterior_pole.inference.lesions.regions import Region
 
 MASK = "_mask"
 
@@ -22,6 +23,11 @@ def masked_photographs(folder: Path) -> list[tuple[Path, Path]]:
             f"{folder}: no picture there has a mask; beside `a.jpg`, save its lesions as `a{MASK}.png`"
         )
     return pairs
+
+
+def is_marked(region: Region, mask: NDArray[np.uint8]) -> bool:
+    """Return whether a tenth of a region lies on lesions of its colour, in a mask that numbers kinds from 1."""
+    return bool(np.isin(mask[region.rows, region.columns], np.add(region.colour, 1)).mean() >= 0.1)
 
 
 def pixel_average_precision(

@@ -11,6 +11,14 @@ from posterior_pole.terms import LESIONS
 Point = tuple[float, float]
 """This is `(x, y)` from the top left corner of the upright photograph, at the full size of its file."""
 
+COLOURS = {
+    "microaneurysm": (255, 255, 255),
+    "haemorrhage": (0, 229, 255),
+    "exudate": (80, 255, 140),
+    "cotton_wool": (200, 160, 255),
+}
+"""None of these is a retina's colour, so a line never passes for a lesion."""
+
 
 @dataclass(frozen=True)
 class Lesion:
@@ -22,7 +30,7 @@ class Lesion:
     size: float
     """This is the longer side of the box around the lesion."""
     probability: float
-    """This is the chance that a grader would mark a lesion of this kind here."""
+    """This is the chance that a grader would mark a lesion here, of this kind or its look-alike."""
     confident: bool
     """A lesion that is not confident is doubtful: it is drawn as such, and is not counted."""
 

@@ -58,8 +58,11 @@ class Batches:
         return Crops(from_other_cameras(crops.pixels, random), crops.masks, crops.weights)
 
 
-def fit(network: LesionNetwork, batches: Batches, progress: Iterable[float], rate: float, random: Random) -> None:
-    """Take a step for each share of `progress`, and leave the network with its weights' moving average."""
+def fit(network: LesionNetwork, batches: Batches, progress: Iterable[float], rate: float, random: Random) -> int:
+    """Take a step for each share of `progress`, and return how many that was.
+
+    The network is left with the moving average of its weights.
+    """
     own = list(network.own.parameters()) if network.own else []
     rest = [value for name, value in network.named_parameters() if not name.startswith(("own.", "trunk."))]
     on_gpu = random.device.type == "cuda"
@@ -68,8 +71,9 @@ def fit(network: LesionNetwork, batches: Batches, progress: Iterable[float], rat
     average = [value.clone() for value in current]
     weights = torch.tensor(CROSS_ENTROPY_WEIGHTS, device=random.device)
     network.train()
-    for step, done in enumerate(progress):
-        now = rate * min(1, (step + 1) / 60) * (0.02 + 0.49 * (1 + math.cos(math.pi * done)))
+    step = 0
+    for step, done in enumerate(progress, 1):
+        now = rate * min(1, step / 60) * (0.02 + 0.49 * (1 + math.cos(math.pi * done)))
         for group, share in zip(optimiser.param_groups, (1, OWN_RATE), strict=True):
             group["lr"] = share * now
         crops = batches.draw(random)
@@ -79,9 +83,10 @@ def fit(network: LesionNetwork, batches: Batches, progress: Iterable[float], rat
         torch.autograd.backward(loss(logits, crops, weights))
         torch.nn.utils.clip_grad_norm_(rest + own, 2.0)
         optimiser.step()
-        torch._foreach_lerp_(average, current, max(1 / AVERAGED_STEPS, 8 / (step + 8)))
+        torch._foreach_lerp_(average, current, max(1 / AVERAGED_STEPS, 8 / (step + 7)))
     torch._foreach_copy_(current, average)
     network.eval()
+    return step
 
 
 def loss(logits: Tensor, crops: Crops, weights: Tensor) -> Tensor:

@@ -1,0 +1,94 @@
+"""Load and save the lesion model's folder: its weights, and a card that says how well it did."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import TypeAdapter, ValidationError
+
+from posterior_pole.disk import write_atomically
+from posterior_pole.errors import ModelError
+from posterior_pole.models.bundle import require_empty_folder, writing
+from posterior_pole.models.card import NETWORK, TRUNK
+from posterior_pole.models.shipped import SHIPPED
+from posterior_pole.models.weights import WeightsFile
+from posterior_pole.options import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from posterior_pole.models.lesions.network import LesionNetwork
+
+SHIPPED_LESIONS = SHIPPED / "lesions"
+LESION_CARD = "lesions.json"
+"""The card is not called card.json, because that name marks a model that grades."""
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """A logistic regression for each kind turns the evidence for a region into its probability."""
+
+    slopes: list[list[float]]
+    """These are `(kinds, pieces of evidence)`."""
+    intercepts: list[float]
+    confident_from: float
+
+
+@dataclass(frozen=True)
+class LesionCard:
+    side: int
+    """The network takes a frame with this many pixels a side, which is not compressed."""
+    sha256: dict[str, str]
+    confidence: Confidence
+    seed: int
+    steps: dict[str, int]
+    """These are the steps of each stage of training."""
+    pictures: dict[str, int]
+    held_out_precision: dict[str, float | None]
+    """This is each kind's pixel average precision on held-out masks, before the last stage learnt those."""
+    description: str = "Outlines four lesions of diabetic retinopathy in a colour fundus photograph."
+    terms: str = "For research only. The terms of the data sets that it was trained on apply."
+    format: Literal[1] = 1
+
+
+_CARD = TypeAdapter(LesionCard)
+
+
+@dataclass(frozen=True, eq=False)
+class LesionModel:
+    """It reads the shipped trunk whichever model grades, so retraining leaves the outlines as they are."""
+
+    card: LesionCard
+    weights: WeightsFile = field(repr=False)
+    trunk: WeightsFile = field(repr=False)
+
+    @classmethod
+    def load(cls, folder: Path = SHIPPED_LESIONS) -> Self:
+        try:
+            card = _CARD.validate_json((folder / LESION_CARD).read_bytes())
+        except (OSError, ValidationError):
+            raise ModelError(
+                f"{folder / LESION_CARD}: it is missing or damaged; copy or install the model again"
+            ) from None
+        weights, trunk = WeightsFile.read(folder / NETWORK), shipped_trunk()
+        for name, file in ((NETWORK, weights), (TRUNK, trunk)):
+            if file.sha256 != card.sha256.get(name):
+                raise ModelError(
+                    f"{file.name}: it is not the file that {folder / LESION_CARD} names; install the "
+                    "program again, or train the lesion model again"
+                )
+        return cls(card, weights, trunk)
+
+    def network(self) -> "LesionNetwork":
+        from posterior_pole.models.lesions.network import LesionNetwork
+
+        return LesionNetwork.frozen(self.trunk.tensors(), self.weights.tensors())
+
+    def save(self, folder: Path) -> None:
+        """Save into an empty folder. The card goes last, so a folder that was cut short does not load."""
+        require_empty_folder(folder)
+        with writing(folder):
+            write_atomically(folder / NETWORK, self.weights.content)
+            write_atomically(folder / LESION_CARD, _CARD.dump_json(self.card, indent=1) + b"\n")
+
+
+def shipped_trunk() -> WeightsFile:
+    return WeightsFile.read(SHIPPED / DEFAULT_MODEL / TRUNK)

@@ -1,0 +1,41 @@
+"""Fit the probability of a single lesion, and choose from which probability one is confident."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+from posterior_pole.errors import LabelError
+from posterior_pole.inference.lesions.confidence import evidence_for, probabilities_of
+from posterior_pole.inference.lesions.regions import Region
+from posterior_pole.models.lesions.bundle import Confidence
+from posterior_pole.terms import LESIONS
+
+LIKELIER_THAN_NOT = 0.5
+CLEAN_SHARE = 0.92
+"""A confident lesion must be so probable that this share of healthy eyes has none."""
+
+Judged = tuple[list[Region], NDArray[np.float64]]
+"""These are an eye's regions, each with 1 if it is a lesion, 0 if it is not, and NaN if nobody has said."""
+
+
+def fit_confidence(eyes: Sequence[Judged]) -> Confidence:
+    """Fit one logistic regression, in which each kind departs a little from slopes that all share."""
+    evidence = np.concatenate([evidence_for(regions) for regions, _ in eyes])
+    kinds = np.eye(len(LESIONS))[[region.kind for regions, _ in eyes for region in regions]]
+    truth = np.concatenate([answers for _, answers in eyes])
+    known = ~np.isnan(truth)
+    if len(np.unique(truth[known])) < 2:
+        raise LabelError("The network finds no lesion in the held-out masks; train it for more steps.")
+    own = (kinds[:, :, None] * evidence[:, None]).reshape(len(kinds), -1)
+    fitted = LogisticRegression(max_iter=2000).fit(np.hstack([kinds, evidence, own / 5])[known], truth[known])
+    intercepts, shared, departures = np.split(fitted.coef_[0], np.cumsum([len(LESIONS), evidence.shape[1]]))
+    slopes = shared + departures.reshape(len(LESIONS), -1) / 5
+    return Confidence(slopes.tolist(), (intercepts + fitted.intercept_).tolist(), LIKELIER_THAN_NOT)
+
+
+def with_threshold(confidence: Confidence, healthy: Sequence[list[Region]]) -> Confidence:
+    highest = [probabilities_of(regions, confidence).max(initial=0) for regions in healthy]
+    return replace(confidence, confident_from=max(LIKELIER_THAN_NOT, float(np.quantile(highest, CLEAN_SHARE))))
