@@ -37,7 +37,6 @@ from posterior_pole.training.lesions.pictures import (
 from posterior_pole.training.papers.imagenet import RESNET, starting_weights
 
 SIDE = 1280
-DEFAULT_STEPS = 12_000
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,8 @@ class Pictures:
     errors: list[UnreadableFileError]
 
     @classmethod
-    def read(cls, masks: Path, table: pd.DataFrame, seed: int, side: int = SIDE) -> Self:
-        masked = read_masked(masks, side)
+    def read(cls, masks: Path, table: pd.DataFrame, seed: int) -> Self:
+        masked = read_masked(masks, SIDE)
         train, validation = (table[table["split"] == split] for split in ("train", "val"))
         parts = (healthy_rows(train), 600), (diseased_rows(train, masked), 150), (healthy_rows(validation), 120)
         (healthy, diseased, checked), errors = zip(*(read_sample(*part, seed) for part in parts), strict=True)

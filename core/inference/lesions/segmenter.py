@@ -1,0 +1,39 @@
+"""Run the lesion network on a CUDA device in PyTorch, or on the CPU in OpenVINO."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.lesions.regions import Probabilities
+from posterior_pole.inference.runtimes.runtime import choose_device
+from posterior_pole.models.lesions import bundle
+from posterior_pole.options import Device
+
+Segmenter = Callable[[Pixels], Probabilities]
+"""This takes one frame, and may be called from any thread."""
+
+DEFINITION = Path(bundle.__file__).with_name("network.py")
+
+
+class TorchSegmenter:
+    def __init__(self, network: nn.Module, device: torch.device, half: bool) -> None:
+        self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._device, self._half, self._lock = device, half, threading.Lock()
+
+    def __call__(self, pixels: Pixels) -> Probabilities:
+        with self._lock, torch.no_grad(), torch.autocast(self._device.type, torch.bfloat16, self._half):
+            found: Probabilities = self._network(torch.tensor(pixels[None], device=self._device))[0].contiguous().cpu().numpy()
+        return found
+
+
+def open_segmenter(model: bundle.LesionModel, device: Device, half: bool) -> Segmenter:
+    if (chosen := choose_device(device)).type == "cuda":
+        return TorchSegmenter(model.network(), chosen, half)
+    from posterior_pole.inference.runtimes.cpu import OpenVinoNetwork
+
+    key = f"{model.weights.sha256} {model.trunk.sha256}".encode() + DEFINITION.read_bytes()
+    return OpenVinoNetwork("lesions", key, model.network, model.card.side, half)
