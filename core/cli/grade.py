@@ -9,6 +9,7 @@ from pathlib import Path
 
 from posterior_pole.cameras.coverage import compared_cameras
 from posterior_pole.cameras.folder import DustLearner
+from posterior_pole.cli.maps import MapWriter, without_overlays
 from posterior_pole.cli.output_file import open_output, reserve_output
 from posterior_pole.cli.summary import SummaryRow, print_dust, print_summary
 from posterior_pole.cli.terminal import print_error, track
@@ -29,11 +30,12 @@ MAX_PRINTED_ROWS = 40
 
 
 def run(arguments: argparse.Namespace) -> int:
-    files = find_photographs(arguments.paths)
+    files = without_overlays(find_photographs(arguments.paths))
     if not any(map(os.path.lexists, files)):
         raise PosteriorPoleError(
             f"{', '.join(map(str, arguments.paths))}: no photographs are there; check the path"
         )
+    maps = MapWriter(arguments.maps, files) if arguments.maps else None
     with reserve_output(arguments.output):
         store = None if arguments.model and arguments.default_thresholds else Store.existing()
         grader, learner = _load_grader(arguments, store), DustLearner()
@@ -43,7 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
             prepare = partial(_as_asked, arguments, store)
             models = CameraModels(store, grader, model_stack(store), prepare)
             outcomes = models.outcomes_of_files(files, embeddings, learner.assigned)
-        return _report(track(outcomes, total=len(files), description="Grading"), learner, arguments.output)
+        if maps:
+            outcomes = maps.passing(outcomes, grader, learner.assigned)
+        status = _report(track(outcomes, total=len(files), description="Grading"), learner, arguments.output)
+    return max(status, maps.report()) if maps else status
 
 
 def _load_grader(arguments: argparse.Namespace, store: Store | None) -> Grader:

@@ -80,6 +80,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     grade.add_argument("--output", type=Path, metavar="FILE.csv", help="write a row per file")
     grade.add_argument(
+        "--maps", type=Path, metavar="FOLDER", help="write each photograph with its lesions outlined"
+    )
+    grade.add_argument(
         "--method", choices=[method.value for method in Method], help="default: the model's best"
     )
     grade.add_argument(
@@ -207,6 +210,20 @@ def build_parser() -> argparse.ArgumentParser:
         "--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0"
     )
 
+    lesions = commands.add_parser("train-lesions", help="train the network that outlines lesions")
+    lesions.add_argument("labels", type=Path, metavar="LABELS.csv")
+    lesions.add_argument("masks", type=Path, metavar="MASKS", help="a folder of photographs with their masks")
+    lesions.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
+    lesions.add_argument(
+        "--start", type=Path, metavar="FILE|FOLDER", help="ResNet-18 weights to start from, not ImageNet's"
+    )
+    lesions.add_argument(
+        "--steps", type=_whole_number(3, 10**7), default=12_000, metavar="N", help="default: %(default)s"
+    )
+    lesions.add_argument(
+        "--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0"
+    )
+
     quantise = commands.add_parser("quantise", help="give a model a quicker, int8 copy of its trunk")
     quantise.add_argument("labels", type=Path, metavar="LABELS.csv")
     quantise.add_argument("--model", required=True, type=Path, metavar="FOLDER", help="it is saved here")
@@ -222,7 +239,7 @@ def build_parser() -> argparse.ArgumentParser:
             "--pictures", type=Path, metavar="FOLDER", help="the photographs' folder; default: the table's"
         )
         command.add_argument("--source", metavar="NAME", help="only the rows of this source")
-    for command in (grade, evaluate, anatomy, train, quantise):
+    for command in (grade, evaluate, anatomy, lesions, train, quantise):
         command.add_argument(
             "--device", choices=get_args(Device), default="auto", help="where the network runs; default: auto"
         )

@@ -27,7 +27,10 @@ def run(arguments: argparse.Namespace) -> int:
     model.save(arguments.output)
     print_table(
         ["On the held-out masks", "Pixel average precision"],
-        [[LESIONS[kind], format_number(value, ".3f")] for kind, value in model.card.held_out_precision.items()],
+        [
+            [LESIONS[kind], format_number(value, ".3f")]
+            for kind, value in model.card.held_out_precision.items()
+        ],
     )
     Console().print(plain(f"Saved in {arguments.output}."))
     return 1 if pictures.errors else 0

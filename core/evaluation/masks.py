@@ -15,7 +15,7 @@ MASK = "_mask"
 
 
 def masked_photographs(folder: Path) -> list[tuple[Path, Path]]:
-    """Return each photograph with its mask, from a folder in which `a.jpg` has its lesions in `a_mask.png`."""
+    """Pair each photograph with its mask, in a folder where `a.jpg` has its lesions in `a_mask.png`."""
     files = {file.with_suffix(""): file for file in find_photographs([folder])}
     pairs = [(file, mask) for stem, file in files.items() if (mask := files.get(Path(f"{stem}{MASK}")))]
     if not pairs:
@@ -26,7 +26,7 @@ def masked_photographs(folder: Path) -> list[tuple[Path, Path]]:
 
 
 def is_marked(region: Region, mask: NDArray[np.uint8]) -> bool:
-    """Return whether a tenth of a region lies on lesions of its colour, in a mask that numbers kinds from 1."""
+    """Return whether a tenth of a region lies on lesions of its colour. A mask numbers kinds from 1."""
     return bool(np.isin(mask[region.rows, region.columns], np.add(region.colour, 1)).mean() >= 0.1)
 
 

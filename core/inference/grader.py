@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sized
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from posterior_pole.cameras.cleaning import AssignProfiles, observed
@@ -9,14 +10,17 @@ from posterior_pole.cameras.folder import DustLearner
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
-from posterior_pole.imaging.io.reader import Source, is_one_source
+from posterior_pole.imaging.io.reader import Source, is_one_source, read
 from posterior_pole.inference.embedding import Embedder, Embedding
 from posterior_pole.inference.feature_grader import FeatureGrader
+from posterior_pole.inference.lesions.finder import shipped_finder
+from posterior_pole.inference.lesions.found import Lesions
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.models.bundle import Model
 from posterior_pole.options import DEFAULT_MODEL, Device
 from posterior_pole.progress import untracked, with_bar
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
 
 if TYPE_CHECKING:
@@ -49,12 +53,28 @@ class Grader(FeatureGrader):
             self.model.trunk, framing.side, device, half, compiled, self.model.int8_trunk
         )
         self._embedder = Embedder(self.model.extractor, framing, self.runtime, self.predictor.needs_pixels)
+        self._lesion_finder = partial(shipped_finder, device, half)
 
     def grade(self, source: Source, profile: Profile | None = None) -> Result:
         """Grade one photograph, or raise `UnreadableFileError`. A camera's profile has its dust left out."""
         framing = self.model.card.framing
         framed = observed(source, framing, profile).cleaned() if profile else frame(source, framing)
         return self.assess(self.embed_frames([framed])[0])
+
+    def lesions(self, source: Source, profile: Profile | None = None) -> Lesions:
+        """Outline one photograph's lesions and find its disc and fovea, or raise `UnreadableFileError`.
+
+        A camera's profile has its dust left out. The first call loads the lesion model.
+        """
+        photograph = read(source)
+        return self.lesions_of(photograph, self.grade(photograph, profile), profile)
+
+    def lesions_of(self, source: Source, result: Result, profile: Profile | None = None) -> Lesions:
+        """Do as `lesions` does for a photograph that has been graded already."""
+        is_fundus = result.decision is not Decision.NOT_FUNDUS
+        return self._lesion_finder().find(
+            source, result.anatomy, [profile] if profile else [], is_fundus=is_fundus
+        )
 
     def grade_all(
         self, sources: "Iterable[Source] | pd.DataFrame", *, learn_dust: bool = True

@@ -121,6 +121,16 @@ def profile_and_order(database: Database, case_id: int) -> tuple[Profile | None,
     return (profile_named(database, row["profile"]), row["position"]) if row else (None, None)
 
 
+def profiles_and_order(database: Database, case_id: int) -> tuple[list[Profile], int | None]:
+    """Return what `profile_and_order` does, and also the profile by which the case was cleaned.
+
+    An old photograph's own profile may know dust that the current one has forgotten.
+    """
+    current, order = profile_and_order(database, case_id)
+    row = database.execute("SELECT dust_profile FROM cases WHERE id = ?", [case_id]).fetchone()
+    return [profile for profile in (current, profile_named(database, row and row[0])) if profile], order
+
+
 def dust_rings(store: Store, case_id: int) -> list[tuple[float, float, float]]:
     """Return the known dust that a case's photograph shows, as `painting.rings` gives it.
 
@@ -128,10 +138,8 @@ def dust_rings(store: Store, case_id: int) -> list[tuple[float, float, float]]:
     """
     with store.reading() as database:
         observations = select_observations(database, "c.id = ?", [case_id])
-        row = database.execute("SELECT dust_profile FROM cases WHERE id = ?", [case_id]).fetchone()
-        profiles = profile_and_order(database, case_id)[0], profile_named(database, row and row[0])
+        profiles, _ = profiles_and_order(database, case_id)
     if not observations:
         return []
-    # An old photograph's own profile may know dust that the current one has forgotten.
-    shown = (specks_shown(profile, observations[0]) for profile in profiles if profile)
+    shown = (specks_shown(profile, observations[0]) for profile in profiles)
     return rings(observations[0], max(shown, key=len, default=[]))

@@ -1,9 +1,5 @@
 """Find the lesions of a stored case. They are part of the model's answer, so a masked case shows none."""
 
-import threading
-from functools import cache
-from typing import TYPE_CHECKING
-
 from posterior_pole.clinic.cameras.dust import profiles_and_order
 from posterior_pole.clinic.records.anatomy import anatomy_of
 from posterior_pole.clinic.records.cases import select_cases
@@ -12,17 +8,14 @@ from posterior_pole.errors import UnreadableFileError
 from posterior_pole.inference.lesions.found import Lesions
 from posterior_pole.referral.decision import Decision
 
-if TYPE_CHECKING:
-    from posterior_pole.inference.lesions.finder import LesionFinder
-
-_loading = threading.Lock()
-
 
 def lesions_of(store: Store, case_id: int) -> Lesions | None:
     """Return a case's lesions without its camera's dust, in about half a second, and record nothing.
 
     It is None for a case that is masked, waiting, deleted, unreadable or not a fundus.
     """
+    from posterior_pole.inference.lesions.finder import shipped_finder  # PyTorch is slow to import.
+
     with store.reading() as database:
         case = next(iter(select_cases(database, "c.id = ?", [case_id])), None)
         anatomy = anatomy_of(database, [case_id]).get(case_id)
@@ -30,19 +23,6 @@ def lesions_of(store: Store, case_id: int) -> Lesions | None:
     if case is None or case.masked or not case.has_picture or case.status is Decision.NOT_FUNDUS:
         return None
     try:
-        return lesion_finder().find(store.originals.path(case.file), anatomy, profiles, order)
+        return shipped_finder().find(store.originals.path(case.file), anatomy, profiles, order)
     except UnreadableFileError:
         return None
-
-
-def lesion_finder() -> "LesionFinder":
-    """Return the finder that all cases share. The first call takes seconds, so make it in the background."""
-    with _loading:
-        return _load_finder()
-
-
-@cache
-def _load_finder() -> "LesionFinder":
-    from posterior_pole.inference.lesions.finder import LesionFinder  # PyTorch is slow to import.
-
-    return LesionFinder()

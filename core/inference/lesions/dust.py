@@ -27,12 +27,14 @@ def dust_mask(framed: Frame, profiles: Iterable[Profile], order: int | None = No
         for speck in profile.specks if profile.signature.has_shape_of(signature) else ():
             if speck.was_there(order):
                 x, y = transformed(np.array([[speck.x, speck.y]]), to_frame)[0]
-                cv2.circle(mask, (round(x), round(y)), round(speck.radius * scale_of(to_frame)), 1, cv2.FILLED)
+                cv2.circle(
+                    mask, (round(x), round(y)), round(speck.radius * scale_of(to_frame)), 1, cv2.FILLED
+                )
     return mask.view(np.bool_)
 
 
 def without_dust(probabilities: Probabilities, dust: Mask) -> Probabilities:
-    """Erase the red lesions that lie mostly on dust. A larger one that only runs across a speck stays whole."""
+    """Erase the red lesions that lie mostly on dust. A larger one that runs across a speck stays whole."""
     if not dust.any():
         return probabilities
     erased = dust.copy()

@@ -1,6 +1,8 @@
 """Find the lesions in a photograph."""
 
+import threading
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -89,6 +91,15 @@ class LesionFinder:
         return tuple(sorted(lesions, key=lambda lesion: -lesion.probability))
 
 
+_loading, _load = threading.Lock(), cache(LesionFinder)
+
+
+def shipped_finder(device: Device = "auto", half: bool = True) -> LesionFinder:
+    """Return the finder that the whole process shares. The first call takes seconds."""
+    with _loading:
+        return _load(SHIPPED_LESIONS, device, half)
+
+
 def _outline(region: Region) -> list[list[int]]:
     """Return the corners, as column and row, of a polygon that runs `MARGIN` outside a region."""
     top, left = region.rows.min() - MARGIN - 1, region.columns.min() - MARGIN - 1
@@ -96,5 +107,7 @@ def _outline(region: Region) -> list[list[int]]:
     patch = np.zeros((rows.max() + MARGIN + 2, columns.max() + MARGIN + 2), np.uint8)
     patch[rows, columns] = 1
     (contour,), _ = cv2.findContours(cv2.dilate(patch, _GROWTH), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    corners: list[list[int]] = (cv2.approxPolyDP(contour, 0.8, closed=True)[:, 0] + np.array([left, top])).tolist()
+    corners: list[list[int]] = (
+        cv2.approxPolyDP(contour, 0.8, closed=True)[:, 0] + np.array([left, top])
+    ).tolist()
     return corners

@@ -76,7 +76,9 @@ def _key(lesions: Lesions, width: int) -> Pixels:
     for index, (kind, label) in enumerate(LESIONS.items()):
         x, y = 1.8 + 30 * (index // 2), 1.3 + 1.7 * (index % 2)
         canvas.draw(_shape(kind, TEXT * unit * np.array([x, y]), 0.8 * MARK * unit), COLOURS[kind])
-        texts.append((x + 1.3, y, f"{label}s: {lesions.counts[kind]}, and {lesions.doubtful_counts[kind]} doubtful"))
+        texts.append(
+            (x + 1.3, y, f"{label}s: {lesions.counts[kind]}, and {lesions.doubtful_counts[kind]} doubtful")
+        )
     key, font = Image.fromarray(canvas.pixels), ImageFont.load_default(max(1, TEXT * unit))
     for x, y, text in texts:
         ImageDraw.Draw(key).text((x * TEXT * unit, y * TEXT * unit), text, WHITE, font, anchor="lm")

@@ -27,9 +27,13 @@ class Region:
     """This is the highest probability of any of its pixels."""
 
     @classmethod
-    def at(cls, rows: NDArray[np.intp], columns: NDArray[np.intp], colour: tuple[int, int], of: Probabilities) -> Self:
+    def at(
+        cls, rows: NDArray[np.intp], columns: NDArray[np.intp], colour: tuple[int, int], of: Probabilities
+    ) -> Self:
         first, second = (of[kind, rows, columns] for kind in colour)
-        return cls(colour[bool(second.sum() > first.sum())], rows, columns, float(_either(first, second).max()))
+        return cls(
+            colour[bool(second.sum() > first.sum())], rows, columns, float(_either(first, second).max())
+        )
 
     @property
     def colour(self) -> tuple[int, int]:

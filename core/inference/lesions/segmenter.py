@@ -26,7 +26,9 @@ class TorchSegmenter:
 
     def __call__(self, pixels: Pixels) -> Probabilities:
         with self._lock, torch.no_grad(), torch.autocast(self._device.type, torch.bfloat16, self._half):
-            found: Probabilities = self._network(torch.tensor(pixels[None], device=self._device))[0].contiguous().cpu().numpy()
+            found: Probabilities = (
+                self._network(torch.tensor(pixels[None], device=self._device))[0].contiguous().cpu().numpy()
+            )
         return found
 
 

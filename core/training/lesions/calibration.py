@@ -38,4 +38,6 @@ def fit_confidence(eyes: Sequence[Judged]) -> Confidence:
 
 def with_threshold(confidence: Confidence, healthy: Sequence[list[Region]]) -> Confidence:
     highest = [probabilities_of(regions, confidence).max(initial=0) for regions in healthy]
-    return replace(confidence, confident_from=max(LIKELIER_THAN_NOT, float(np.quantile(highest, CLEAN_SHARE))))
+    return replace(
+        confidence, confident_from=max(LIKELIER_THAN_NOT, float(np.quantile(highest, CLEAN_SHARE)))
+    )

@@ -58,7 +58,9 @@ class Batches:
         return Crops(from_other_cameras(crops.pixels, random), crops.masks, crops.weights)
 
 
-def fit(network: LesionNetwork, batches: Batches, progress: Iterable[float], rate: float, random: Random) -> int:
+def fit(
+    network: LesionNetwork, batches: Batches, progress: Iterable[float], rate: float, random: Random
+) -> int:
     """Take a step for each share of `progress`, and return how many that was.
 
     The network is left with the moving average of its weights.

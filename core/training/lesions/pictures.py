@@ -82,7 +82,9 @@ def _read_pair(side: int, pair: tuple[Path, Path]) -> Masked:
     except OSError as error:
         raise LabelError(f"{pair[1]}: it cannot be read ({error}); save it again as a PNG file") from None
     if numbers.shape != photograph.pixels.shape[:2] or numbers.dtype != np.uint8:
-        raise LabelError(f"{pair[1]}: it does not fit {pair[0].name}; save it at that size, in one 8-bit channel")
+        raise LabelError(
+            f"{pair[1]}: it does not fit {pair[0].name}; save it at that size, in one 8-bit channel"
+        )
     framed, mask = frame(photograph, Framing(side, None)), np.zeros((side, side), np.uint8)
     window, retina = mask[framed.placement.frame.within(mask)], framed.placement.photograph.within(numbers)
     window[:] = cv2.resize(numbers[retina], window.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)

@@ -58,7 +58,9 @@ Schedule = Callable[[Stage], Iterable[float]]
 def in_steps(steps: int, track: Track = untracked) -> Schedule:
     def schedule(stage: Stage) -> Iterable[float]:
         count = max(1, round(stage.share * steps))
-        return track((step / count for step in range(count)), total=count, description=f"Training: {stage.name}")
+        return track(
+            (step / count for step in range(count)), total=count, description=f"Training: {stage.name}"
+        )
 
     return schedule
 
@@ -75,7 +77,11 @@ class Pictures:
     def read(cls, masks: Path, table: pd.DataFrame, seed: int) -> Self:
         masked = read_masked(masks, SIDE)
         train, validation = (table[table["split"] == split] for split in ("train", "val"))
-        parts = (healthy_rows(train), 600), (diseased_rows(train, masked), 150), (healthy_rows(validation), 120)
+        parts = (
+            (healthy_rows(train), 600),
+            (diseased_rows(train, masked), 150),
+            (healthy_rows(validation), 120),
+        )
         (healthy, diseased, checked), errors = zip(*(read_sample(*part, seed) for part in parts), strict=True)
         if not (healthy and checked):
             raise LabelError("The table lacks readable eyes of grade 0 in train or in val; add some to both.")
@@ -118,7 +124,9 @@ class Training:
         self.learn(LAST, schedule, pictures.masked, labelled)
         # Only the kernels are halved. They are nearly all of the size, and a variance might overflow.
         learnt = self.network.learnt().items()
-        weights = WeightsFile.holding(NETWORK, {name: (t.half() if t.ndim == 4 else t).cpu() for name, t in learnt})
+        weights = WeightsFile.holding(
+            NETWORK, {name: (t.half() if t.ndim == 4 else t).cpu() for name, t in learnt}
+        )
         trunk = shipped_trunk()
         counts = {
             "masked": len(pictures.masked),
@@ -138,7 +146,9 @@ class Training:
         )
         return LesionModel(card, weights, trunk)
 
-    def learn(self, stage: Stage, schedule: Schedule, masked: list[Masked], labelled: Pool | None = None) -> None:
+    def learn(
+        self, stage: Stage, schedule: Schedule, masked: list[Masked], labelled: Pool | None = None
+    ) -> None:
         batches = Batches.of(masked, self._healthy, labelled, self._random)
         self.steps[stage.name] = fit(self.network, batches, schedule(stage), stage.rate, self._random)
 
@@ -156,10 +166,19 @@ class Training:
         held_out += [picture.coarsened(Framing()) for picture in held_out]
         found = self._regions_in([picture.pixels for picture in held_out])
         marked = [
-            (regions, np.array([is_marked(one, picture.mask) if picture.marked[one.kind] else np.nan for one in regions], float))
+            (
+                regions,
+                np.array(
+                    [is_marked(one, picture.mask) if picture.marked[one.kind] else np.nan for one in regions],
+                    float,
+                ),
+            )
             for picture, regions in zip(held_out, found, strict=True)
         ]
-        return marked + [(regions, np.zeros(len(regions))) for regions in self._regions_in(self.pictures.healthy_validation)]
+        return marked + [
+            (regions, np.zeros(len(regions)))
+            for regions in self._regions_in(self.pictures.healthy_validation)
+        ]
 
     def _regions_in(self, pictures: Sequence[Pixels]) -> list[list[Region]]:
         def regions(pixels: Pixels) -> list[Region]:
