@@ -5,10 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.lesions.regions import Probabilities
+from posterior_pole.inference.runtimes.precision import without_tf32
 from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.models.lesions import bundle
 from posterior_pole.options import Device
@@ -25,17 +26,16 @@ class TorchSegmenter:
         self._device, self._half, self._lock = device, half, threading.Lock()
 
     def __call__(self, pixels: Pixels) -> Probabilities:
-        with self._lock, torch.no_grad(), torch.autocast(self._device.type, torch.bfloat16, self._half):
-            found: Probabilities = (
-                self._network(torch.tensor(pixels[None], device=self._device))[0].contiguous().cpu().numpy()
-            )
-        return found
+        precision = torch.autocast(self._device.type, torch.bfloat16) if self._half else without_tf32()
+        with self._lock, torch.no_grad(), precision:
+            found: Tensor = self._network(torch.tensor(pixels[None], device=self._device))[0]
+            return found.contiguous().cpu().numpy()
 
 
 def open_segmenter(model: bundle.LesionModel, device: Device, half: bool) -> Segmenter:
     if (chosen := choose_device(device)).type == "cuda":
         return TorchSegmenter(model.network(), chosen, half)
-    from posterior_pole.inference.runtimes.cpu import OpenVinoNetwork
+    from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork
 
     key = f"{model.weights.sha256} {model.trunk.sha256}".encode() + DEFINITION.read_bytes()
-    return OpenVinoNetwork("lesions", key, model.network, model.card.side, half)
+    return OpenVinoNetwork.converted("lesions", key, model.network, model.card.side, half)
