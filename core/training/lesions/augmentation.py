@@ -20,9 +20,11 @@ def lifted_lesions(pool: Pool) -> Pool:
         inside = _well_inside(picture)
         lesion = functional.max_pool2d(masks.amax(0)[None, None] / 255, 7, 1, 3)
         clear = (1 - lesion) * inside
-        retina = (picture * clear).sum((2, 3), keepdim=True) / (clear.sum() + 1)
-        for width in (161, 51, 17):  # Each finer average takes over wherever it has pixels to go by.
-            retina = (_box(picture * clear, width) + 0.02 * retina) / (_box(clear, width) + 0.02)
+        light, clear = functional.avg_pool2d(picture * clear, 4), functional.avg_pool2d(clear, 4)
+        retina = light.sum((2, 3), keepdim=True) / (clear.sum() + 1)
+        for width in (41, 13, 5):  # Each finer average takes over wherever it has pixels to go by.
+            retina = (_box(light, width) + 0.02 * retina) / (_box(clear, width) + 0.02)
+        retina = functional.interpolate(retina, picture.shape[2:], mode="bilinear")
         layers.append((_box(lesion * inside, 3) * (picture - retina) / _light(retina)).half())
         kept.append(masks * inside.byte())
     return replace(pool, pixels=torch.cat(layers), masks=torch.cat(kept))
@@ -50,9 +52,9 @@ def from_other_cameras(pixels: Tensor, random: Random) -> Tensor:
         return strength * random.uniform(low, high, count, channels, 1, 1)
 
     # Dust dims every colour alike, whereas blood dims green the most.
-    dust = random.chance(0.3, count) * _spots(count, side, 10, (1.8, 5.5), random)
+    dust = random.chance(0.3, count) * _spots(count, side, 1 + side // 56, (1.8, 5.5), random)
     picture = (pixels / 255).clamp(1e-4, 1) * (1 - 0.25 * dust)
-    picture = picture + 0.25 * random.chance(0.15, count) * lit * _spots(count, side, 2, (6, 50), random)
+    picture = picture + 0.25 * random.chance(0.15, count) * lit * _spots(count, side, 1 + side // 400, (6, 50), random)
 
     red, green, blue = picture.split(1, dim=1)
     picture = torch.cat([red, green, blue.lerp(green, amount(-0.3, 0.8).clamp(min=0))], 1)

@@ -94,11 +94,26 @@ class Pool:
         cosine, sine, mirror = scale * angle.cos(), scale * angle.sin(), 2 * random.indices(2, count) - 1
         rows = mirror * cosine, -sine, centres[:, 0], mirror * sine, cosine, centres[:, 1]
         grid = functional.affine_grid(torch.stack(rows, 1).view(count, 2, 3), [count, 1, side, side], False)
+        reach = share * math.exp(ZOOM) * math.sqrt(2)
         return Crops(
-            functional.grid_sample(self.pixels[chosen].float(), grid, "bicubic", align_corners=False),
-            functional.grid_sample(self.masks[chosen] / 255, grid, align_corners=False),
+            _sampled(self.pixels, chosen, grid, reach, "bicubic"),
+            _sampled(self.masks, chosen, grid, reach, "bilinear") / 255,
             self.weights[chosen],
         )
+
+
+def _sampled(pictures: Tensor, chosen: Tensor, grid: Tensor, reach: float, mode: str) -> Tensor:
+    """Sample the chosen pictures on their grids, none of which spans more than `reach` of a picture."""
+    side = pictures.shape[-1]
+    width = math.ceil(reach * side) + 4
+    if 2 * width > side:
+        windows = pictures[chosen]
+    else:  # Turning whole pictures into floats would take a CPU longer than the network does.
+        centres = (grid[:, 0, 0] + grid[:, -1, -1]) / 2
+        corners = (((centres + 1) * side - width) / 2).round().long().clamp(0, side - width)
+        windows = pictures.unfold(2, width, 1).unfold(3, width, 1)[chosen, :, corners[:, 1], corners[:, 0]]
+        grid = ((grid + 1) * side - 2 * corners[:, None, None]) / width - 1
+    return functional.grid_sample(windows.float(), grid, mode, align_corners=False)
 
 
 def _centres(pixels: Tensor, masks: Tensor, random: Random) -> Tensor:

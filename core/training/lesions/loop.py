@@ -16,7 +16,8 @@ from posterior_pole.training.lesions.augmentation import from_other_cameras, lif
 from posterior_pole.training.lesions.crops import Crops, Pool, Random
 from posterior_pole.training.lesions.pictures import Masked
 
-CROP_SHARE = 0.4
+SIZES = {"cuda": (0.4, (7, 2, 2, 3, 2)), "cpu": (0.175, (4, 1, 1, 1, 1))}
+"""On each device, a crop spans this share of a frame, and a batch has this many of each part of `Batches`."""
 COARSE_COPIES = (Framing(448, 85), Framing(640, 80))
 CROSS_ENTROPY_WEIGHTS = (40.0, 10.0, 10.0, 20.0)
 """These make the kinds' terms about equal, and a little smaller than their Dice losses."""
@@ -40,14 +41,11 @@ class Batches:
         copies = [(picture, framing) for picture in masked for framing in COARSE_COPIES]
         coarse = list(prefetch(lambda copy: copy[0].coarsened(copy[1]), copies, cores(), 2 * cores()))
         sharp = Pool.of_masked(whole, random)
-        parts = [
-            (sharp, 7, False),
-            (Pool.of_masked(partly, random) if partly else sharp, 2, False),
-            (Pool.of_masked(coarse, random), 2, True),
-            (healthy, 3, True),
-            (labelled or healthy, 2, True),
-        ]
-        return cls(parts, lifted_lesions(sharp), 32 * round(CROP_SHARE * len(masked[0].pixels) / 32))
+        pools = sharp, Pool.of_masked(partly, random) if partly else sharp, Pool.of_masked(coarse, random)
+        share, counts = SIZES[random.device.type]
+        is_coarse = False, False, True, True, True
+        parts = list(zip((*pools, healthy, labelled or healthy), counts, is_coarse, strict=True))
+        return cls(parts, lifted_lesions(sharp), 32 * max(2, round(share * len(masked[0].pixels) / 32)))
 
     def draw(self, random: Random) -> Crops:
         share = self.side / self.lesions.pixels.shape[-1]
@@ -67,7 +65,6 @@ def fit(
     """
     own = list(network.own.parameters()) if network.own else []
     rest = [value for name, value in network.named_parameters() if not name.startswith(("own.", "trunk."))]
-    on_gpu = random.device.type == "cuda"
     optimiser = torch.optim.AdamW([{"params": rest}, {"params": own}], weight_decay=0.05)
     current = [value for value in network.learnt().values() if value.is_floating_point()]
     average = [value.clone() for value in current]
@@ -79,7 +76,7 @@ def fit(
         for group, share in zip(optimiser.param_groups, (1, OWN_RATE), strict=True):
             group["lr"] = share * now
         crops = batches.draw(random)
-        with torch.autocast(random.device.type, torch.bfloat16, enabled=on_gpu):
+        with torch.autocast(random.device.type, torch.bfloat16, enabled=has_bf16(random.device)):
             logits = network.logits(crops.pixels.contiguous(memory_format=torch.channels_last))
         optimiser.zero_grad()
         torch.autograd.backward(loss(logits, crops, weights))
@@ -89,6 +86,10 @@ def fit(
     torch._foreach_copy_(current, average)
     network.eval()
     return step
+
+
+def has_bf16(device: torch.device) -> bool:
+    return device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 
 
 def loss(logits: Tensor, crops: Crops, weights: Tensor) -> Tensor:

@@ -25,7 +25,7 @@ from posterior_pole.progress import Track, untracked
 from posterior_pole.terms import LESIONS
 from posterior_pole.training.lesions.calibration import Judged, fit_confidence, with_threshold
 from posterior_pole.training.lesions.crops import Pool, Random
-from posterior_pole.training.lesions.loop import Batches, fit
+from posterior_pole.training.lesions.loop import Batches, fit, has_bf16
 from posterior_pole.training.lesions.pictures import (
     Masked,
     diseased_rows,
@@ -107,7 +107,7 @@ class Training:
 
     def __init__(self, network: LesionNetwork, pictures: Pictures, seed: int, device: torch.device) -> None:
         self.network, self.pictures, self.seed = network, pictures, seed
-        self.segment: Segmenter = TorchSegmenter(network, device, half=device.type == "cuda")
+        self.segment: Segmenter = TorchSegmenter(network, device, half=has_bf16(device))
         self.steps: dict[str, int] = {}
         self._random, self._side = Random(seed, device), len(pictures.masked[0].pixels)
         self._healthy = Pool.of_healthy(pictures.healthy, self._random)
