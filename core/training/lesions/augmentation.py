@@ -80,8 +80,12 @@ def _spots(count: int, side: int, spots: int, deviations: tuple[float, float], r
 
 
 def _box(pictures: Tensor, width: int) -> Tensor:
-    rows = functional.avg_pool2d(pictures, (width, 1), 1, (width // 2, 0), count_include_pad=False)
-    return functional.avg_pool2d(rows, (1, width), 1, (0, width // 2), count_include_pad=False)
+    """Blur with a square of an odd width. On a CPU, adding shifted copies is much quicker than pooling."""
+    blurred = functional.pad(pictures, (width // 2,) * 4, mode="replicate")
+    for axis in (2, 3):
+        first, *others = blurred.unfold(axis, width, 1).unbind(-1)
+        blurred = sum(others, first)
+    return blurred / width**2
 
 
 def _lit(pictures: Tensor) -> Tensor:
