@@ -54,7 +54,9 @@ def from_other_cameras(pixels: Tensor, random: Random) -> Tensor:
     # Dust dims every colour alike, whereas blood dims green the most.
     dust = random.chance(0.3, count) * _spots(count, side, 1 + side // 56, (1.8, 5.5), random)
     picture = (pixels / 255).clamp(1e-4, 1) * (1 - 0.25 * dust)
-    picture = picture + 0.25 * random.chance(0.15, count) * lit * _spots(count, side, 1 + side // 400, (6, 50), random)
+    picture = picture + 0.25 * random.chance(0.15, count) * lit * _spots(
+        count, side, 1 + side // 400, (6, 50), random
+    )
 
     red, green, blue = picture.split(1, dim=1)
     picture = torch.cat([red, green, blue.lerp(green, amount(-0.3, 0.8).clamp(min=0))], 1)
