@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from typing import cast
 
 import torch
 from torch import Generator, Tensor, nn
@@ -57,25 +58,33 @@ class Variational(nn.Module):
             )
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self.layer(inputs)
         if (state := _DRAWING.get()) is None:
-            return outputs
+            return cast(Tensor, self.layer(inputs))
         layer, (generator, estimator) = self.layer, state
         apply = (
             partial(conv2d, stride=layer.stride, padding=layer.padding)
             if isinstance(layer, nn.Conv2d)
             else linear
         )
-        outputs = outputs + perturbation(
+        if estimator == "reparameterisation":
+            return apply(inputs, *self._draw(1, generator))
+        if len(inputs) > 1 and inputs.stride(0) == 0:
+            # One picture is repeated, so one wide layer gives each copy a draw of its own.
+            return apply(inputs[:1], *self._draw(len(inputs), generator))[0].unflatten(0, (len(inputs), -1))
+        outputs: Tensor = layer(inputs) + perturbation(
             apply, inputs, softplus(self.raw_scale["weight"]), estimator, generator
         )
         if "bias" in self.raw_scale:
-            shape = len(inputs) if estimator == "flipout" else 1, outputs.shape[1]
-            noise = softplus(self.raw_scale["bias"]) * torch.randn(
-                shape, generator=generator, device=inputs.device
-            )
-            outputs = outputs + noise.reshape(*shape, *[1] * (outputs.ndim - 2))
+            noise = torch.randn(outputs.shape[:2], generator=generator, device=inputs.device)
+            noise = noise * softplus(self.raw_scale["bias"])
+            outputs = outputs + noise.reshape(*noise.shape, *[1] * (outputs.ndim - 2))
         return outputs
+
+    def _draw(self, draws: int, generator: Generator) -> Iterator[Tensor]:
+        """Yield draws of the weight, and then of any bias, joined along the outputs."""
+        for name, mean in self.layer.named_parameters():
+            noise = torch.randn(draws, *mean.shape, generator=generator, device=mean.device)
+            yield (mean + softplus(self.raw_scale[name]) * noise).flatten(0, 1)
 
     @torch.no_grad()
     def widen(self, factor: float) -> None:

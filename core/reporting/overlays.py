@@ -76,7 +76,8 @@ def _reliability(found: Mapping[str, Classification]) -> go.Figure:
         marks |= {"hovertemplate": "%{customdata:,} photographs, %{y:.0%} right"}
         traces += [line | {"legendgroup": name, "hoverinfo": "skip"}, marks | {"legendgroup": name}]
     axes = plots.SHARES | {"title": "Predicted probability"}, plots.SHARES | {"title": "Share that was right"}
-    return plots.plot("Reliability", traces, *axes)
+    lowest = 1 / len(next(iter(found.values())).classes)
+    return plots.plot("Reliability", traces, axes[0] | {"range": [lowest - 0.02, 1.04]}, axes[1])
 
 
 def _retention(found: Mapping[str, Classification]) -> go.Figure:

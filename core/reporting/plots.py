@@ -12,7 +12,7 @@ COLOURS = ("#2fa8c0", "#e69f00", "#cc79a7", "#3cb58a", "#e8664f", "#8f86e8", "#9
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "solid", "longdashdot", "dash")
 GUIDE = {"color": "#8b949e", "width": 1, "dash": "dot"}
 SHARES = {"tickformat": ".0%"}
-LEGEND_LINE = 20
+LEGEND_LINE = 16
 
 Trace = dict[str, Any]
 Line = tuple[Sequence[float | None], Sequence[float | None]]
@@ -27,9 +27,15 @@ def plot(title: str, traces: Sequence[Trace], x: Trace, y: Trace, **layout: obje
             "title": {"text": title, "font": {"size": 15}},
             "xaxis": fixed | x,
             "yaxis": fixed | y,
-            "height": 330 + LEGEND_LINE * max(0, legend_lines - 2),
+            "height": 330 + LEGEND_LINE * legend_lines * (legend_lines > 2),
             "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
-            "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},
+            "legend": {
+                "orientation": "h",
+                "y": 0,
+                "yref": "container",
+                "yanchor": "bottom",
+                "tracegroupgap": 0,
+            },
             **layout,
         },
     )

@@ -46,7 +46,9 @@ def noise(rows: Sequence[UnderNoise], method: Method, task: str) -> Section:
     )
 
 
-def noise_side_by_side(by_model: Mapping[str, Sequence[UnderNoise]], task: str) -> Section:
+def noise_side_by_side(
+    by_model: Mapping[str, Sequence[UnderNoise]], task: str, order: Sequence[str]
+) -> Section:
     """The models must have been given the same photographs and noise."""
     if not by_model:
         return NOT_MEASURED
@@ -62,7 +64,7 @@ def noise_side_by_side(by_model: Mapping[str, Sequence[UnderNoise]], task: str) 
         "photograph, so those heads decide much of what is cleared. The default model was measured on "
         "another sample, which is under its own name.",
         [Table(["Model", *(f"Noise {row.sigma:g}" for row in first)], rows)],
-        _figures(by_model),
+        _figures(by_model, order),
     )
 
 
@@ -79,7 +81,7 @@ def _introduction(row: UnderNoise, task: str) -> str:
     )
 
 
-def _figures(by_name: Mapping[str, Sequence[UnderNoise]]) -> list[go.Figure]:
+def _figures(by_name: Mapping[str, Sequence[UnderNoise]], order: Sequence[str] = ()) -> list[go.Figure]:
     figures = []
     titles = {
         "accuracy": "Accuracy",
@@ -94,7 +96,7 @@ def _figures(by_name: Mapping[str, Sequence[UnderNoise]]) -> list[go.Figure]:
         }
         y_axis = {"rangemode": "tozero"} | (plots.SHARES if figure == "cleared" else {})
         x_axis = {"title": "Standard deviation of the noise"}
-        figures.append(plots.plot(title, plots.lines(series, "lines+markers"), x_axis, y_axis))
+        figures.append(plots.plot(title, plots.lines(series, "lines+markers", order), x_axis, y_axis))
     return figures
 
 

@@ -35,8 +35,8 @@ def chapters(compared: SideBySide) -> dict[str, Callable[[], list[Section]]]:
         "Calibration": lambda: [_calibration(compared), overlays.bin_counts(found)],
     }
     if networks:
-        contents["Noise"] = lambda: [_noise(networks, question.task)]
-        contents["Training"] = lambda: [_learning_curves(networks, question.task)]
+        contents["Noise"] = lambda: [_noise(networks, question.task, list(found))]
+        contents["Training"] = lambda: [_learning_curves(networks, question.task, list(found))]
         ours = [(entry.label, entry.method, entry.figures) for entry in networks]
         if question is Question.GRADE:
             contents["Published figures"] = lambda: [published.retinopathy(ours)]
@@ -87,7 +87,9 @@ def _calibration(compared: SideBySide) -> Section:
 
 
 def _row(entry: Entry, names: Mapping[str, str]) -> list[str]:
-    return [entry.label, *(entry.figures.scores[name].as_text() for name in names)]
+    """A narrow cell breaks before its interval, and not within it."""
+    texts = (entry.figures.scores[name].as_text() for name in names)
+    return [entry.label, *(text.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}") for text in texts)]
 
 
 def _models(entries: list[Entry]) -> Section:
@@ -109,13 +111,13 @@ def _models(entries: list[Entry]) -> Section:
     )
 
 
-def _noise(networks: list[Entry], task: str) -> Section:
+def _noise(networks: list[Entry], task: str, order: list[str]) -> Section:
     """The default model's noise is of another sample of photographs, so it stays in its own chapter."""
     measured = {entry.label: entry.noise for entry in networks if entry.noise}
-    return robustness.noise_side_by_side(measured, task)
+    return robustness.noise_side_by_side(measured, task, order)
 
 
-def _learning_curves(networks: list[Entry], task: str) -> Section:
+def _learning_curves(networks: list[Entry], task: str, order: list[str]) -> Section:
     def series(name: str) -> dict[str, plots.Line]:
         found: dict[str, plots.Line] = {}
         for entry in networks:
@@ -132,7 +134,6 @@ def _learning_curves(networks: list[Entry], task: str) -> Section:
         "val_accuracy": "Accuracy on the validation set",
         "scale": "Mean scale of the weights' posterior",
     }
-    order = [entry.label for entry in networks]
     figures = [
         plots.plot(title, plots.lines(series(name), order=order), {"title": "Epoch"}, {}, showlegend=True)
         for name, title in titles.items()

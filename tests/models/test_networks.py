@@ -46,16 +46,18 @@ def test_every_convolution_of_the_variational_densenet_is_variational():
     assert len(wrapped) == 121
 
 
-@pytest.mark.parametrize("estimator", ["flipout", "reparameterisation"])
+@pytest.mark.parametrize(
+    ("estimator", "copies"), [("flipout", 1), ("flipout", 100), ("reparameterisation", 1)]
+)
 @torch.no_grad()
-def test_both_estimators_give_a_convolution_its_exact_mean_and_variance(estimator):
+def test_both_estimators_give_a_convolution_its_exact_mean_and_variance(estimator, copies):
     generator = torch.Generator().manual_seed(0)
     layer, picture = (
         Variational(nn.Conv2d(2, 3, 3, padding=1), NormalPrior(1), 0.2),
         torch.randn(1, 2, 4, 4, generator=generator),
     )
     with drawing(generator, estimator):
-        draws = torch.cat([layer(picture) for _ in range(4000)])
+        draws = torch.cat([layer(picture.expand(copies, -1, -1, -1)) for _ in range(4000 // copies)])
     variance = conv2d(picture**2, softplus(layer.raw_scale["weight"]) ** 2, padding=1) + 0.2**2
     np.testing.assert_allclose(draws.mean(0), layer(picture)[0], atol=0.07)
     np.testing.assert_allclose(draws.var(0), variance[0], rtol=0.1)

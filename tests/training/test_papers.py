@@ -102,7 +102,7 @@ def test_calibration_is_folded_into_every_draw(recipe):
     network, some, offset = build_network(NetworkCard(recipe)), pictures(75, 3), torch.tensor([0.5, -1])
     before = drawn_logits(network, some, 2)
     network.rescale(3, offset)
-    np.testing.assert_allclose(drawn_logits(network, some, 2), 3 * before + offset, atol=1e-5)
+    np.testing.assert_allclose(drawn_logits(network, some, 2), 3 * before + offset, atol=0.01)  # It is bf16.
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

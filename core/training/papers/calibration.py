@@ -5,18 +5,18 @@ from torch import Generator, Tensor
 
 from posterior_pole.inference.network_predictor import as_batch, mixed_precision
 from posterior_pole.models.paper_layers import drawing
-from posterior_pole.models.paper_networks import CataractNet, DenseNet, Network
+from posterior_pole.models.paper_networks import CataractNet, Network
 from posterior_pole.training.heads.calibration import fit_temperature
 from posterior_pole.training.papers.dataset import PictureDataset
 
-AT_ONCE = 128
+AT_ONCE, CALIBRATION_DRAWS = 128, 30
 
 
 @torch.no_grad()
 def drawn_logits(network: Network, dataset: PictureDataset, draws: int) -> Tensor:
     """Return `(pictures, draws, classes)`, on the CPU."""
     device, parts = next(network.parameters()).device, []
-    with drawing(Generator(device).manual_seed(0)), mixed_precision(device, isinstance(network, DenseNet)):
+    with drawing(Generator(device).manual_seed(0)), mixed_precision(device):
         for pixels in torch.from_numpy(dataset.pixels).split(AT_ONCE):
             pictures = as_batch(pixels.to(device))
             parts.append(torch.stack([network(pictures) for _ in range(draws)], 1))

@@ -25,7 +25,7 @@ from posterior_pole.options import Device, Estimator, Method, PriorName, Recipe
 from posterior_pole.progress import Track, untracked
 from posterior_pole.training.heads.calibration import log_loss_of_draws
 from posterior_pole.training.papers.augmentation import augment
-from posterior_pole.training.papers.calibration import calibrate, drawn_logits
+from posterior_pole.training.papers.calibration import CALIBRATION_DRAWS, calibrate, drawn_logits
 from posterior_pole.training.papers.dataset import PictureDataset
 from posterior_pole.training.papers.loop import Schedule, run_loop
 from posterior_pole.training.papers.steps import step_on
@@ -115,7 +115,7 @@ def fit_network(
     def loss(generator: Generator) -> Tensor:
         pictures, classes = draw_batch(generator)
         pictures = augment(pictures, generator)
-        with drawing(generator, plan.estimator), mixed_precision(target, is_densenet):
+        with drawing(generator, plan.estimator), mixed_precision(target):
             logits = network(pictures)
         divergence = total_kl(network, generator) / len(train.classes)
         return cross_entropy(logits.float(), classes) + plan.kl_weight * divergence
@@ -149,7 +149,7 @@ def fit_network(
 
     curve = run_loop(network, optimiser, take_step, report, schedule, track)
     if isinstance(network, CataractNet):
-        calibrate(network, val, plan.recipe.draws if is_bayesian else 1)
+        calibrate(network, val, CALIBRATION_DRAWS if is_bayesian else 1)
     return network, curve
 
 

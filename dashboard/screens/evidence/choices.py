@@ -30,6 +30,7 @@ def choose_photographs(names: Iterable[str], key: str) -> str:
         format_func=lambda name: group_label(name) + (": all sources" if name in pooled else ""),
         key=key,
         bind="query-params",
+        persist_state="session",
         width=220,
     )
 

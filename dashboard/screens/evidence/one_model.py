@@ -27,6 +27,7 @@ def show() -> None:
             choices.offered_models(),
             format_func=name_of,
             key="model",
+            persist_state="session",
             bind="query-params",
             width=230,
         )
@@ -80,14 +81,14 @@ def _beside_the_default(source: Source, model: Model, photographs: str) -> None:
     )
     entries = side_by_side.compared(source, (), question, photographs).entries
     by_name = {entry.model.name: entry.figures for entry in reversed(entries)}
-    text = f"This network answers one question, and was scored only on {literal(group_label(photographs))}."
+    text = f"This network was scored only on {literal(group_label(photographs))}."
     if model.name in by_name and DEFAULT_MODEL in by_name:
         ours, default = (
             format_number(by_name[name].scores[score].value) for name in (model.name, DEFAULT_MODEL)
         )
         text += (
             f" On those same photographs its {called} is **{ours}**, and the default model's is "
-            f"**{default}**."
+            f"**{default}**, by {entries[0].method.label}."
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.info(text)

@@ -28,7 +28,14 @@ def show() -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         question = Question(
-            st.selectbox("Question", list(Question), key=choices.QUESTION, bind="query-params", width=260)
+            st.selectbox(
+                "Question",
+                list(Question),
+                key=choices.QUESTION,
+                bind="query-params",
+                persist_state="session",
+                width=260,
+            )
         )
         source = datasets.choose_source(DEFAULT_MODEL)
     names = _own_models() if source.key != SHIPPED else ()
