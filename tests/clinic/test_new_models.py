@@ -16,9 +16,10 @@ from posterior_pole.clinic.grading.activation import preview_activation, previou
 from posterior_pole.clinic.grading.active_model import active, model_path, new_model_is_waiting
 from posterior_pole.clinic.grading.features import load_embedding, refresh_features
 from posterior_pole.clinic.grading.queue import waiting
-from posterior_pole.clinic.grading.results import load_result, proposal_of
+from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.grading.worker import grade_waiting
+from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.errors import ModelError
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.inference.feature_grader import FeatureGrader
@@ -128,7 +129,8 @@ def test_nan_features_are_an_error_that_nobody_can_agree_to(store, graded, grade
         grader.grade(Photograph(retina()))
     (case,) = graded({"1_L": retina()})
     stored = load_result(store, case)
-    assert (case.model_says, type(stored), proposal_of(stored)) == (Decision.ERROR, Failure, None)
+    proposal = open_visit(store, case.id).answer.eyes["left"].proposal
+    assert (case.model_says, type(stored), proposal) == (Decision.ERROR, Failure, None)
 
 
 ONE_MORE_FINDING = """
