@@ -15,6 +15,7 @@ from posterior_pole.inference.lesions.dust import dust_mask, without_dust
 from posterior_pole.inference.lesions.found import COLOURS, Lesion, Lesions
 from posterior_pole.inference.lesions.overlay import overlay
 from posterior_pole.inference.lesions.regions import EDGE, find_regions
+from posterior_pole.inference.lesions.segmenter import on_retina
 from posterior_pole.models.lesions.bundle import LESION_CARD, LesionModel
 from posterior_pole.terms import LESIONS
 from support import bordered, diseased, retina
@@ -77,12 +78,23 @@ def test_outlines_and_maps_land_on_the_photographs_own_pixels(finder_of_blue, he
 
 
 @pytest.mark.parametrize("radius", [2, 5, 30])
-def test_an_overlay_draws_around_a_lesion_and_never_on_it(finder_of_blue, radius):
+def test_an_overlay_draws_around_a_lesion_and_never_on_it_or_its_neighbour(finder_of_blue, radius):
     pixels = np.full((1280, 1280, 3), (180, 90, 40), np.uint8)
     cv2.circle(pixels, (500, 400), radius, BLUE, cv2.FILLED)
+    cv2.circle(pixels, (508 + radius, 400), 4, BLUE, cv2.FILLED)
     drawn = overlay(pixels, finder_of_blue.find(Photograph(pixels)))[:1280]
     assert (drawn[pixels[..., 2] == BLUE[2]] == BLUE).all()
     assert (np.abs(drawn[340:460, 440:560] - np.array(COLOURS["haemorrhage"])).max(axis=2) < 70).any()
+
+
+def test_nothing_is_found_in_the_surround_but_a_black_patch_of_retina_is_kept():
+    pixels = np.full((400, 400, 3), 6, np.uint8)
+    cv2.circle(pixels, (200, 200), 190, (180, 90, 40), cv2.FILLED)
+    pixels[180:220, 180:220] = 0
+    probabilities = on_retina(lambda _: np.ones((4, 400, 400), np.float32), pixels)
+    radii = np.hypot(*(np.indices((400, 400)) - 200))
+    assert probabilities[:, radii < 175].all()
+    assert not probabilities[:, radii > 192].any()
 
 
 def test_only_confident_lesions_are_counted_and_the_kinds_take_turns_among_the_most_telling():

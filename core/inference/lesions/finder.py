@@ -17,7 +17,7 @@ from posterior_pole.inference.lesions.confidence import SHOWN_FROM, probabilitie
 from posterior_pole.inference.lesions.dust import dust_mask, without_dust
 from posterior_pole.inference.lesions.found import COLOURS, Lesion, Lesions, Point
 from posterior_pole.inference.lesions.regions import Probabilities, Region, find_regions
-from posterior_pole.inference.lesions.segmenter import open_segmenter
+from posterior_pole.inference.lesions.segmenter import on_retina, open_segmenter
 from posterior_pole.models.lesions.bundle import SHIPPED_LESIONS, LesionModel
 from posterior_pole.options import Device
 from posterior_pole.terms import LESIONS
@@ -51,7 +51,8 @@ class LesionFinder:
         height, width = photograph.pixels.shape[:2]
         framed = frame(photograph, Framing(side, quality=None))
         if is_fundus:
-            probabilities = without_dust(self._segment(framed.pixels), dust_mask(framed, profiles, order))
+            dust = dust_mask(framed, profiles, order)
+            probabilities = without_dust(on_retina(self._segment, framed.pixels), dust)
         else:
             probabilities = np.zeros((len(LESIONS), side, side), np.float32)
         return Lesions(

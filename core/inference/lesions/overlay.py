@@ -1,5 +1,7 @@
 """Draw a photograph's lesions and landmarks on it, with a key underneath."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.lesions.found import COLOURS, Lesion, Lesions
+from posterior_pole.inference.lesions.regions import EDGE
 from posterior_pole.terms import LESIONS, NOTICE
 
 Line = NDArray[np.float64]
@@ -15,7 +18,7 @@ Line = NDArray[np.float64]
 SMALLEST_SIDE = 1280
 """A smaller photograph is enlarged to this, so that lines stay thin. The lengths below are at this size."""
 MARK, DASH, TEXT = 8, 4, 19
-SMALL = 12
+SMALL = 14
 """A lesion up to this size is enclosed by its kind's shape. A larger one is traced, with the shape beside."""
 CORNERS = {"microaneurysm": (32, 0), "haemorrhage": (4, 45), "exudate": (4, 0), "cotton_wool": (3, -90)}
 """Each kind's shape is a regular polygon, with this many corners and the first at this angle."""
@@ -51,7 +54,7 @@ def overlay(photograph: Pixels, lesions: Lesions) -> Pixels:
     enlargement = max(1, SMALLEST_SIDE / max(height, width))
     size = round(width * enlargement), round(height * enlargement)
     pixels = np.asarray(cv2.resize(photograph, size, interpolation=cv2.INTER_CUBIC))
-    canvas, scale = _Canvas(pixels, max(1, min(size) / SMALLEST_SIDE)), size[0] / lesions.width
+    canvas, scale = _Canvas(pixels.copy(), max(1, min(size) / SMALLEST_SIDE)), size[0] / lesions.width
     for lesion in lesions.found:
         canvas.mark(lesion, scale)
     if lesions.fovea and lesions.disc_diameter:
@@ -63,6 +66,10 @@ def overlay(photograph: Pixels, lesions: Lesions) -> Pixels:
         disc = scale * np.array(lesions.disc)
         for direction in _polygon(np.zeros(2), scale * lesions.disc_diameter, 4, 45):
             canvas.draw(disc + np.outer([0.6, 0.7], direction), WHITE)
+    maps = list(lesions.maps.values())
+    either = replace(maps[0], cells=np.max([heatmap.cells for heatmap in maps], axis=0))
+    on_lesion = either.resized(*pixels.shape[:2]) >= EDGE  # One lesion's line may run across its neighbour.
+    canvas.pixels[on_lesion] = pixels[on_lesion]
     return np.vstack([canvas.pixels, _key(lesions, size[0])])
 
 

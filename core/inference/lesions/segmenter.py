@@ -4,9 +4,12 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.lesions.regions import Probabilities
 from posterior_pole.inference.runtimes.precision import without_tf32
@@ -30,6 +33,18 @@ class TorchSegmenter:
         with self._lock, torch.no_grad(), precision:
             found: Tensor = self._network(torch.tensor(pixels[None], device=self._device))[0]
             return found.contiguous().cpu().numpy()
+
+
+def on_retina(segment: Segmenter, pixels: Pixels) -> Probabilities:
+    """Return a frame's probabilities, with none in the surround, whose noise has the contrast of a lesion."""
+    side = len(pixels) // 4
+    lit = lit_part(np.asarray(cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)))
+    solid = cv2.morphologyEx(lit.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    field = np.zeros_like(solid)
+    if solid.any():  # The hull takes in a black haemorrhage, and a fovea in deep shadow.
+        cv2.fillConvexPoly(field, cv2.convexHull(cv2.findNonZero(solid)), 1)
+    inside = cv2.resize(cv2.erode(field, np.ones((3, 3), np.uint8)), pixels.shape[1::-1])
+    return np.asarray(segment(pixels) * inside, np.float32)
 
 
 def open_segmenter(model: bundle.LesionModel, device: Device, half: bool) -> Segmenter:

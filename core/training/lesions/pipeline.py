@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +16,7 @@ from posterior_pole.evaluation.masks import is_marked, pixel_average_precision
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.lesions.regions import Region, find_regions
-from posterior_pole.inference.lesions.segmenter import Segmenter, TorchSegmenter
+from posterior_pole.inference.lesions.segmenter import Segmenter, TorchSegmenter, on_retina
 from posterior_pole.inference.runtimes.threads import cores, prefetch
 from posterior_pole.models.card import NETWORK, TRUNK
 from posterior_pole.models.lesions.bundle import LesionCard, LesionModel, shipped_trunk
@@ -107,7 +108,7 @@ class Training:
 
     def __init__(self, network: LesionNetwork, pictures: Pictures, seed: int, device: torch.device) -> None:
         self.network, self.pictures, self.seed = network, pictures, seed
-        self.segment: Segmenter = TorchSegmenter(network, device, half=has_bf16(device))
+        self.segment: Segmenter = partial(on_retina, TorchSegmenter(network, device, has_bf16(device)))
         self.steps: dict[str, int] = {}
         self._random, self._side = Random(seed, device), len(pictures.masked[0].pixels)
         self._healthy = Pool.of_healthy(pictures.healthy, self._random)
