@@ -13,9 +13,9 @@ from PIL import Image
 from pydicom.uid import ExplicitVRLittleEndian, OphthalmicPhotography8BitImageStorage, generate_uid
 
 from posterior_pole import Upload
-from posterior_pole.demo.lesions import with_lesions
 from posterior_pole.inference.summaries import FLAWS, deciding_scores, spreads
 from posterior_pole.terms import FINDINGS
+from specks import with_specks
 
 
 @cache
@@ -29,7 +29,7 @@ def retina(side=700):
 
 def diseased(around=(0.7, 0.35), side=700, seed=0, spots=25):
     """The retina with simulated haemorrhages and exudates near one point, given as shares (x, y)."""
-    return with_lesions(retina(side), around, spots, seed)
+    return with_specks(retina(side), around, spots, seed)
 
 
 def other_eye(pixels):

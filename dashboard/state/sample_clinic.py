@@ -1,0 +1,132 @@
+"""Keep a clinic of simulated visits in a store of its own, and know who is looking at it.
+
+Its pages and routes are the real clinic's, under the address /sample/. So the address alone says which
+store a tab or a request uses, through reloads and beside tabs on the real clinic.
+"""
+
+import logging
+import shutil
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from pathlib import Path
+from tempfile import mkdtemp
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from posterior_pole.clinic.grading.worker import grade_waiting
+from posterior_pole.clinic.intake.receive import announce_batch, receive
+from posterior_pole.clinic.records.cases import select_cases
+from posterior_pole.clinic.records.visits import visits_of_cases
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.settings import Settings, save_settings
+from posterior_pole.clinic.supervisor import Supervisor
+from posterior_pole.dashboard.state.preload import join_imports
+from posterior_pole.demo.sample_visits import EARLIER, TODAY, photograph
+from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.home import home
+from posterior_pole.referral.clinician_grade import EyeGrade, VisitGrade
+from posterior_pole.referral.decision import Decision
+
+FOLDER_PREFIX, HEADER = "simulated-clinic-", "x-sample-clinic"
+MARK = "Simulated: a sample, and no real patient"
+FAILED = "The sample clinic could not be made; remove it, and see what the terminal says."
+
+request_is_for_sample = ContextVar("request_is_for_sample", default=False)
+_sample_tabs: set[str] = set()
+
+
+class SampleClinic:
+    """A thread fills and grades it. Nothing arrives later, so its supervisor is never started."""
+
+    def __init__(self) -> None:
+        self.store = Store(mkdtemp(prefix=FOLDER_PREFIX, dir=home()))
+        self.background = Supervisor(self.store)
+        save_settings(self.store, Settings(clinic_name="Sample clinic"))
+        self._batches = {"earlier": EARLIER, "today": TODAY}
+        for batch, shots in self._batches.items():
+            announce_batch(self.store, batch, len(shots))
+        self.filled: Future[None] = _worker.submit(self._fill)
+
+    def _fill(self) -> None:
+        try:
+            for batch, shots in self._batches.items():
+                for upload in photograph(shots, self.store.today()):
+                    receive(self.store, upload, batch)
+            join_imports()
+            from posterior_pole.inference.grader import Grader  # It needs PyTorch.
+
+            grader, self.background.ready = Grader(), True
+            with self.store.reading() as database:
+                earlier = [case.id for case in select_cases(database) if case.taken < self.store.today()]
+            grade_waiting(self.store, grader, earlier)
+            self._sign_as_healthy(earlier)
+            grade_waiting(self.store, grader)
+        except PosteriorPoleError as error:
+            self.background.problem = str(error)
+        except Exception:  # Nobody else hears of an error in this thread.
+            logging.getLogger(__name__).exception("The sample clinic could not be made")
+            self.background.problem = FAILED
+
+    def _sign_as_healthy(self, case_ids: list[int]) -> None:
+        with self.store.reading() as database:
+            visits = visits_of_cases(database, case_ids)
+        healthy = EyeGrade(0, maculopathy=False, cataract=False)
+        for visit in visits:
+            grade = VisitGrade(Decision.ROUTINE, dict.fromkeys(visit.sides, healthy))
+            sign(self.store, visit, grade, "Simulated reviewer")
+
+
+_worker = ThreadPoolExecutor(1)
+_lock = threading.Lock()
+_sample: SampleClinic | None = None
+
+
+def sample_clinic() -> SampleClinic | None:
+    return _sample
+
+
+def open_sample_clinic() -> SampleClinic:
+    """Return the sample clinic at once, making it if there is none. Its visits follow in some seconds."""
+    global _sample
+    with _lock:
+        if _sample is None:
+            _delete_folders()  # A server that was killed has left its own.
+            _sample = SampleClinic()
+        return _sample
+
+
+def remove_sample_clinic() -> Future[None]:
+    global _sample
+    with _lock:
+        _sample = None
+        return _delete_folders()
+
+
+def _delete_folders() -> Future[None]:
+    """Delete those that exist now, once any filling has ended."""
+    folders: list[Path] = list(home().glob(f"{FOLDER_PREFIX}*"))
+
+    def delete() -> None:
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)  # Windows keeps an open file until the next time.
+
+    return _worker.submit(delete)
+
+
+def note_tabs_clinic() -> None:
+    """Remember a tab that is on the sample clinic, since its headers are lost while it is disconnected."""
+    if HEADER in st.context.headers and (run := get_script_run_ctx()):
+        _sample_tabs.add(run.session_id)
+
+
+def in_sample() -> bool:
+    """Return whether the page that is being drawn, or else the request in hand, is the sample clinic's."""
+    run = get_script_run_ctx(suppress_warning=True)
+    return run.session_id in _sample_tabs if run else request_is_for_sample.get()
+
+
+def letter_mark() -> str:
+    return MARK if in_sample() else ""
