@@ -36,6 +36,8 @@ class Predictions:
     learnt: int = 0
     """This counts the photographs left out because the model was trained on their patient."""
     unreadable: tuple[str, ...] = ()
+    draws: int | None = None
+    """Predictions that an earlier release stored do not say how many draws they rest on."""
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -68,7 +70,7 @@ class Predictions:
     def at(self, index: "pd.Index[int]") -> "Predictions":
         """Keep these rows, and count the others as learnt."""
         tables = {method: table[table.index.isin(index)] for method, table in self.tables.items()}
-        return Predictions(tables, self.learnt + len(self.rows) - len(index), self.unreadable)
+        return Predictions(tables, self.learnt + len(self.rows) - len(index), self.unreadable, self.draws)
 
     @cached_property
     def choosing_part(self) -> str:
@@ -132,7 +134,7 @@ def score_unseen(cases: FeatureDataset, grader: FeatureGrader) -> Predictions:
     """Score the patients whom the model was not trained on, by each of its methods."""
     unseen = unseen_patients(numbered(cases), grader.model.history)
     tables = {method: score(unseen, grader.using(method)) for method in grader.model.card.methods}
-    return Predictions(tables, len(cases.table) - len(unseen.table), cases.unreadable)
+    return Predictions(tables, len(cases.table) - len(unseen.table), cases.unreadable, grader.draws)
 
 
 def store_predictions(scored: Predictions, model: Model, folder: Path) -> None:
@@ -144,7 +146,7 @@ def store_predictions(scored: Predictions, model: Model, folder: Path) -> None:
         parts.append(part.assign(**{name: pd.factorize(part[name])[0] for name in ("patient", "visit")}))
     whole = pd.concat(parts, ignore_index=True)
     whole = whole.astype(dict.fromkeys(whole.select_dtypes(float), np.float32))
-    whole.attrs = {"version": model.version, "learnt": scored.learnt}
+    whole.attrs = {"version": model.version, "learnt": scored.learnt, "draws": scored.draws}
     whole.to_parquet(folder / PREDICTIONS, compression="zstd")
 
 
@@ -163,10 +165,12 @@ def read_predictions(folder: Path, version: str) -> Predictions:
         raise ModelError(f"{path}: it is damaged; copy or install the model again") from None
     if whole.attrs.get("version") != version:
         raise ModelError(f"{path}: another model made it; run `posterior-pole evaluate --keep` again")
-    learnt, whole = whole.attrs["learnt"], whole.astype(dict.fromkeys(whole.select_dtypes(np.float32), float))
+    learnt, draws = whole.attrs["learnt"], whole.attrs.get("draws")
+    whole = whole.astype(dict.fromkeys(whole.select_dtypes(np.float32), float))
     whole.attrs = {}  # Otherwise pandas copies them at every step.
     methods = whole.groupby("method", sort=False)
-    return Predictions({Method(str(method)): _own_columns(part) for method, part in methods}, learnt)
+    tables = {Method(str(method)): _own_columns(part) for method, part in methods}
+    return Predictions(tables, learnt, draws=draws)
 
 
 def _own_columns(part: pd.DataFrame) -> pd.DataFrame:

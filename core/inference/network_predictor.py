@@ -55,7 +55,7 @@ class NetworkPredictor:
         self, card: NetworkCard, network: Network, draws: int, device: Device = "cpu", half: bool = True
     ) -> None:
         self.task, self._device = card.recipe.task, choose_device(device)
-        self._network, self._half = network.to(self._device).eval(), half and card.recipe.task != "cataract"
+        self._network, self._half = network.to(self._device).eval(), half
         self._draws = 1 if card.recipe.method is Method.DETERMINISTIC else draws
 
     @classmethod

@@ -90,7 +90,7 @@ class CataractNet(Network):
         self.late = nn.Sequential(*block(64, 64), nn.MaxPool2d(2), nn.Flatten(), bayesian(nn.Linear(64, 2)))
 
     def maps(self, pictures: Tensor) -> Tensor:
-        found: Tensor = self.early(pictures)
+        found: Tensor = self.early[1:](self.early[0](pictures).contiguous(memory_format=torch.channels_last))
         return found
 
     def logits(self, maps: Tensor) -> Tensor:
