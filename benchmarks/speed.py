@@ -1,6 +1,6 @@
 """The first tables of docs/speed.md: each figure is a ratio against a baseline timed in the same run.
 
-python benchmarks/speed.py DATA [posterior] [folder] [maps] [start] [cuda] [memory] [answers]
+python benchmarks/speed.py DATA [posterior] [folder] [older] [maps] [start] [cuda] [memory] [answers]
 
 DATA holds labels.csv and its pictures, with camera-size JPEG files in camera/. All parts take 25 minutes.
 """
@@ -10,6 +10,7 @@ import sys
 import tempfile
 from itertools import cycle
 from pathlib import Path
+from unittest.mock import patch
 
 import baselines
 import numpy as np
@@ -35,7 +36,7 @@ def row(work: str, ours: float, baseline: str, theirs: float) -> dict[str, str]:
 
 
 def precisions(**options) -> list[Grader]:
-    """With and without half precision, where the hardware has both."""
+    """In the default precision and in fp32, where they differ."""
     graders = [Grader(half=half, **options) for half in (True, False)]
     return list({grader.runtime.description: grader for grader in graders}.values())
 
@@ -53,15 +54,28 @@ def posterior(data: Path, _: Path):
 
 
 def folder(data: Path, scratch: Path):
-    many = repeated(camera(data), 500, scratch / "500")
-    theirs = once(lambda: run(sys.executable, baselines.__file__, many))
-    ours = once(lambda: run(COMMAND, "grade", many, "--device", "cpu", "--output", scratch / "grades.csv"))
-    yield row("`grade` on 500 files", ours, "Pillow and one pass", theirs)
-    script = (
-        "import sys, posterior_pole as p; all(p.Grader(device='cpu', half=False).grade_all(sys.argv[1:]))"
-    )
-    ours = once(lambda: run(sys.executable, "-c", script, *many.iterdir()))
-    yield row("The same from the library, in fp32", ours, "Pillow and one pass", theirs)
+    """The plain script runs in fp32, so withholding bf16 leaves it as it is."""
+    yield from folder_under(data, scratch, {"every instruction": "ALL", "without bf16": "AVX512_CORE_VNNI"})
+
+
+def older(data: Path, scratch: Path):
+    """Processors without AVX-512, as most laptops' are. The plain script is held to AVX2 too."""
+    yield from folder_under(data, scratch, {"AVX2 with VNNI": "AVX2_VNNI", "AVX2 alone": "AVX2"})
+
+
+def folder_under(data: Path, scratch: Path, caps: dict[str, str]):
+    """Cap the instruction set of oneDNN, which runs both OpenVINO's convolutions and PyTorch's."""
+
+    def timed(cap: str, *words: object) -> float:
+        with patch.dict(os.environ, ONEDNN_MAX_CPU_ISA=cap):
+            return once(lambda: run(*words))
+
+    first = next(iter(caps.values()))
+    many = repeated(camera(data), 500, scratch / first)
+    theirs = timed(first, sys.executable, baselines.__file__, many)
+    for name, cap in caps.items():
+        ours = timed(cap, COMMAND, "grade", many, "--device", "cpu", "--output", scratch / "grades.csv")
+        yield row(f"`grade` on 500 files, {name}", ours, "Pillow and one pass", theirs)
 
 
 def maps(data: Path, _: Path):
@@ -99,39 +113,36 @@ def memory(data: Path, scratch: Path):
 
 
 def answers(data: Path, _: Path):
-    """Against the trunk as it was trained, in eager PyTorch."""
-    test, plain = read_labels(data / "labels.csv").query("split == 'test'"), Grader(device="cpu")
-    trunk = Trunk.frozen(plain.model.trunk.tensors()).to(memory_format=torch.channels_last)
-    plain.runtime = lambda pictures, throughput: trunk(torch.tensor(np.stack(pictures)))
-    grader, graded = Grader(), test["dr_grade"].notna().to_numpy()
-    runs = {
-        "eager fp32": map(plain.grade, test["file"]),
-        grader.runtime.description: grader.grade_all(test["file"]),
-    }
-    found = {
-        name: tuple(
-            map(np.array, zip(*((one.decision, one.retinopathy.mean) for one in results), strict=True))
-        )
-        for name, results in runs.items()
-    }
-    expected, eager_means = found["eager fp32"]
-    for name, (decisions, means) in found.items():
-        moved, grades = np.abs((means - eager_means)[:, 2:].sum(1)), test["dr_grade"][graded]
-        yield {
-            "trunk": name,
-            "same decision": share(decisions == expected),
-            "kappa": f"{grade_scores(grades, means[graded])['kappa']:.4f}",
-            "AUC": f"{auc(grades >= 2, means[graded, 2:].sum(1)):.4f}",
-            "P(referable) moves, mean and most": f"{moved.mean():.4f}, {moved.max():.3f}",
-        }
+    """The default precision against fp32, with each camera's dust left out."""
+    labels = read_labels(data / "labels.csv")
+    sets = {"test": labels[labels["split"] == "test"], "sensor": read_labels(data / "sensor" / "labels.csv")}
+    graders = precisions()[::-1]
+    for name, table in sets.items():
+        grades, graded, plain = table["dr_grade"].to_numpy(), table["dr_grade"].notna().to_numpy(), None
+        for grader in graders:
+            found = [(one.decision, one.retinopathy.mean) for one in grader.grade_all(list(table["file"]))]
+            decisions, means = map(np.array, zip(*found, strict=True))
+            referable = means[:, 2:].sum(1)
+            plain = plain or (decisions, referable)
+            moved = np.abs(referable - plain[1])
+            yield {
+                "set": name,
+                "trunk": grader.runtime.description,
+                "same decision": share(decisions == plain[0]),
+                "kappa": f"{grade_scores(grades[graded], means[graded])['kappa']:.4f}",
+                "AUC": f"{auc(grades[graded] >= 2, referable[graded]):.4f}",
+                "referable, `routine`": share(decisions[grades >= 2] == "routine"),
+                "healthy, `routine`": share(decisions[grades == 0] == "routine"),
+                "P(referable) moves, mean and most": f"{moved.mean():.4f}, {moved.max():.3f}",
+            }
 
 
-PARTS = {part.__name__: part for part in (posterior, folder, maps, start, cuda, memory, answers)}
+PARTS = {part.__name__: part for part in (posterior, folder, older, maps, start, cuda, memory, answers)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["POSTERIOR_POLE_HOME"] = home
-        run(COMMAND, "grade", camera(Path(sys.argv[1]))[0])  # The first run converts the trunk.
+        run(COMMAND, "grade", camera(Path(sys.argv[1]))[0])  # This warms the disk's cache.
         print(cores(), "cores")
         for name in sys.argv[2:] or PARTS:
             if rows := list(PARTS[name](Path(sys.argv[1]), Path(home))):
