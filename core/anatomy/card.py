@@ -49,15 +49,18 @@ def save_network(
     return card
 
 
-def load_network(folder: Path) -> AnatomyNetwork:
-    weights = WeightsFile.read(folder / WEIGHTS)
+def read_card(folder: Path) -> AnatomyCard:
     try:
-        card = AnatomyCard.model_validate_json((folder / CARD).read_bytes())
+        return AnatomyCard.model_validate_json((folder / CARD).read_bytes())
     except (OSError, ValidationError):
-        raise ModelError(f"{folder / CARD}: it is missing or damaged; install the program again") from None
+        raise ModelError(f"{folder / CARD}: it is missing or damaged; copy or install it again") from None
+
+
+def load_network(folder: Path) -> AnatomyNetwork:
+    card, weights = read_card(folder), WeightsFile.read(folder / WEIGHTS)
     if weights.sha256 != card.sha256:
-        raise ModelError(f"{weights.name}: it does not match its card; install the program again")
+        raise ModelError(f"{weights.name}: it does not match its card; copy or install it again")
     with torch.device("meta"):  # Initial weights would draw from the caller's generator.
         network = AnatomyNetwork()
     network.load_state_dict(weights.tensors(), assign=True)
-    return network.float().eval().requires_grad_(False)
+    return network.float().eval()

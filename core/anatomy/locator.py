@@ -48,7 +48,7 @@ _MACULA, _DRAWS = _sunflower(32), _standard_draws(128)
 
 @cache
 def _network(folder: Path) -> AnatomyNetwork:
-    return load_network(folder)
+    return load_network(folder).streamlined()
 
 
 def locate(framed: Frame, folder: Path = FOLDER) -> Anatomy | None:

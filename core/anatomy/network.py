@@ -5,9 +5,11 @@ Positions are `(x, y)`, from -1 to 1 across the frame. A vote may lie outside it
 
 import math
 from dataclasses import dataclass
+from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 SIDE = 112
 DISC, FOVEA = 0, 1
@@ -92,6 +94,15 @@ class AnatomyNetwork(nn.Module):
         )
         self.head = VotingHead(96)
 
+    def streamlined(self) -> Self:
+        """Freeze the network, and fold each normalisation into its convolution, which is quicker."""
+        for layers in list(self.eval().modules()):
+            if isinstance(layers, nn.Sequential) and isinstance(layers[0], nn.Conv2d):
+                fused = fuse_conv_bn_eval(layers[0], cast(nn.BatchNorm2d, layers.pop(1)))
+                fused.weight.data = fused.weight.data.contiguous(memory_format=torch.channels_last)
+                layers[0] = fused
+        return self.requires_grad_(False)
+
     def forward(self, pictures: Tensor) -> Votes:
         votes: Votes = self.head(self.features(_standardised(pictures)))
         return votes
@@ -99,11 +110,12 @@ class AnatomyNetwork(nn.Module):
 
 def _standardised(pictures: Tensor) -> Tensor:
     """Take away the field's own colour and contrast, and add its outline as a fourth channel."""
+    pictures = pictures.contiguous()  # Sums over a plane are far quicker so.
     lit = (pictures.amax(1, keepdim=True) >= LIT_FROM).float()
     area = lit.sum((2, 3), keepdim=True).clamp(min=1)
     centred = (pictures - (pictures * lit).sum((2, 3), keepdim=True) / area) * lit
     deviation = (centred.square().sum((2, 3), keepdim=True) / area).sqrt()
-    return torch.cat([centred / (deviation + 4), lit], 1)
+    return torch.cat([centred / (deviation + 4), lit], 1).contiguous(memory_format=torch.channels_last)
 
 
 def convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1, size: int = 3) -> nn.Module:
