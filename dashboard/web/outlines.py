@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from posterior_pole.clinic.cameras.dust import dust_rings
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.dashboard.state.preload import join_imports
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.web.background import Prefetcher
 
-_Key = tuple[int, tuple[object, ...]]
-"""This is a case's id with its camera's known dust, so that outlines are renewed when more is known."""
+_Key = tuple[Store, int, tuple[object, ...]]
+"""This is a store and a case's id with its camera's known dust, so that outlines are renewed when more is known."""
 
 
 def _find(key: _Key) -> dict[str, object] | None:
@@ -19,7 +20,7 @@ def _find(key: _Key) -> dict[str, object] | None:
     from posterior_pole.clinic.review.lesions import lesions_of  # It needs PyTorch.
     from posterior_pole.dashboard.components.outlines.outlines import describe_outlines
 
-    lesions = lesions_of(store(), key[0])
+    lesions = lesions_of(key[0], key[1])
     return lesions and describe_outlines(lesions)
 
 
@@ -43,4 +44,4 @@ def expect_outlines(case_ids: Iterable[int]) -> None:
 
 
 def _key(case_id: int) -> _Key:
-    return case_id, tuple(dust_rings(store(), case_id))
+    return store(), case_id, tuple(dust_rings(store(), case_id))

@@ -1,7 +1,8 @@
 // An entry is what a reviewer has entered for a visit and not yet signed: `{ id, cases, photographs, start, choices, note }`.
 // It is kept for the tab, through other visits, other pages and a reload. `shell.js` warns before the tab is closed.
 
-const ENTRY = "entry of ";
+// The sample clinic has an address of its own, and its cases have the same ids as the real ones.
+const ENTRY = `entry of ${new URL(".", location).pathname} `;
 
 const newEntry = () => ({ id: crypto.getRandomValues(new Uint32Array(2)).join(), choices: [], note: "" });
 
