@@ -1,10 +1,10 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim AS build
 
 # PyTorch's name for its build: cpu, or for CUDA one such as cu130.
 ARG TORCH=cpu
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python -m venv /opt/venv \
-    && pip install --index-url "https://download.pytorch.org/whl/${TORCH}" torch==2.14.1 torchvision==0.29.1
+    && pip install --index-url "https://download.pytorch.org/whl/${TORCH}" torch==2.16.0 torchvision==0.29.2
 
 WORKDIR /source
 COPY requirements.txt ./
@@ -16,7 +16,7 @@ COPY weights weights
 RUN pip install --no-deps .
 
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim
 
 RUN useradd --create-home --uid 1000 clinic && install --directory --owner clinic --mode 700 /data
 COPY --from=build /opt/venv /opt/venv

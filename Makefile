@@ -1,8 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # Two workers share the cores, so PyTorch's idle threads must sleep and not spin.
 PYTEST := OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.14.1 torchvision==0.29.1
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.16.0 torchvision==0.29.2
 
 .PHONY: run demo test test-fast lint test-programs
 
@@ -27,14 +27,14 @@ lint: .venv/tests
 test-programs: .venv/tests
 	@tests/browser/install-programs $(BIN)/python
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
 
-.venv/runs: pyproject.toml requirements.txt | $(BIN)/python
+.venv/runs: pyproject.toml requirements.txt .venv/pyvenv.cfg
 	@echo "Installing into .venv; the first time takes a few minutes."
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/tests: pyproject.toml requirements.txt | $(BIN)/python
+.venv/tests: pyproject.toml requirements.txt .venv/pyvenv.cfg
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/runs
