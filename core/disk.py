@@ -10,6 +10,8 @@ from pathlib import Path
 
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
+from posterior_pole.errors import PosteriorPoleError
+
 DRAFT = ".draft-"
 IN_USE_SECONDS = 5
 IN_USE_ON_WINDOWS = {5, 32, 33, 145}
@@ -72,6 +74,17 @@ def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
         yield place
     finally:
         remove_file(draft)
+
+
+@contextmanager
+def writing_errors(path: Path) -> Iterator[None]:
+    """Explain a failure to write to a place that the user has named."""
+    try:
+        yield
+    except OSError as error:
+        raise PosteriorPoleError(
+            f"{path}: it cannot be written ({error.strerror}); check its name, permissions and free space"
+        ) from None
 
 
 def write_atomically(path: Path, content: bytes) -> None:

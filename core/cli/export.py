@@ -1,18 +1,16 @@
 """Run the command `posterior-pole export`."""
 
 import argparse
-import codecs
 from datetime import date
 from pathlib import Path
 
 from rich.console import Console
 
 from posterior_pole.cli.terminal import plain, print_error, track
-from posterior_pole.clinic.exports.files import export_to_folder, require_outside_store, writing_errors
+from posterior_pole.clinic.exports.files import export_to_folder, require_outside_store
 from posterior_pole.clinic.exports.selection import count_unfinished, finished_reports
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.disk import write_atomically
-from posterior_pole.errors import PosteriorPoleError, StoreError
+from posterior_pole.errors import StoreError
 from posterior_pole.home import home_path
 from posterior_pole.options import ExportFormat
 
@@ -37,21 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _write_csv(store: Store, path: Path, since: date | None) -> None:
-    from posterior_pole.clinic.exports.csv import COLUMNS, export_csv  # It imports PyTorch.
+    from posterior_pole.cli.output_file import replace_output  # Both import PyTorch.
+    from posterior_pole.clinic.exports.csv import export_csv
 
     require_outside_store(store, path)
-    with writing_errors(path):
-        if path.exists() and not _is_empty_or_starts_with(path, ",".join(COLUMNS[:4])):
-            raise PosteriorPoleError(f"{path}: it is something other than an export; name another file")
-        write_atomically(path, export_csv(store, since=since))
-
-
-def _is_empty_or_starts_with(path: Path, header: str) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        start = stream.read(200)
-    return not start or start.removeprefix(codecs.BOM_UTF8).startswith(header.encode())
+    replace_output(path, export_csv(store, since=since))
 
 
 def _say(text: str) -> None:

@@ -1,4 +1,4 @@
-"""Open the CSV file of `grade --output` without losing anybody's work."""
+"""Write the CSV file of `grade` or `export` without losing anybody's work."""
 
 import csv
 import hashlib
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from posterior_pole.disk import write_atomically, writing_errors
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.inference.table import COLUMNS, TEXT_COLUMNS, RowWriter
 from posterior_pole.referral.decision import Decision
@@ -45,6 +46,19 @@ def open_output(path: Path) -> Iterator[RowWriter]:
             finally:
                 if path.is_file():
                     checksum.write_text(_sha256(path))
+
+
+def replace_output(path: Path, content: bytes) -> None:
+    """Write the whole file at once, unless it holds anything but what an earlier run left there."""
+    with reserve_output(path), _explain_errors(path):
+        checksum = _hidden_sibling(path, "sha256")
+        is_ours = path.is_file() and checksum.exists() and checksum.read_text() == _sha256(path)
+        if _is_special(path) or (path.exists() and path.stat().st_size and not is_ours):
+            raise PosteriorPoleError(
+                f"{path}: it is not an export as this command left it; name another file, or delete this one"
+            )
+        write_atomically(path, content)
+        checksum.write_text(_sha256(path))
 
 
 def _require_untouched(path: Path, checksum: Path) -> None:
@@ -96,11 +110,8 @@ def _is_special(path: Path) -> bool:
 
 @contextmanager
 def _explain_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Timeout:
-        raise PosteriorPoleError(f"{path}: another run is writing to it; name another file") from None
-    except OSError as error:
-        raise PosteriorPoleError(
-            f"{path}: it cannot be written ({error.strerror}); name another file"
-        ) from None
+    with writing_errors(path):
+        try:
+            yield
+        except Timeout:
+            raise PosteriorPoleError(f"{path}: another run is writing to it; name another file") from None

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 from pydantic_core import to_json
 
-from posterior_pole.errors import LabelError, PosteriorPoleError
+from posterior_pole.disk import writing_errors
+from posterior_pole.errors import LabelError
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.evaluate import Evaluation, evaluate_group
 from posterior_pole.evaluation.pointing import pointing_game
@@ -85,11 +86,7 @@ def _card_of(grader: Grader) -> Card:
 
 
 def write_files(folder: Path, contents: dict[str, bytes]) -> None:
-    try:
+    with writing_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in contents.items():
             (folder / name).write_bytes(content)
-    except OSError as error:
-        raise PosteriorPoleError(
-            f"{folder}: it cannot be written ({error.strerror}); name another folder"
-        ) from None

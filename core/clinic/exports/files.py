@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from posterior_pole.clinic.exports.dicom import as_dicom
@@ -14,7 +13,7 @@ from posterior_pole.clinic.exports.selection import Report
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import settings
-from posterior_pole.disk import write_atomically
+from posterior_pole.disk import remove_file, write_atomically, writing_errors
 from posterior_pole.errors import PosteriorPoleError, StoreError
 from posterior_pole.home import PRIVATE
 from posterior_pole.options import ExportFormat
@@ -45,7 +44,7 @@ def export_to_folder(
         tracked = track(reports, total=len(reports), description="Exporting visits")
         for name, content in _files(store, tracked, chosen, posteriors, faults):
             if (renamed := earlier.get(_ending(name))) and renamed.name != name:
-                renamed.unlink(missing_ok=True)
+                remove_file(renamed)
             write_atomically(folder / name, content)
     return faults
 
@@ -73,16 +72,6 @@ def require_outside_store(store: Store, path: Path) -> None:
     """Refuse a place in the store, where backups would copy an export and deletions would miss it."""
     if path.resolve().is_relative_to(store.folder.resolve()):
         raise PosteriorPoleError(f"{path}: it lies within the store; export to another place")
-
-
-@contextmanager
-def writing_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise PosteriorPoleError(
-            f"{path}: it cannot be written ({error.strerror}); check its name, permissions and free space"
-        ) from None
 
 
 def _files(

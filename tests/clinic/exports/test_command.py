@@ -61,7 +61,10 @@ def test_csv_is_the_dashboards_and_replaces_only_an_export(store, visit, export,
     (notes := tmp_path / "notes.csv").write_text("my notes")
     export("csv", into="notes.csv", status=2)
     assert notes.read_text() == "my notes"
-    assert "something other than an export" in capsys.readouterr().err
+    assert "not an export as this command left it" in capsys.readouterr().err
+    (tmp_path / "all.csv").write_bytes(edited := export_csv(store) + b"Telephoned patient 8\n")
+    export("csv", into="all.csv", status=2)
+    assert (tmp_path / "all.csv").read_bytes() == edited
 
 
 def test_a_place_that_cannot_be_used_is_explained(store, visit, export, tmp_path, capsys, monkeypatch):
