@@ -20,7 +20,7 @@ from posterior_pole.training.retrain.wording import describe_comparison
 
 Outcome = tuple[Model, list[UnreadableFileError]]
 
-_NETWORK = {"epochs", "minutes", "rate", "batch"}
+_NETWORK = {"model", "epochs", "minutes", "rate", "batch"}
 OPTIONS = {
     "--from-backbone": {"from_backbone", "cataract_scores", "prior", "estimator"},
     Recipe.HEADS: {"model", "method", "prior", "dropout", "epochs", "rate"},

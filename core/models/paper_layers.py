@@ -1,5 +1,6 @@
 """These layers are random only inside `drawing`, so nobody need call `train()` on a shared network."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -93,12 +94,10 @@ class Variational(nn.Module):
             scale = softplus(raw) * factor
             raw.copy_(scale + torch.log(-torch.expm1(-scale)))
 
-    def kl(self, generator: Generator) -> Tensor:
-        terms = [
-            self.prior.kl(mean - self.get_buffer(f"{name}_centre"), softplus(self.raw_scale[name]), generator)
-            for name, mean in self.layer.named_parameters()
-        ]
-        return torch.stack(terms).sum()
+    def offsets_and_raw_scales(self) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield each parameter's distance from the prior's centre, and its raw scales, both flattened."""
+        for name, mean in self.layer.named_parameters():
+            yield (mean - self.get_buffer(f"{name}_centre")).flatten(), self.raw_scale[name].flatten()
 
 
 def raw_scales(network: nn.Module) -> list[Tensor]:
@@ -107,5 +106,16 @@ def raw_scales(network: nn.Module) -> list[Tensor]:
 
 
 def total_kl(network: nn.Module, generator: Generator) -> Tensor | float:
-    """Sum the KL divergence of every variational layer, however deeply it is nested."""
-    return sum((layer.kl(generator) for layer in network.modules() if isinstance(layer, Variational)), 0.0)
+    """Sum the KL divergence of every variational layer, however deeply it is nested.
+
+    Layers that share a prior are joined, which saves a DenseNet thousands of small kernels.
+    """
+    by_prior: defaultdict[Prior, list[tuple[Tensor, Tensor]]] = defaultdict(list)
+    for layer in network.modules():
+        if isinstance(layer, Variational):
+            by_prior[layer.prior].extend(layer.offsets_and_raw_scales())
+    total: Tensor | float = 0.0
+    for prior, pairs in by_prior.items():
+        offsets, raw = map(torch.cat, zip(*pairs, strict=True))
+        total = total + prior.kl(offsets, softplus(raw), generator)
+    return total
