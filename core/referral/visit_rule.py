@@ -35,6 +35,13 @@ class Shot(NamedTuple):
     looks_like: Eye | None = None
     """This is the eye that its anatomy clearly shows."""
 
+    def is_worse_than(self, other: "Shot") -> bool:
+        return (
+            self.decision.more_urgent_than(other.decision)
+            or self.priority > other.priority
+            or (self.grade or 0) > (other.grade or 0)
+        )
+
 
 class EyeRuling(NamedTuple):
     decision: Decision

@@ -3,11 +3,13 @@ from datetime import UTC, date, datetime
 import pytest
 from signing import sign_visit, visit_of
 
+from posterior_pole.clinic.records.corrections import amend_case
 from posterior_pole.clinic.review.agreement import Share
 from posterior_pole.clinic.review.follow_up import follow_ups, mark_seen, recently_seen
 from posterior_pole.clinic.review.masking import signed_visits
 from posterior_pole.clinic.review.rates import By, figures
 from posterior_pole.errors import EntryError
+from posterior_pole.referral.clinician_grade import EyeGrade
 
 
 def go_to(store, day):
@@ -71,6 +73,28 @@ def test_an_amended_referral_stays_seen_unless_it_became_more_urgent(store, scre
     assert follow_ups(store) == []
     sign_visit(store, case, 4)
     assert len(follow_ups(store)) == 1
+
+
+def test_a_referral_that_becomes_urgent_is_chased_again_even_with_the_same_date(store, screen):
+    case = screen(1, "2024-03-01", EyeGrade(2, maculopathy=True))
+    mark_seen(store, visit_of(store, case), date(2024, 3, 1), "Me")
+    sign_visit(store, case, 3)
+    assert listed(store, "2024-06-01") == [("1", "Referred, not yet seen", 0)]
+
+
+def test_a_mark_of_seen_does_not_follow_a_photograph_to_another_patient(store, screen):
+    case = screen(1, "2024-03-01", 4)
+    mark_seen(store, visit_of(store, case), date(2024, 3, 1), "Me")
+    amend_case(store, case.id, "2", case.eye, case.taken, "Me")
+    sign_visit(store, case, 4)
+    assert ("2", "Referred, not yet seen", 31) in listed(store, "2024-03-01")
+
+
+def test_a_second_tab_cannot_overwrite_a_mark_that_it_has_not_shown(store, screen):
+    stale = visit_of(store, screen(1, "2024-03-01", 4))
+    mark_seen(store, stale, date(2024, 3, 1), "One")
+    with pytest.raises(EntryError, match="meanwhile"):
+        mark_seen(store, stale, date(2024, 3, 1), "Two")
 
 
 def test_a_period_takes_visits_by_their_day_or_by_their_latest_change(store, screen):

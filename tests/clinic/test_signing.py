@@ -9,7 +9,9 @@ from signing import graded_as, history, sign_visit, visit_of
 from posterior_pole import Decision
 from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.deletion.photograph import delete_case
+from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.records.corrections import amend_case
+from posterior_pole.clinic.review.draft import Draft
 from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.review.worklist import worklist
@@ -18,6 +20,7 @@ from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.errors import AlreadySignedError, EntryError, NoteNeededError, VisitChangedError
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade, VisitGrade
+from posterior_pole.referral.decision import Verdict
 from posterior_pole.referral.recall import INTERVALS
 
 WELL = EyeGrade(0, False)
@@ -236,3 +239,58 @@ def test_age_is_that_on_the_day_of_the_visit(store, pair, born, age):
     with store.writing() as database:
         database.execute("UPDATE patients SET born = ?", [born])
     assert visit_of(store, pair[0]).age == age
+
+
+def test_a_photograph_that_was_still_being_graded_is_never_signed_unseen(store, add, pair):
+    late = add("1_L2_2024-05-06")
+    seen = visit_of(store, late)
+    graded_again(store, late, Decision.ROUTINE)
+    with pytest.raises(EntryError, match="still being graded"):
+        sign(store, seen, graded_as(seen), "Me")
+
+
+def graded_again(store, case, decision):
+    with store.writing() as database:
+        add_decision(database, case.id, "another model", Verdict(decision, ("why",), True), 0)
+
+
+def test_a_stale_screen_cannot_sign_once_the_model_sees_more_danger(store, pair):
+    seen = visit_of(store, pair[0])
+    graded_again(store, pair[1], Decision.REFER)
+    with pytest.raises(VisitChangedError, match="answer has changed"):
+        sign(store, seen, graded_as(seen), "Me")
+    seen = visit_of(store, pair[0])
+    graded_again(store, pair[1], Decision.ROUTINE)
+    sign(store, seen, graded_as(seen), "Me")
+
+
+def test_a_reviewer_who_was_masked_gets_a_second_look_although_masking_has_ended(store, add):
+    save_settings(store, Settings(masked_share=1))
+    add("1_R", "routine")
+    seen = visit_of(store, add("1_L", "urgent"))
+    save_settings(store, Settings())
+    assert sign(store, seen, graded_as(seen), "Me").awaits_second_look
+
+
+@pytest.mark.parametrize(("grade", "left"), [(0, {}), (2, {"left": 2})])
+def test_an_eye_is_not_cleared_by_a_photograph_that_has_left_it(store, add, grade, left):
+    blurred, good, _ = add("1_L1", "ungradable"), add("1_L2", "routine"), add("1_R", "routine")
+    sign_visit(store, good, left=grade)
+    amend_case(store, good.id, "2", Eye.LEFT, good.taken, "Me")
+    opened = open_visit(store, blurred.id)
+    assert {side: eye.grade for side, eye in opened.visit.signoff.grade.eyes.items()} == {"right": 0} | left
+    assert Draft.of(opened.visit, opened.answer).outcome != "routine"
+
+
+def test_a_retake_that_fails_is_referred_unless_a_note_says_why_not(store, add):
+    def screened(day):
+        add(f"1_R_{day}", "routine")
+        return add(f"1_L_{day}", "ungradable")
+
+    sign_visit(store, screened("2024-05-06"), left=None)
+    retake = screened("2024-06-01")
+    with pytest.raises(NoteNeededError, match="Left eye: it was ungradable on 2024-05-06 too"):
+        sign_visit(store, retake, left=None)
+    sign_visit(store, retake, right=None)
+    sign_visit(store, retake, left=None, note="Will be dilated next time.")
+    sign_visit(store, retake, left=None, outcome=Decision.REFER)

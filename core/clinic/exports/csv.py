@@ -106,7 +106,7 @@ def _case_columns(case: Case, visit: Visit) -> Row:
         "status": "open",
         "visit": visit.id,
         "due": visit.action and visit.action.due,
-        "seen": visit.signoff and visit.signoff.seen,
+        "seen": visit.seen,
     }
 
 

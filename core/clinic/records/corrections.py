@@ -14,6 +14,7 @@ from posterior_pole.clinic.records.patients import (
     select_patients,
 )
 from posterior_pole.clinic.records.reviewers import LONGEST_NAME, require_reviewer
+from posterior_pole.clinic.records.signoffs import withdraw_attendance
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.errors import EntryError
 from posterior_pole.imaging.identity import (
@@ -104,6 +105,7 @@ def _move(database: Database, case: Case, identifier: str, reviewer: str, confir
     else:
         (added,) = select_patients(database, "p.id = ?", [add_patient(database, Identity(identifier))])
         reassign_case(database, case.id, reviewer, case.patient, added)
+    withdraw_attendance(database, case.id, reviewer)
 
 
 def _require_identifier(text: str) -> str:

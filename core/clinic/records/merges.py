@@ -17,6 +17,7 @@ from posterior_pole.clinic.records.patients import (
     summarise,
 )
 from posterior_pole.clinic.records.reviewers import require_reviewer
+from posterior_pole.clinic.records.signoffs import withdraw_attendance
 from posterior_pole.clinic.store.database import Database, Store, now
 from posterior_pole.errors import EntryError
 from posterior_pole.imaging.identity import normalise_id
@@ -134,6 +135,7 @@ def undo_merge(store: Store, merge_id: int, reviewer: str) -> None:
                 database.execute(query, [target.id])
         for case_id in case_ids:
             reassign_case(database, case_id, reviewer, target, source)
+            withdraw_attendance(database, case_id, reviewer)
         if merge["whole"]:
             _ask_again(database, source, target)
 

@@ -9,9 +9,10 @@ from functools import cache
 from typing import NamedTuple
 
 from posterior_pole.clinic.records.cases import DECISIONS, EYES, Case
-from posterior_pole.clinic.store.database import Database
+from posterior_pole.clinic.store.database import Database, now
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade, VisitGrade, most_pressing
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.recall import Action
 from posterior_pole.referral.visit_rule import SIDES
 
@@ -143,6 +144,7 @@ def combined(signed: Sequence[tuple[Case, SignOff]]) -> SignOff:
     """Return what these photographs' sign-offs say of the visit that they now form.
 
     Each answer follows its photograph, each eye takes its worst answer, and the visit its worst outcome.
+    An answer that clears an eye lapses once any of that eye's photographs has left, since it may rest on it.
     """
     cases, latest = [case for case, _ in signed], max((one for _, one in signed), key=lambda one: one.id)
     if all(one is latest for _, one in signed) and covers_exactly(latest, cases):
@@ -151,15 +153,16 @@ def combined(signed: Sequence[tuple[Case, SignOff]]) -> SignOff:
     of_eyes = [one for one in parts if one.grade.eyes] or parts  # A picture of no fundus decides nothing.
     outcome = most_pressing(one.grade.outcome for one in of_eyes)
     deciding = min((one for one in of_eyes if one.grade.outcome is outcome), key=lambda one: one.action.due)
-    answers = [(case, one.answer_for(case.id)) for case, one in signed]
+    answers = [(case, _answer_that_stands(case, one, cases)) for case, one in signed]
     by_side = {side: [answer for case, answer in answers if answer and case.eye is side] for side in SIDES}
+    not_fundus = frozenset(case.id for case, one in signed if case.id in one.grade.not_fundus)
     eyes = {side: EyeGrade.worst_of(own) for side, own in by_side.items() if own}
     referrals = [one for one in parts if one.action.is_referral]
     return latest._replace(
         reviewer=", ".join(_distinct(one.reviewer for one in parts)),
         masked=all(one.masked for one in parts),
         note=" ".join(_distinct(one.note for one in parts)),
-        grade=VisitGrade(outcome, eyes, frozenset(case.id for case, answer in answers if answer is None)),
+        grade=VisitGrade(outcome, eyes, not_fundus),
         action=deciding.action._replace(due=min(one.action.due for one in referrals or [deciding])),
         amended=any(one.amended for one in parts),
         per_photograph=all(one.per_photograph for one in parts),
@@ -167,6 +170,27 @@ def combined(signed: Sequence[tuple[Case, SignOff]]) -> SignOff:
         awaits_second_look=any(one.awaits_second_look for one in parts),
         seen=deciding.seen if all(one.seen for one in referrals) else None,
         photographs={case.id: one.photographs[case.id] for case, one in signed},
+    )
+
+
+def _answer_that_stands(case: Case, signoff: SignOff, cases: Sequence[Case]) -> EyeGrade | None:
+    answer = signoff.answer_for(case.id)
+    if answer is None or answer.calls_for is not Decision.ROUTINE:
+        return answer
+    side = signoff.photographs[case.id].eye
+    together = {
+        id for id, (eye, use) in signoff.photographs.items() if eye is side and use is not Use.NOT_FUNDUS
+    }
+    still_together = together <= {other.id for other in cases if other.eye is case.eye}
+    return answer if signoff.whole and still_together else None
+
+
+def withdraw_attendance(database: Database, case_id: int, reviewer: str) -> None:
+    """Chase a photograph's referral again when it goes to another patient, who may never have been seen."""
+    database.execute(
+        "INSERT INTO attendances (signoff_id, at, reviewer) SELECT s.id, ?, ? FROM cases c"
+        f" JOIN signoffs s ON s.id = c.signoff_id WHERE c.id = ? AND {SEEN} IS NOT NULL",
+        [now(), reviewer, case_id],
     )
 
 

@@ -108,6 +108,11 @@ class Visit(NamedTuple):
         return self.signoff.action
 
     @property
+    def seen(self) -> date | None:
+        """Return the day on which a specialist saw the patient, if that has been marked."""
+        return self.signoff.seen if self.signoff else None
+
+    @property
     def label(self) -> str:
         return label_of(self.status, self.priority)
 

@@ -65,9 +65,11 @@ def mark_seen(store: Store, visit: Visit, day: date | None, reviewer: str) -> No
     if day and not visit.taken <= day <= store.today():
         raise EntryError(f"The day is {day}. Give one from the visit, on {visit.taken}, up to today.")
     with store.writing() as database:
-        visit = require_unchanged(database, visit)
+        shown, visit = visit, require_unchanged(database, visit)
         if not (visit.action and visit.action.is_referral):
             raise EntryError("This visit was not referred, so there is nothing to mark as seen.")
+        if visit.seen != shown.seen:
+            raise EntryError("Somebody has changed this referral's mark meanwhile. Cancel, and check it.")
         signoff_ids = sorted({case.signoff_id for case in visit.cases if case.signoff_id})
         database.executemany(
             "INSERT INTO attendances (signoff_id, at, reviewer, seen) VALUES (?, ?, ?, ?)",

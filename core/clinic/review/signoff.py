@@ -6,7 +6,7 @@ from datetime import date
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.records.reviewers import require_reviewer
 from posterior_pole.clinic.records.signoffs import SignOff, Use, load_signoffs
-from posterior_pole.clinic.records.visits import Visit, visits_of_cases
+from posterior_pole.clinic.records.visits import Visit, latest_first, select_visits, visits_of_cases
 from posterior_pole.clinic.review.masking import counts_as_masked
 from posterior_pole.clinic.review.model_answer import model_answer
 from posterior_pole.clinic.review.second_look import disagreements
@@ -35,15 +35,17 @@ def sign(
     if due and not 0 <= (due - visit.taken).days <= LONGEST_WAIT_DAYS:
         raise EntryError(f"The date is {due}. Give one within five years after the visit on {visit.taken}.")
     with store.writing() as database:
-        visit = require_unchanged(database, visit)
-        _require_answer_for_each_eye(visit, grade)
+        seen, visit = visit, require_unchanged(database, visit)
+        _require_answer_for_each_eye(seen, grade)
+        _require_no_worse(seen, visit)
         usual = action_for(grade, visit.taken, settings_in(database).recall)
-        if not note and (why := why_note_is_needed(visit, grade, usual, due)):
+        why = _why_milder(visit, grade, usual, due) or _why_no_second_retake(database, visit, grade)
+        if why and not note:
             raise NoteNeededError(f"{why} Say why in the note.")
         action = usual if due in (None, usual.due) else Action(usual.outcome, due or usual.due, "")
         (unmasked,) = visits_of_cases(database, [visit.id], unmasked=True)
-        # An answer that is hidden now is compared even if somebody has seen it before.
-        answer = model_answer(database, unmasked) if visit.masked else None
+        # An answer that is hidden from this reviewer is compared even if somebody has seen it before.
+        answer = model_answer(database, unmasked) if seen.masked or visit.masked else None
         values = {
             "at": store.now().isoformat(),
             "reviewer": reviewer,
@@ -63,7 +65,7 @@ def sign(
         return load_signoffs(database, {signoff_id: visit.taken})[signoff_id]
 
 
-def why_note_is_needed(visit: Visit, grade: VisitGrade, usual: Action, due: date | None = None) -> str:
+def _why_milder(visit: Visit, grade: VisitGrade, usual: Action, due: date | None) -> str:
     """Return a sentence on how this entry is milder than it might be, or "". `usual` is from `action_for`."""
     if grade.is_milder_than_findings:
         return "This outcome is milder than the findings call for, or clears a patient on one eye."
@@ -74,6 +76,20 @@ def why_note_is_needed(visit: Visit, grade: VisitGrade, usual: Action, due: date
             return "This outcome is milder than the one that it amends."
         if before.is_referral and before.outcome is usual.outcome and (due or usual.due) > before.due:
             return f"This referral is for a later date than the one that it amends, {before.due}."
+    return ""
+
+
+def _why_no_second_retake(database: Database, visit: Visit, grade: VisitGrade) -> str:
+    """Return a sentence if this entry asks for a retake of an eye whose retake has just failed, or ""."""
+    if grade.outcome != Decision.UNGRADABLE:
+        return ""
+    earlier = select_visits(database, "p.id = ? AND c.taken < ?", [visit.patient.id, visit.taken.isoformat()])
+    last = next(iter(latest_first(earlier)), None)
+    if last and last.signoff and last.signoff.grade.outcome is Decision.UNGRADABLE:
+        for side, eye in grade.eyes.items():
+            if eye.grade is None and (then := last.signoff.grade.eyes.get(side)) and then.grade is None:
+                failed = f"{eye_label(side)}: it was ungradable on {last.taken} too"
+                return f"{failed}, so it calls for Refer and not for another retake."
     return ""
 
 
@@ -102,6 +118,14 @@ def require_unchanged(database: Database, seen: Visit) -> Visit:
     if {case.signoff_id for case in visit.cases} != {case.signoff_id for case in seen.cases}:
         raise AlreadySignedError("This visit was signed elsewhere meanwhile, so your entry was not saved.")
     return visit
+
+
+def _require_no_worse(seen: Visit, now: Visit) -> None:
+    """Refuse a visit that has been graded again since it was shown, if the model now sees more danger."""
+    shown = {case.id: case.shot for case in seen.cases}
+    for case in now.cases:
+        if case.shot and (before := shown[case.id]) and case.shot.is_worse_than(before):
+            raise VisitChangedError("The model's answer has changed meanwhile. Look at it again first.")
 
 
 def recent_reviewers(store: Store) -> list[str]:
@@ -156,7 +180,9 @@ def _use_of(case: Case, visit: Visit, grade: VisitGrade) -> Use:
 def _keep_attendance(database: Database, signoff_id: int, visit: Visit, action: Action) -> None:
     """An amended referral stays marked as seen, unless it has become more urgent."""
     before = visit.signoff
-    if before and before.seen and action.is_referral and action.due >= before.action.due:
+    if not (before and before.seen and action.is_referral):
+        return
+    if action.due >= before.action.due and not action.outcome.more_urgent_than(before.action.outcome):
         database.execute(
             "INSERT INTO attendances (signoff_id, at, reviewer, seen)"
             " SELECT ?, at, reviewer, seen FROM attendances WHERE signoff_id = ? ORDER BY id DESC LIMIT 1",

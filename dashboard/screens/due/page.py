@@ -107,7 +107,7 @@ def _show_seen(visits: list[Visit]) -> None:
 
 
 def _seen_row(visit: Visit) -> Row:
-    when = Part(f"seen on {visit.signoff and visit.signoff.seen}")
+    when = Part(f"seen on {visit.seen}")
     cells = [
         patient_cell(visit),
         _visit_cell(visit),

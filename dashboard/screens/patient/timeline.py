@@ -49,9 +49,9 @@ def _eye(visit: Visit, eye: Eye, earlier: Mapping[Eye, int]) -> list[Part]:
 
 def _action(visit: Visit) -> list[Part]:
     notes = [Part(note, "small", "orange") for note in (visit.reopened, visit.caveat.capitalize()) if note]
-    if not (visit.action and visit.signoff):
+    if not visit.action:
         return notes
     cell = [Part(str(visit.action)), *notes]
-    if visit.action.is_referral and visit.signoff.seen:
-        return [*cell, Part(f"Seen on {visit.signoff.seen}", "small"), seen.undo_button(visit)]
+    if visit.action.is_referral and visit.seen:
+        return [*cell, Part(f"Seen on {visit.seen}", "small"), seen.undo_button(visit)]
     return [*cell, seen.mark_button(visit)] if visit.action.is_referral else cell
