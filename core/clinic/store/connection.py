@@ -17,7 +17,7 @@ _PRAGMAS = (
 
 def connect(path: Path, timeout: float = TIMEOUT_SECONDS, *, exclusive: bool = False) -> sqlite3.Connection:
     """Open the database. An exclusive connection fails while any other is open, and then keeps others out."""
-    database = sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
     try:
         database.row_factory = sqlite3.Row
         database.create_function("folded", 1, folded, deterministic=True)

@@ -30,7 +30,9 @@ def is_current(path: Path) -> bool:
     # A read-only connection would leave a new log behind, and any other would checkpoint an existing log.
     mode = "ro" if path.with_name(f"{path.name}-wal").exists() else "rw"
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode={mode}", BUSY_SECONDS, uri=True)) as database:
+        with closing(
+            sqlite3.connect(f"{path.as_uri()}?mode={mode}", timeout=BUSY_SECONDS, uri=True)
+        ) as database:
             return _supported_format(database, path) == FORMAT
     except sqlite3.OperationalError as error:
         if is_busy(error):  # Another process is upgrading it.
