@@ -67,6 +67,16 @@ def test_a_poor_picture_is_blamed_on_its_fault_and_not_on_a_cataract(grader, kin
     assert "probably cataract" not in reason
 
 
+@pytest.mark.parametrize(("light", "sigma"), [(1, 60), (1, 120), (0.06, 5), (0.02, 0), (0, 3), (0, 10)])
+def test_no_method_takes_noise_or_darkness_for_a_cataract(grader, light, sigma):
+    pixels = degrade.add_noise(degrade.darken(retina(), light), sigma, np.random.default_rng(0))
+    result = grader.grade(Photograph(pixels))
+    for method in grader.model.card.methods:
+        regraded = grader.using(method).regrade(result)
+        assert regraded.decision is not Decision.ROUTINE
+        assert "cataract" not in regraded.reason
+
+
 def test_a_black_frame_is_blank_and_an_enhanced_retina_is_a_fundus(grader):
     assert grader.grade(Photograph(0 * retina())).reason == "The picture is blank; retake it."
     equalised = cv2.merge([cv2.createCLAHE(4).apply(channel) for channel in cv2.split(retina())])
