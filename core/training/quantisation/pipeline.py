@@ -21,7 +21,8 @@ from posterior_pole.models.trunk_layers import folded
 from posterior_pole.progress import Track, untracked
 from posterior_pole.training.quantisation.calibration import UNCLIPPED, in_bytes, input_moments
 from posterior_pole.training.quantisation.distillation import BATCH, Teacher, distilled, varied
-from posterior_pole.training.quantisation.surgery import pruned, with_whole_weights
+from posterior_pole.training.quantisation.pruning import pruned, stakes
+from posterior_pole.training.quantisation.rounding import with_whole_weights
 
 FEWEST_PICTURES, MOST_FILES = 500, 7000
 DAMAGE_EVERY = 5
@@ -31,8 +32,8 @@ CALIBRATION_PICTURES = 512
 @dataclass(frozen=True)
 class Settings:
     minutes: float = 7
-    widths: Sequence[int] = (64, 64, 96, 128)
-    """Each block's bottlenecks keep this many of their 128 channels."""
+    keep: float = 0.6
+    """Pruning leaves the dense layers this share of their multiplications."""
     rate: float = 0.004
     unclipped: float = UNCLIPPED
     seed: int = 0
@@ -68,8 +69,10 @@ def quantise(model: Model, pictures: Tensor, settings: Settings, track: Track = 
     batches = [varied(pictures) for _ in range(0, min(len(pictures), CALIBRATION_PICTURES), BATCH)]
     weights = {name: tensor.to(pictures.device) for name, tensor in model.trunk.tensors().items()}
     layers = in_bytes(folded(weights), batches, settings.unclipped)
-    layers = pruned(layers, input_moments(layers, batches), settings.widths)
-    teacher, progress = Teacher(model, pictures.device), _progress(60 * settings.minutes, track)
+    teacher = Teacher(model, pictures.device)
+    at_stake = stakes(layers, batches[::2], teacher.loss)
+    layers = pruned(layers, input_moments(layers, batches), at_stake, settings.keep)
+    progress = _progress(60 * settings.minutes, track)
     layers = distilled(layers, input_moments(layers, batches), teacher, pictures, progress, settings.rate)
     units = {}
     for name, moments in input_moments(layers, batches).items():
