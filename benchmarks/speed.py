@@ -1,13 +1,16 @@
 """The first tables of docs/speed.md: each figure is a ratio against a baseline timed in the same run.
 
-python benchmarks/speed.py DATA [posterior] [folder] [older] [maps] [start] [cuda] [memory] [answers]
+python benchmarks/speed.py DATA [PART ...]
 
-DATA holds labels.csv and its pictures, with camera-size JPEG files in camera/. All parts take 25 minutes.
+DATA holds labels.csv and its pictures, with camera-size JPEG files in camera/. By default the parts are
+posterior, folder, maps, start and cuda, which take four minutes on two cores. The others are older, memory
+and answers.
 """
 
 import os
 import sys
 import tempfile
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from unittest.mock import patch
@@ -47,35 +50,29 @@ def posterior(data: Path, _: Path):
     for grader in precisions(device="cpu"):
         for size, files in (("12 MP", camera(data)), ("framed", sorted(data.glob("idrid/*"))[:20])):
             photographs = cycle(list(map(read, files)))
-            ours = seconds(lambda grader=grader, each=photographs: grader.grade(next(each)), 60)
+            ours = seconds(lambda grader=grader, each=photographs: grader.grade(next(each)), 20)
             yield row(
                 f"{size} to 300 draws, {grader.runtime.description}", ours, "50 passes", min(theirs.values())
             )
 
 
 def folder(data: Path, scratch: Path):
-    """The plain script runs in fp32, so withholding bf16 leaves it as it is."""
-    yield from folder_under(data, scratch, {"every instruction": "ALL", "without bf16": "AVX512_CORE_VNNI"})
+    """The plain script does the same work for every file, so its time is extended from 1 and 61 files."""
+    with tempfile.TemporaryDirectory(dir=scratch) as links:
+        one, some, many = (repeated(camera(data), count, Path(links, str(count))) for count in (1, 61, 500))
+        plain = partial(run, sys.executable, baselines.__file__)
+        first, later = seconds(partial(plain, one), 1), once(partial(plain, some))
+        ours = once(
+            partial(run, COMMAND, "grade", many, "--device", "cpu", "--output", Path(links, "all.csv"))
+        )
+    yield row("`grade` on 500 files", ours, "Pillow and one pass", first + (later - first) * 499 / 60)
 
 
 def older(data: Path, scratch: Path):
-    """Processors without AVX-512, as most laptops' are. The plain script is held to AVX2 too."""
-    yield from folder_under(data, scratch, {"AVX2 with VNNI": "AVX2_VNNI", "AVX2 alone": "AVX2"})
-
-
-def folder_under(data: Path, scratch: Path, caps: dict[str, str]):
-    """Cap the instruction set of oneDNN, which runs both OpenVINO's convolutions and PyTorch's."""
-
-    def timed(cap: str, *words: object) -> float:
+    """Hold oneDNN, which convolves for both OpenVINO and PyTorch, to what older processors have."""
+    for cap in ("AVX512_CORE_VNNI", "AVX2_VNNI", "AVX2"):
         with patch.dict(os.environ, ONEDNN_MAX_CPU_ISA=cap):
-            return once(lambda: run(*words))
-
-    first = next(iter(caps.values()))
-    many = repeated(camera(data), 500, scratch / first)
-    theirs = timed(first, sys.executable, baselines.__file__, many)
-    for name, cap in caps.items():
-        ours = timed(cap, COMMAND, "grade", many, "--device", "cpu", "--output", scratch / "grades.csv")
-        yield row(f"`grade` on 500 files, {name}", ours, "Pillow and one pass", theirs)
+            yield from [{"at most": cap} | timed for timed in folder(data, scratch)]
 
 
 def maps(data: Path, _: Path):
@@ -88,9 +85,9 @@ def maps(data: Path, _: Path):
 
 
 def start(data: Path, _: Path):
-    theirs = seconds(lambda: run(sys.executable, "-c", "import torch, torchvision"), 5)
+    theirs = seconds(lambda: run(sys.executable, "-c", "import torch, torchvision"), 3)
     for work, words in (("`grade` on one file", ("grade", camera(data)[0])), ("`--help`", ("--help",))):
-        yield row(work, seconds(lambda words=words: run(COMMAND, *words), 5), "importing torchvision", theirs)
+        yield row(work, seconds(lambda words=words: run(COMMAND, *words), 3), "importing torchvision", theirs)
 
 
 def cuda(data: Path, _: Path):
@@ -144,6 +141,6 @@ if __name__ == "__main__":
         os.environ["POSTERIOR_POLE_HOME"] = home
         run(COMMAND, "grade", camera(Path(sys.argv[1]))[0])  # This warms the disk's cache.
         print(cores(), "cores")
-        for name in sys.argv[2:] or PARTS:
+        for name in sys.argv[2:] or ("posterior", "folder", "maps", "start", "cuda"):
             if rows := list(PARTS[name](Path(sys.argv[1]), Path(home))):
                 print_table(name, rows)

@@ -45,7 +45,9 @@ def stakes(
     return {name: Stake(total, outputs[name][0, 0].numel()) for name, total in sums.items()}
 
 
-def pruned(layers: Layers, moments: Mapping[str, Tensor], at_stake: Mapping[str, Stake], keep: float) -> Layers:
+def pruned(
+    layers: Layers, moments: Mapping[str, Tensor], at_stake: Mapping[str, Stake], keep: float
+) -> Layers:
     """Drop groups of channels until the dense layers need only the share `keep` of their multiplications."""
     orders, groups, whole = {}, [], 0
     for name, (sensitivity, cells) in at_stake.items():
@@ -75,7 +77,10 @@ def weakest_first(layer: Layer, moments: Tensor, sensitivity: Tensor) -> tuple[T
     order, harms = [], []
     while len(left):  # Nothing in here waits for a GPU.
         groups = columns[left]
-        precisions, weights = torch.linalg.inv_ex(inverse[groups[:, :, None], groups[:, None]])[0], matrix.T[groups]
+        precisions, weights = (
+            torch.linalg.inv_ex(inverse[groups[:, :, None], groups[:, None]])[0],
+            matrix.T[groups],
+        )
         harm, ranks = (weights * (precisions @ weights)).sum((1, 2)).sort()
         group = groups[ranks[:1]][0]
         correction = precisions[ranks[:1]][0] @ inverse[group]
