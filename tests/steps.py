@@ -53,10 +53,11 @@ def give_name(page, name="Tester"):
 
 
 def at_visit(page, title):
-    """Wait until that patient's visit is on the screen, photographs and all."""
+    """Wait until that patient's visit is on the screen, photographs and all, and look at it for a moment."""
     expect(page.locator("#title")).to_have_text(title)
     expect(page.locator("#viewer")).to_have_attribute("data-shown", re.compile(r"\d"))
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.wait_for_timeout(250)  # Keys that follow the last visit's without a pause are ignored.
 
 
 def layer_peak(page, selector="#map"):

@@ -14,6 +14,8 @@ class HistogramRow:
     label: str
     probability: Probability
     threshold: float | None = None
+    likeliest: bool = False
+    """This row is the most probable grade's."""
 
 
 def has_probabilities(result: Result) -> bool:
@@ -38,7 +40,10 @@ def retinopathy_rows(result: Result, policy: Policy) -> list[HistogramRow]:
     if policy.triggers(result.inputs).poor:
         referral_threshold = max(policy.refer, policy.refer_when_poor)
     return [
-        *(HistogramRow(f"{grade}  {name}", result.retinopathy[grade]) for grade, name in enumerate(GRADES)),
+        *(
+            HistogramRow(f"{grade}  {name}", result.retinopathy[grade], likeliest=grade == result.grade)
+            for grade, name in enumerate(GRADES)
+        ),
         HistogramRow("Referable (2-4)", result.referable, referral_threshold),
         HistogramRow("Urgent (3-4)", result.retinopathy.at_least(SEVERE_FROM), policy.urgent),
     ]

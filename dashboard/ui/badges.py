@@ -1,6 +1,6 @@
 """Give each status a colour and an icon. Its name always stands beside them."""
 
-from posterior_pole.clinic.records.cases import Case, CaseStatus, Pending
+from posterior_pole.clinic.records.cases import CaseStatus, Pending
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.referral.decision import Decision
 
@@ -26,13 +26,6 @@ def colour_of(status: CaseStatus, priority: bool = False) -> str:
 def badge(status: CaseStatus, label: str | None = None) -> str:
     colour, icon = LOOKS[status]
     return f":{colour}-badge[{icon} {label or status.label}]"
-
-
-def case_label(case: Case) -> str:
-    """Return a case's eye and status as a button's label, such as "Left: Refer · signed"."""
-    colour, icon = LOOKS[case.status]
-    label = f"{case.eye_label.removesuffix(' eye')}: :{colour}[{icon} {case.label}]"
-    return f"{label} · signed" if case.signed else label
 
 
 def visit_line(visit: Visit) -> str:

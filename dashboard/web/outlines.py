@@ -5,14 +5,13 @@ import sys
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from posterior_pole.clinic.cameras.dust import dust_rings
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.dashboard.state.preload import join_imports
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.web.background import Prefetcher
 
 _Key = tuple[Store, int, tuple[object, ...]]
-"""This is a store and a case's id with its camera's known dust, so that outlines are renewed when more is known."""
+"""A case's store and id come with its camera's known dust, so that outlines are renewed as more is known."""
 
 
 def _find(key: _Key) -> dict[str, object] | None:
@@ -44,4 +43,7 @@ def expect_outlines(case_ids: Iterable[int]) -> None:
 
 
 def _key(case_id: int) -> _Key:
+    join_imports()
+    from posterior_pole.clinic.cameras.dust import dust_rings  # It needs SciPy, which is slow to import.
+
     return store(), case_id, tuple(dust_rings(store(), case_id))

@@ -18,6 +18,20 @@ WATCH_KEYS = """({ station: { form, viewer } }) => {
     for (const name of "01234") form.actions[name] = () => acted.push(name);
     for (const name of "+-") viewer.actions[name] = () => acted.push(name);
 }"""
+# This agrees, and then types "3 X S" every 50 ms until a while after the next visit has come.
+TYPE_PAST_THE_NEXT_VISIT = """async () => {
+    const first = location.search;
+    let timeStamp = performance.now();
+    const press = (key) => {
+        const event = new KeyboardEvent("keydown", { key });
+        document.body.dispatchEvent(Object.defineProperty(event, "timeStamp", { value: timeStamp }));
+    };
+    press("a");
+    for (let after = 0; after < 10; after += location.search !== first) {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        for (; timeStamp < performance.now(); timeStamp += 50) [..."3xs"].forEach(press);
+    }
+}"""
 
 
 def healthy(patient, side=700):
@@ -108,6 +122,35 @@ def test_a_held_key_signs_one_visit(review, store):
     assert len(until(lambda: signed(store)[1:])) == 1
 
 
+def test_keys_that_run_on_into_the_next_visit_are_ignored_up_to_a_pause(review, store):
+    page = review(healthy(1) | healthy(2, 680) | healthy(3, 660))
+    give_name(page)
+    at_visit(page, re.compile("."))
+    first = page.locator("#title").text_content()
+    # The browser presses the keys itself, so that a busy machine makes no pause among them.
+    page.evaluate(TYPE_PAST_THE_NEXT_VISIT)
+    at_visit(page, re.compile(f"^[^{first}]"))
+    expect(page.locator("#hint")).to_contain_text("were ignored")
+    expect(pressed(page)).to_have_text(["0 None", "No", "0 None", "No", "Routine"])
+    assert [one.grade.outcome for one in signed(store)] == ["routine"]
+
+    second = page.locator("#title").text_content()
+    page.keyboard.type("an")  # N must neither overtake the sign-off nor skip the visit after it.
+    at_visit(page, re.compile(f"^[^{first}{second}]"))
+    assert len(signed(store)) == 2
+
+
+def test_a_grade_for_an_eye_that_has_no_photograph_does_not_go_to_the_other(review, store):
+    page = review({"1_R.png": other_eye(retina())})
+    give_name(page)
+    at_visit(page, "1")
+    page.keyboard.type("r1xl3ms")
+    expect(page.locator("#hint")).to_contain_text("No photograph here is of the left eye")
+    expect(pressed(page)).to_have_text(["1 Mild", "No", "Retake"])
+    page.keyboard.type("r2s")
+    assert until(lambda: signed(store))[0].grade.eyes["right"].grade == 2
+
+
 def test_an_entry_outlasts_keys_links_a_reload_and_another_reviewers_sign_off(review, store):
     page = review(healthy(1) | healthy(2, 680))
     questions = []
@@ -131,6 +174,7 @@ def test_an_entry_outlasts_keys_links_a_reload_and_another_reviewers_sign_off(re
     sign_visit(store, int(re.search(r"case=(\d+)", address)[1]), 0, "Other")
     page.keyboard.press("s")
     expect(page.get_by_text("Signed elsewhere")).to_be_visible()
+    at_visit(page, patient)
     button(page, "Sign S").click()
     expect(page.get_by_text("Signed as Urgent")).to_be_visible()
     (amendment,) = signed(store)
@@ -153,6 +197,7 @@ def test_masked_review_takes_one_key_and_the_server_shows_nothing_until_then(rev
     page.keyboard.press("h")
     expect(page.get_by_text("Second look.")).to_be_visible()
     assert [server.ask(path).status for path in overlays] == [200, 200]
+    at_visit(page, "1")
     page.keyboard.type("hasel2s")  # The keys of a normal visit must not settle a second look.
     expect(page.get_by_text("Every visit is signed")).to_be_visible()
     assert signed(store)[0].grade.outcome == "refer"
@@ -168,6 +213,7 @@ def test_a_later_date_needs_a_note(review, store):
     expect(page.locator("#action")).to_have_text(f"Next screening due {later}")
     button(page, "Sign S").click()
     expect(page.locator("#note")).to_be_focused()
+    at_visit(page, "1")
     page.keyboard.type("Abroad\ns")
     assert until(lambda: signed(store))[0].action.due == later
 
@@ -189,6 +235,7 @@ def test_an_edit_of_the_details_is_not_left_behind_without_asking(review):
     assert questions == ["confirm"] * 4
     button(page, "Save details").click()
     expect(page.locator("#filmstrip button")).to_have_count(1)
+    at_visit(page, re.compile("."))
     page.keyboard.press("n")
     expect(page.locator("#filmstrip button")).to_have_count(2)
     assert len(questions) == 4

@@ -114,8 +114,11 @@ def test_no_outline_covers_a_lesion_at_any_zoom_and_a_crop_leads_to_it(review):
             assert radius < distances.min() < radius + 35
     button(page, "Cotton-wool spot, doubtful, 40%").click()
     assert in_centre(page.locator(".pane")) == pytest.approx([420, 380], abs=1)
+    expect(page.locator(".note")).to_have_text("Cotton-wool spot, doubtful, 40%")
     page.keyboard.type("jj")  # After the last comes the whole retina, and then the exudate beside the fovea.
     assert in_centre(page.locator(".pane")) == pytest.approx([330, 300], abs=1)
+    page.locator(".pane").hover()
+    expect(page.locator(".tip")).to_have_text("Hard exudate, 90%")
     page.keyboard.press("q")
     assert page.locator(".outlines").evaluate(PAINTED_AROUND, [0, 0]) == []
 

@@ -10,10 +10,13 @@ from posterior_pole import Decision
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.serialisation import policy_from_json
+from posterior_pole.clinic.review.draft import Choice, Draft, EyeDraft
 from posterior_pole.clinic.store.settings import Settings, save_settings
-from posterior_pole.dashboard.components.signoff_form.options import ENTRY_JSON, describe_entry
+from posterior_pole.dashboard.components.signoff_form.options import ENTRY_JSON, Entry, describe_entry
 from posterior_pole.dashboard.components.station import station as station_component
 from posterior_pole.dashboard.screens.review import navigation
+from posterior_pole.imaging.identity import Eye
+from posterior_pole.referral.clinician_grade import EyeGrade
 from posterior_pole.referral.decision import Verdict
 from posterior_pole.referral.recall import INTERVALS
 from support import dicom_bytes, diseased, other_eye, retina
@@ -84,6 +87,17 @@ def test_the_worse_eye_opens_first_and_signing_counts_through_the_list(open_page
     station.sign(tab)
     assert visit_of(store, healthy).status == "routine"
     assert "Every visit is signed" in text_of(tab)
+
+
+@pytest.mark.parametrize(
+    ("keys", "answer"), [("M", "present"), ("MM", "centre"), ("MMM", "present"), ("M3M", "present")]
+)
+def test_only_m_twice_running_means_the_centre_whatever_the_model_proposed(keys, answer):
+    proposed = EyeDraft(Eye.LEFT, (1,), EyeGrade(2, maculopathy=True), graded=True)
+    entry = Entry(Draft(date(2025, 1, 5), (proposed,)), [])
+    for key in keys:
+        entry.choices.append(Choice(**describe_entry(entry, INTERVALS)["eyes"][0]["keys"][key]))
+    assert entry.draft.eyes[0].maculopathy == answer
 
 
 def test_a_masked_visit_tells_the_browser_nothing_and_then_gets_a_second_look(
@@ -173,6 +187,7 @@ def test_the_histograms_hold_every_draw_and_follow_the_credible_level(open_page,
     assert [row["label"] for row in rows[-2:]] == ["Maculopathy", "Cataract"]
     assert [sum(row["counts"]) for row in rows] == [300] * 9
     assert [row["threshold"] is not None for row in rows] == [False] * 5 + [True] * 4
+    assert [row["likeliest"] for row in rows].index(True) == load_result(store, case).result.grade
     assert rows[2]["text"] == str(load_result(store, case).result.retinopathy[2])
 
     station.act(tab, "details", case=case.id)

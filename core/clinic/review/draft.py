@@ -162,10 +162,14 @@ class Draft:
             return False
         return self._all_healthy().outcome is Decision.ROUTINE
 
-    def agrees_with(self, proposal: "Draft") -> bool:
-        """Return whether the draft is complete, and changes nothing that the model proposed."""
+    def keeps(self, proposal: "Draft") -> bool:
+        """Return whether the draft changes nothing that the model proposed."""
         same = (self.outcome, self.not_fundus) == (proposal.outcome, proposal.not_fundus)
-        return same and not self.unanswered and all(map(EyeDraft.keeps, self.eyes, proposal.eyes))
+        return same and all(map(EyeDraft.keeps, self.eyes, proposal.eyes))
+
+    def agrees_with(self, proposal: "Draft") -> bool:
+        """Return whether the draft keeps the proposal, and is complete."""
+        return self.keeps(proposal) and not self.unanswered
 
     def so_far(self) -> VisitGrade | None:
         """Return the outcome with the eyes that have a grade, or None while there is no outcome."""

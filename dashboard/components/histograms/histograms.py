@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterior_pole.inference.histogram_rows import HistogramRow
 from posterior_pole.dashboard.components import component
 from posterior_pole.inference import histogram
+from posterior_pole.inference.histogram_rows import HistogramRow
 from posterior_pole.inference.posterior import CREDIBLE_LEVEL
 
 HISTOGRAM_PARTS = ("elements", "histograms/rows")
@@ -42,4 +42,5 @@ def _describe_row(row: HistogramRow, level: float) -> dict[str, object]:
         "counts": histogram.counts(row.probability).astype(int).tolist(),
         "interval": on_axis([low, row.probability.mean, high]),
         "threshold": threshold,
+        "likeliest": row.likeliest,
     }

@@ -22,7 +22,7 @@ function drawHistograms(container, { rows, ticks }) {
   const lines = rows.map((row) =>
     element(
       "div",
-      { className: "histogram", role: "img", ariaLabel: `${row.label}: ${row.text}` },
+      { className: row.likeliest ? "histogram likeliest" : "histogram", role: "img", ariaLabel: `${row.label}: ${row.text}` },
       element("span", { className: "name" }, row.label),
       plot(row),
       element("span", { className: "value" }, row.text),

@@ -4,7 +4,7 @@
 // beside it. Doubtful ones are dashed. The lines are drawn wide, and then everything on or near a lesion is rubbed
 // out, so that at no zoom does a line cover one.
 
-const OUTLINE = { gap: 2.5, line: 1.2, tracedFrom: 7, symbol: 3.5, dash: [3, 2.5] }; // In pixels of the screen.
+const OUTLINE = { gap: 2.5, line: 1.2, tracedFrom: 7, symbol: 3.5, dash: [3, 2.5], doubtfulAlpha: 0.7 }; // In pixels of the screen.
 const CORNERS = { square: [4, Math.PI / 4], diamond: [4, 0], triangle: [3, -Math.PI / 2], circle: [24, 0] };
 
 // Returns the shape that just encloses a circle.
@@ -65,6 +65,7 @@ function drawOutlines(canvas, outlines, { left, top, width }) {
     const points = traced && outline.map(onScreen);
     const path = traced ? closedPath(points) : shapeAround(shape, ...onScreen(centre), radius * width + OUTLINE.gap);
     const margin = traced ? OUTLINE.gap : 0;
+    context.globalAlpha = doubtful ? OUTLINE.doubtfulAlpha : 1;
     strokeWithShadow(context, path, colour, 2 * (margin + OUTLINE.line), doubtful ? OUTLINE.dash : []);
     if (traced) {
       const [x, y] = points.reduce((highest, point) => (point[1] < highest[1] ? point : highest));
@@ -74,7 +75,7 @@ function drawOutlines(canvas, outlines, { left, top, width }) {
     return [path, margin];
   });
 
-  Object.assign(context, { globalCompositeOperation: "destination-out", fillStyle: "black", strokeStyle: "black" });
+  Object.assign(context, { globalAlpha: 1, globalCompositeOperation: "destination-out", fillStyle: "black", strokeStyle: "black" });
   context.setLineDash([]);
   for (const [path, margin] of clearings) {
     context.fill(path);

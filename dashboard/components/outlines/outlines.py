@@ -6,17 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posterior_pole.dashboard.ui.text import counted
-from posterior_pole.inference.lesions.found import Lesion, Lesions
+from posterior_pole.inference.lesions.found import COLOURS, Lesion, Lesions
 from posterior_pole.terms import LESIONS, percent
 
 OUTLINE_PARTS = ("elements", "outlines/outlines")
-KINDS = {
-    "microaneurysm": {"shape": "circle", "colour": "#ffffff"},
-    "haemorrhage": {"shape": "square", "colour": "#00e5ff"},
-    "exudate": {"shape": "diamond", "colour": "#50ff8c"},
-    "cotton_wool": {"shape": "triangle", "colour": "#c8a0ff"},
-}
-"""The colours are cold, since a red or yellow line would pass for a lesion."""
+SHAPES = {"microaneurysm": "circle", "haemorrhage": "square", "exudate": "diamond", "cotton_wool": "triangle"}
+KINDS = {kind: {"shape": shape, "colour": f"#{bytes(COLOURS[kind]).hex()}"} for kind, shape in SHAPES.items()}
 CROPS = 8
 SMALLEST_CROP, CROP_MARGIN = 0.035, 1.8
 """A crop shows at least this share of the photograph's shorter side, and this many times its lesion."""
@@ -29,7 +24,12 @@ def describe_outlines(lesions: Lesions) -> dict[str, Any]:
         return np.round(np.asarray(lengths) / lesions.width, 5).tolist()
 
     def described(lesion: Lesion) -> dict[str, object]:
-        return {"kind": lesion.kind, "doubtful": not lesion.confident, "centre": scaled(lesion.centre)}
+        return {
+            "kind": lesion.kind,
+            "doubtful": not lesion.confident,
+            "centre": scaled(lesion.centre),
+            "label": _label(lesion),
+        }
 
     def reach(lesion: Lesion) -> float:
         return float(np.linalg.norm(np.subtract(lesion.outline, lesion.centre), axis=1).max())
@@ -44,8 +44,7 @@ def describe_outlines(lesions: Lesions) -> dict[str, Any]:
         "fovea": lesions.fovea and {"centre": scaled(lesions.fovea), "radius": scaled(diameter)},
         "disc": lesions.disc and {"centre": scaled(lesions.disc), "radius": scaled(diameter / 2)},
         "crops": [
-            described(lesion)
-            | {"side": scaled(max(smallest_crop, CROP_MARGIN * lesion.size)), "label": _label(lesion)}
+            described(lesion) | {"side": scaled(max(smallest_crop, CROP_MARGIN * lesion.size))}
             for lesion in lesions.most_telling(CROPS)
         ],
         "counts": _counts(lesions),

@@ -8,7 +8,9 @@ from pydantic import TypeAdapter
 
 from posterior_pole.clinic.review.draft import Choice, Draft, EyeDraft, Maculopathy
 from posterior_pole.dashboard.ui.badges import LOOKS
+from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import OTHER_DISEASES, OUTCOME_LABELS, OUTCOMES, eye_label
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.recall import Action, action_for
 from posterior_pole.terms import GRADES
 
@@ -18,7 +20,6 @@ MACULOPATHY: dict[Maculopathy, tuple[str, str]] = {
     "present": ("Yes", "Maculopathy that spares the centre (M)"),
     "centre": ("Centre", "Maculopathy that involves the centre (M twice)"),
 }
-AFTER_KEY_M: dict[Maculopathy | None, Maculopathy] = {"present": "centre", "centre": "none"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Entry:
     def draft(self) -> Draft:
         return self.start.after(self.choices)
 
+    def after_key_m(self, eye: Eye | None) -> Maculopathy:
+        """Only a second press means the centre, so that M on the model's own "yes" merely confirms it."""
+        of_eye = [choice for choice in self.choices if choice.eye is eye]
+        return "centre" if of_eye[-1:] == [Choice("maculopathy", "present", eye)] else "present"
+
 
 DRAFT_JSON, ENTRY_JSON = TypeAdapter(Draft), TypeAdapter(Entry)
 
@@ -41,13 +47,14 @@ def describe_entry(entry: Entry, intervals: Sequence[str]) -> dict[str, Any]:
     unanswered = draft.unanswered
     next_outcome = OUTCOMES[(OUTCOMES.index(draft.outcome) + 1) % len(OUTCOMES) if draft.outcome else 0]
     return {
-        "eyes": [_describe_eye(draft, eye, Choice("outcome", next_outcome)) for eye in draft.eyes],
+        "eyes": [_describe_eye(draft, eye, entry.after_key_m(eye.eye), next_outcome) for eye in draft.eyes],
         "outcomes": [
             _option(OUTCOME_LABELS[outcome], Choice("outcome", outcome), outcome is draft.outcome)
             for outcome in OUTCOMES
         ],
         "colour": LOOKS[draft.outcome][0] if draft.outcome else "gray",
         "unanswered": unanswered and {"eye": unanswered[0], "text": unanswered[1]},
+        "keeps": draft.keeps(entry.start),
         "agrees": draft.agrees_with(entry.start),
         "healthy": asdict(Choice("healthy")) if draft.may_be_healthy else None,
         "earliest": draft.taken.isoformat(),
@@ -62,15 +69,15 @@ def _describe_action(draft: Draft, intervals: Sequence[str]) -> dict[str, str | 
     return {"action": str(Action(grade.outcome, due, "")), "due": due.isoformat()}
 
 
-def _describe_eye(draft: Draft, eye: EyeDraft, next_outcome: Choice) -> dict[str, Any]:
+def _describe_eye(draft: Draft, eye: EyeDraft, key_m: Maculopathy, next_outcome: Decision) -> dict[str, Any]:
     side, findings, needs_grade = eye.eye, eye.findings, eye in draft.eyes_to_grade
     grades: dict[str, int | None] = {**{str(grade): grade for grade in range(len(GRADES))}, "U": None}
     keys = {key: Choice("grade", grade, side) for key, grade in grades.items()} | {
-        "M": Choice("maculopathy", AFTER_KEY_M.get(eye.maculopathy, "present"), side),
+        "M": Choice("maculopathy", key_m, side),
         "X": Choice("maculopathy", "none", side),
         "K": Choice("cataract", not findings.cataract, side),
         "P": Choice("laser_scars", not findings.laser_scars, side),
-        "O": next_outcome,
+        "O": Choice("outcome", next_outcome),
     }
     return {
         "eye": side,

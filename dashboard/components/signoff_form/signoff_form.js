@@ -2,35 +2,37 @@
 // The entry is signed whole, because Streamlit merges quick key presses and may reorder them, so that "3 M S" could
 // be signed without its M.
 
-const RESEND_MS = 3000;
 const FORM_KEYS = [..."01234UMXKPO"];
 const NOT_A_DIGIT = "That key did not type a digit, so the grade is unchanged. Click a grade or type its digit, which may need Shift or Num Lock.";
+const STILL_LOADING = "The photographs are still loading, so nothing was signed.";
+const TYPED_AHEAD = "Keys that came before this visit was on the screen were ignored.";
 
 class SignOffForm {
-  #steps = Promise.resolve();
   #expanded = new Set();
 
-  constructor(root, viewer, send) {
+  constructor(root, viewer, turns, send) {
     this.$ = (selector) => root.querySelector(selector);
-    Object.assign(this, { viewer, send, sentAt: 0 });
-    this.actions = {
-      NotADigit: () => this.#inTurn(() => this.#editing && this.#say(NOT_A_DIGIT, true)),
-      S: () => this.#inTurn(() => this.doubtfulKey || this.#sign()),
-      A: () => this.#inTurn(() => this.doubtfulKey || this.#agree()),
-      H: () => this.#inTurn(() => this.doubtfulKey || this.#signAsHealthy()),
+    Object.assign(this, { viewer, turns, send });
+    const steps = {
+      NotADigit: () => this.#editing && this.#say(NOT_A_DIGIT, true),
+      S: () => this.doubtfulKey || this.#sign(),
+      A: () => this.doubtfulKey || this.#agree(),
+      H: () => this.doubtfulKey || this.#signAsHealthy(),
       E: () => this.#amend(),
       Y: () => this.#keep(),
-      T: (event) => {
-        event.preventDefault();
-        this.$("#note").focus();
-      },
     };
+    this.actions = Object.fromEntries(Object.entries(steps).map(([key, step]) => [key, this.#inTurn(step)]));
     for (const key of FORM_KEYS) {
-      this.actions[key] = () => {
-        const { eye } = viewer.inView;
-        this.#inTurn(() => this.#choose(this.view.eyes.find((one) => one.eye === eye).keys[key]));
+      this.actions[key] = (event) => {
+        const eye = viewer.eyeAskedFor;
+        this.#inTurn(() => this.#press(key, eye))(event);
       };
     }
+    // The focus cannot wait its turn, or the note's first letters would be taken for shortcuts.
+    this.actions.T = (event) => {
+      event.preventDefault();
+      this.$("#note").focus();
+    };
     this.#connect();
   }
 
@@ -38,20 +40,30 @@ class SignOffForm {
     const before = this.data;
     this.data = data;
     entries.forgetSigned(data.signedEntry);
-    if (before?.version !== data.version) Object.assign(this, { amending: false, doubtfulKey: false, changingDate: false });
+    const [answered, changed] = [before?.answered !== data.answered, before?.version !== data.version];
+    if (changed) Object.assign(this, { amending: false, doubtfulKey: false, changingDate: false, outdated: false });
     if (before?.cases[0] !== data.cases[0]) this.#expanded.clear();
-    const answered = before?.answered !== data.answered;
-    if (answered || before?.version !== data.version) Object.assign(this, { sentAt: 0, hint: data.error });
+    if (answered || changed) {
+      this.hint = data.error || (this.hint === TYPED_AHEAD ? TYPED_AHEAD : "");
+      this.turns.arrive();
+    }
 
     const kept = entries.of(data.cases);
     // The choices are made again on a fresh start if the photographs have changed, since the model may now see more.
     const start = kept?.photographs === data.photographs ? kept.start : data.start;
     this.entry = { ...(kept ?? newEntry()), cases: data.cases, photographs: data.photographs, start };
     if (kept) entries.save(this.entry);
-    if (!kept || before?.version !== data.version) this.view = data.view;
-    if (kept) this.#inTurn(() => this.#replay());
+    if (!kept || changed) this.view = data.view;
+    if (kept) this.turns.queue(() => this.#replay());
     this.draw();
     if (answered && data.needsNote) this.$("#note").focus();
+  }
+
+  // Sends an action that may open another visit.
+  leave(name, details) {
+    if (!this.send(name, details)) return;
+    this.turns.leave();
+    if (this.hint === TYPED_AHEAD) this.#say("");
   }
 
   get nameBox() {
@@ -62,18 +74,20 @@ class SignOffForm {
     return !this.data.signature || this.amending || Boolean(entries.of(this.data.cases));
   }
 
-  get #waiting() {
-    return Date.now() - this.sentAt < RESEND_MS;
+  // Returns a listener.
+  #inTurn(step) {
+    return (event) => this.turns.take(event, step, () => this.#say(TYPED_AHEAD, this.doubtfulKey));
   }
 
-  // Each key waits for the one before it, and never acts on another visit than that on which it was pressed.
-  #inTurn(step) {
-    const { version } = this.data;
-    this.#steps = this.#steps.then(() => this.data.version === version && step());
+  // After L in a visit that has no left eye, a grade must not go to the right one.
+  #press(key, side) {
+    const eye = this.view.eyes.find((one) => one.eye === side);
+    if (eye) return this.#choose(eye.keys[key]);
+    if (this.#editing) this.#say(`No photograph here is of the ${side} eye, so that key did nothing. Choose a photograph (F), and then its grade.`, true);
   }
 
   async #choose(choice) {
-    if (!choice || !this.#editing || this.#waiting) return;
+    if (!this.#editing) return;
     if (choice.question === "grade") this.doubtfulKey = false;
     if (!this.doubtfulKey) this.hint = "";
     this.entry.choices.push(choice);
@@ -100,39 +114,43 @@ class SignOffForm {
   }
 
   async #sign() {
-    if (!this.#editing || this.#waiting || !this.data.reviewer) return;
+    if (!this.#editing || !this.data.reviewer) return;
     if (this.outdated) return this.#replay(); // What is signed must be what is on the screen.
-    if (!this.viewer.complete) return this.#say("The photographs are still loading, so nothing was signed.");
+    if (!this.viewer.complete) return this.#say(STILL_LOADING);
     if (this.view.unanswered) {
-      this.viewer.chooseEye(this.view.unanswered.eye);
-      return this.#say(this.view.unanswered.text);
+      const { eye, text } = this.view.unanswered;
+      const [question] = this.view.eyes.find((one) => one.eye === eye).open;
+      this.viewer.chooseEye(eye);
+      if (question === "maculopathy") this.viewer.chooseMacula();
+      return this.#say(text);
     }
     this.$("#form").getRootNode().activeElement?.blur(); // Otherwise Enter or Space would press the button again, on the next visit.
-    this.sentAt = Date.now();
-    this.send("sign", { ...this.entry, version: this.data.version });
+    this.leave("sign", { ...this.entry, version: this.data.version });
   }
 
   #agree() {
-    if (!this.#editing || this.#waiting) return;
+    if (!this.#editing) return;
     if (!this.data.proposed) return this.#say("There is no answer of the model's to agree with. Grade each eye, and press S.");
     if (this.view.agrees || this.view.unanswered) return this.#sign();
     this.#say("Your entry differs from the model's answer. Press S to sign it.");
   }
 
   async #signAsHealthy() {
-    if (!this.data.mayBeHealthy || !this.view.healthy || !this.viewer.complete) return;
+    if (!this.#editing) return;
+    if (!this.data.mayBeHealthy || !this.view.healthy) return this.#say("This visit cannot be signed as healthy with one key. Grade each eye, and press S.");
+    if (!this.viewer.complete) return this.#say(STILL_LOADING);
     const { version } = this.data;
     await this.#choose(this.view.healthy);
     if (this.data.version === version) await this.#sign();
   }
 
   #amend() {
-    this.amending = true;
+    this.amending = Boolean(this.data.signature);
     this.draw();
   }
 
   #keep() {
-    if (this.data.secondLook && !this.#editing && this.viewer.complete) this.send("keep", { version: this.data.version });
+    if (this.data.secondLook && !this.#editing && this.viewer.complete) this.leave("keep", { version: this.data.version });
   }
 
   #discard() {
@@ -171,18 +189,20 @@ class SignOffForm {
       keep: !editing && data.secondLook,
       healthy: editing && data.mayBeHealthy && view.healthy && !agrees,
       sign: editing,
-      agree: agrees,
+      agree: editing && data.proposed && view.keeps,
     };
     for (const id in shown) $(`#${id}`).hidden = !shown[id];
     $("#discard").textContent = changed ? "Discard" : "Cancel";
-    $("#agree").className = "primary";
+    $("#agree").className = agrees ? "primary" : "";
     $("#sign").className = agrees || view.unanswered ? "" : "primary";
   }
 
   #eye({ eye, label, summary, grades, maculopathy, findings, rarer, notFundus, open }) {
     const { inView } = this.viewer;
-    const group = (ariaLabel, options, question) =>
-      element("div", { className: open.includes(question) ? "group open" : "group", role: "group", ariaLabel }, options.map((one) => this.#option(one, eye)));
+    const group = (ariaLabel, options, question) => {
+      const className = ["group", question && "one-of", open.includes(question) && "open"].filter(Boolean).join(" ");
+      return element("div", { className, role: "group", ariaLabel }, options.map((one) => this.#option(one, eye)));
+    };
     const pictures = notFundus.filter((option) => option.chosen || option.choice.value === inView.case);
     const others = [...rarer, ...pictures];
     const expanded = this.#expanded.has(eye) || others.some((option) => option.chosen);
@@ -208,9 +228,9 @@ class SignOffForm {
   }
 
   #option({ label, key, title, chosen, choice }, eye) {
-    const onclick = () => {
+    const onclick = (event) => {
       if (eye !== undefined) this.viewer.chooseEye(eye);
-      this.#inTurn(() => this.#choose(choice));
+      this.#inTurn(() => this.#choose(choice))(event);
     };
     return element("button", { ariaPressed: chosen, title: title ?? "", disabled: !this.#editing, onclick }, key && element("kbd", {}, key), key && " ", label);
   }
@@ -218,7 +238,7 @@ class SignOffForm {
   #connect() {
     const { $ } = this;
     const steps = { sign: () => this.#sign(), agree: () => this.#agree(), healthy: () => this.#signAsHealthy(), discard: () => this.#discard() };
-    for (const [id, step] of Object.entries(steps)) $(`#${id}`).onclick = () => this.#inTurn(step);
+    for (const [id, step] of Object.entries(steps)) $(`#${id}`).onclick = this.#inTurn(step);
     $("#amend").onclick = this.actions.E;
     $("#keep").onclick = this.actions.Y;
     $("#note").oninput = ({ target }) => {
@@ -226,13 +246,16 @@ class SignOffForm {
       entries.save(this.entry);
       this.draw();
     };
-    $("#due").onchange = ({ target: { value, validity } }) => validity.valid && this.#inTurn(() => this.#choose({ question: "due", value: value || null }));
+    $("#due").onchange = (event) => {
+      const { value, validity } = event.target;
+      if (validity.valid) this.#inTurn(() => this.#choose({ question: "due", value: value || null }))(event);
+    };
     $("#change-date").onclick = () => {
       this.changingDate = true;
       this.draw();
       $("#due").focus();
     };
-    $("#due").onblur = () => this.#inTurn(() => this.draw());
+    $("#due").onblur = () => this.turns.queue(() => this.draw());
     $("#name").onkeydown = ({ key, target, isComposing }) => {
       if (key !== "Enter" || isComposing || !target.value.trim()) return;
       this.send("name", { reviewer: target.value });

@@ -18,7 +18,7 @@ FORM_PARTS = ("signoff_form/entries", "signoff_form/signoff_form")
 
 @dataclass
 class Reply:
-    """What the server has to tell one tab's form about the entries that it has sent."""
+    """What the server has to tell one tab's form about what it has sent."""
 
     answered: int = 0
     """Each increase tells the form that it may send again."""

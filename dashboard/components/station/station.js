@@ -6,24 +6,34 @@ class Station {
   constructor(root) {
     this.$ = (selector) => root.querySelector(selector);
     const mayLeave = guardUnsavedDetails(this.#ended.signal);
-    const send = (name, details) => mayLeave() && this.setTriggerValue("action", { name, visit: this.data.viewer.visit, ...details });
-    this.send = send;
+    const send = (name, details) => {
+      if (!mayLeave()) return false;
+      this.setTriggerValue("action", { name, visit: this.data.viewer.visit, ...details });
+      return true;
+    };
+    const turns = new Turns();
+    const inTurn = (step) => (event) => turns.takeAtOnce(event, step);
+    Object.assign(this, { send, inTurn });
     this.viewer = new Viewer(root, (photograph) => this.#follow(photograph));
-    this.form = new SignOffForm(root, this.viewer, send);
+    this.form = new SignOffForm(root, this.viewer, turns, send);
 
     const details = (open) => send("details", { case: open ? this.viewer.inView.case : null });
     const own = {
-      N: () => send("next"),
-      B: () => this.data.canGoBack && send("back"),
-      I: () => details(!this.data.details),
-      Escape: () => this.data.details && details(false),
+      N: inTurn(() => this.form.leave("next")),
+      B: inTurn(() => this.data.canGoBack && this.form.leave("back")),
+      I: inTurn(() => details(!this.data.details)),
+      Escape: inTurn(() => this.data.details && details(false)),
       "?": () => this.$("#keys").togglePopover(),
     };
     for (const [id, key] of Object.entries({ next: "N", back: "B", more: "I" })) this.$(`#${id}`).onclick = own[key];
-    this.$("#patient").onclick = () => send("patient");
+    this.$("#patient").onclick = inTurn(() => send("patient"));
+
+    // Choosing a photograph cannot wait its turn, but it is no pause either.
+    const looking = {};
+    for (const key of "RLF") looking[key] = (event) => (this.viewer.actions[key](), turns.take(event, () => {}));
 
     // The details lie over the form, and nothing is signed that cannot be seen.
-    const actions = () => ({ ...own, ...this.viewer.actions, ...(this.data.details ? {} : this.form.actions) });
+    const actions = () => ({ ...own, ...this.viewer.actions, ...looking, ...(this.data.details ? {} : this.form.actions) });
     listenForShortcuts(root, actions, () => !this.data.details && this.form.nameBox, this.#ended.signal);
     addEventListener("entries", () => this.#drawNotices(), { signal: this.#ended.signal });
   }
@@ -65,7 +75,7 @@ class Station {
       const { cases } = left.at(-1);
       const text = left.length > 1 ? `Your entries for ${left.length} other visits are kept.` : "Your entry for another visit is kept.";
       const button = (label, onclick) => element("button", { onclick }, label);
-      const buttons = [button("Return to it", () => this.send("open", { case: cases[0] })), button("Discard it", () => entries.remove(cases))];
+      const buttons = [button("Return to it", this.inTurn(() => this.form.leave("open", { case: cases[0] }))), button("Discard it", () => entries.remove(cases))];
       notices.push(element("p", { role: "status", dataset: { colour: "yellow" } }, element("strong", {}, "Not signed:"), " ", text, buttons));
     }
     replaceKeepingFocus(this.$("#notices"), notices);
@@ -86,6 +96,7 @@ class Station {
     const posteriors = this.data.posteriors[this.viewer.inView.case];
     this.$("#in-view").replaceChildren(...(posteriors ? [element("strong", {}, posteriors.title), element("span", { className: "quiet" }, posteriors.text)] : []));
     this.$("#remark").textContent = posteriors?.remark ?? "";
+    this.$("#marks").hidden = !posteriors;
     this.$("#histograms").title = this.data.histogramLegend;
     drawHistograms(this.$("#histograms"), posteriors?.histograms ?? { rows: [], ticks: [] });
   }

@@ -9,7 +9,8 @@ from posterior_pole.dashboard.components import component
 from posterior_pole.dashboard.components.signoff_form.signoff_form import FORM_PARTS
 from posterior_pole.dashboard.components.viewer.viewer import VIEWER_PARTS
 
-PARTS = (*VIEWER_PARTS, "histograms/rows", *FORM_PARTS, "shortcuts/shortcuts", "station/unsaved_details")
+KEYBOARD_PARTS = ("shortcuts/shortcuts", "shortcuts/turns")
+PARTS = (*VIEWER_PARTS, "histograms/rows", *FORM_PARTS, *KEYBOARD_PARTS, "station/unsaved_details")
 KEY = "station"
 
 

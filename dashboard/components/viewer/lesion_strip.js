@@ -1,7 +1,9 @@
 // Lists a photograph's lesions: how many there are of each kind, and magnified crops of the most telling.
 
+const LOOKING = "Looking for lesions…";
+
 function lesionCounts(outlines) {
-  if (!outlines) return ["Looking for lesions…"];
+  if (!outlines) return [LOOKING];
   if (outlines.error) return [`No outlines can be drawn. ${outlines.error}`];
   const counts = outlines.counts.map(({ kind, text }) => element("span", {}, kindSymbol(outlines.kinds[kind]), text));
   return [...counts, element("span", { className: "quiet" }, outlines.legend)];

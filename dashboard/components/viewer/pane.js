@@ -11,11 +11,19 @@ class Pane {
     this.sheet = element("div", { className: "sheet" }, this.image, this.map, this.rings);
     this.canvas = element("canvas", { className: "outlines" });
     this.message = element("p", { className: "message" });
-    this.element = element("div", { className: "pane" }, this.sheet, this.canvas, this.message, caption);
+    this.note = element("span", { className: "note" });
+    caption.append(this.note);
+    this.tip = element("p", { className: "tip" });
+    this.element = element("div", { className: "pane" }, this.sheet, this.canvas, this.message, caption, this.tip);
+    this.element.onpointermove = (event) => this.#nameLesionUnder(event);
+    this.element.onpointerleave = () => this.tip.replaceChildren();
   }
 
   // `picture` and `map` come from `Pictures`, and may not have arrived.
-  show({ picture, retina, map, opacity, dust, outlines, camera }) {
+  show({ picture, retina, map, opacity, dust, outlines, camera, note }) {
+    this.outlines = outlines;
+    this.note.textContent = note;
+    this.tip.replaceChildren();
     this.message.textContent = this.photograph.missing ?? picture?.error ?? "";
     if (picture?.image && retina && picture.image !== this.picture?.image) {
       this.picture = { image: picture.image, retina };
@@ -74,6 +82,15 @@ class Pane {
   get #retina() {
     const [left, top, right, bottom] = this.picture.retina;
     return { x: (left + right) / 2, y: (top + bottom) / 2 / this.#aspect, across: right - left, down: (bottom - top) / this.#aspect };
+  }
+
+  // The name stands at the foot of the pane, where it does not hide the lesion.
+  #nameLesionUnder({ clientX, clientY }) {
+    const { left, top, width } = this.sheet.getBoundingClientRect();
+    const distance = ({ centre: [x, y] }) => Math.hypot(left + x * width - clientX, top + y * width - clientY);
+    const near = (this.outlines?.lesions ?? []).filter((lesion) => distance(lesion) <= lesion.radius * width + 2 * OUTLINE.gap);
+    const [smallest] = near.sort((one, other) => one.radius - other.radius);
+    this.tip.textContent = smallest?.label ?? "";
   }
 
   // A ring is wider than its speck, so that it hides nothing. The radius is a share of the longer side.

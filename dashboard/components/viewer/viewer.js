@@ -8,6 +8,8 @@ const ZOOM_STEP = 1.5;
 const LESION_ZOOM = 4;
 const PANS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 
+const statusOf = (status) => status && element("span", { className: "status", dataset: { colour: status.colour } }, status.label);
+
 class Viewer {
   // `onChoose` is told whenever another photograph comes into view.
   constructor(root, onChoose) {
@@ -60,8 +62,15 @@ class Viewer {
     return this.data.photographs.every((one) => !one.url || this.#preview(one));
   }
 
+  // `eyeAskedFor` is the eye in view, unless the one that was asked for has no photograph.
   chooseEye(eye, nextField = false) {
+    this.eyeAskedFor = eye;
     if (nextField || this.inView.eye !== eye) this.#chooseNext(this.data.photographs.filter((one) => one.eye === eye));
+  }
+
+  // Shows the macula of the eye in view, if another of its photographs has it and this one does not.
+  chooseMacula() {
+    if (!this.inView.macula) this.#chooseNext(this.data.photographs.filter((one) => one.eye === this.inView.eye && one.macula));
   }
 
   #chooseNext(photographs) {
@@ -69,7 +78,7 @@ class Viewer {
   }
 
   #choose(photograph, keepCamera = false) {
-    Object.assign(this, { inView: photograph, earlier: photograph.counterpart });
+    Object.assign(this, { inView: photograph, eyeAskedFor: photograph.eye, earlier: photograph.counterpart });
     if (!keepCamera) this.#resetCamera();
     this.#layOut();
     this.onChoose(photograph);
@@ -81,7 +90,7 @@ class Viewer {
 
   #set(changes) {
     Object.assign(viewing, changes);
-    this.#draw();
+    this.#drawWithStrips();
   }
 
   #arrange(changes, comparing) {
@@ -96,8 +105,8 @@ class Viewer {
   }
 
   #layOut() {
-    const caption = ({ caption, warning }, ...more) =>
-      element("p", { className: "caption" }, element("span", {}, caption), warning && element("strong", {}, `⚠ ${warning}`), more);
+    const caption = ({ caption, warning, status }, ...more) =>
+      element("p", { className: "caption" }, element("span", {}, caption), this.#showsAll && statusOf(status), warning && element("strong", {}, `⚠ ${warning}`), more);
     this.panes = (this.#showsAll ? this.data.photographs : [this.inView]).map((one) => new Pane(one, caption(one)));
     if (this.comparing) this.panes.push(this.#earlierPane(caption));
     for (const pane of this.panes) {
@@ -127,6 +136,11 @@ class Viewer {
     return photograph.url && this.pictures.picture(`${photograph.url}/colour`);
   }
 
+  // The colour view stands in until the chosen one has arrived.
+  #viewOf(photograph) {
+    return photograph.url && (this.pictures.picture(`${photograph.url}/${viewing.view}`) ?? this.#preview(photograph));
+  }
+
   #outlines(photograph) {
     return photograph.outlines && this.pictures.json(photograph.outlines);
   }
@@ -140,28 +154,26 @@ class Viewer {
         { ariaCurrent: one === this.inView, title: one.caption, onclick: () => this.#choose(one), className: one.superseded ? "superseded" : "" },
         picture?.image ? thumbnailOf(picture) : element("span", { className: "crop" }),
         element("span", { className: "name" }, one.warning && "⚠ ", one.name),
-        one.status && element("span", { className: "status", dataset: { colour: one.status.colour } }, one.status.label),
+        statusOf(one.status),
       );
     });
     replaceKeepingFocus(this.$("#filmstrip"), thumbnails);
 
     const outlines = this.#outlines(this.inView);
     this.$("#counts").replaceChildren(...(this.inView.outlines ? lesionCounts(outlines) : []));
-    replaceKeepingFocus(this.$("#crops"), lesionCrops(outlines, this.#preview(this.inView), (index) => this.#zoomToLesion(index)));
+    replaceKeepingFocus(this.$("#crops"), lesionCrops(outlines, this.#viewOf(this.inView), (index) => this.#zoomToLesion(index)));
     this.$("#crops").hidden = !this.inView.outlines;
     this.#markLesion();
-    // The others' outlines are asked for one by one, so that those in view never wait for them.
-    if (outlines || !this.inView.outlines) this.data.photographs.every((one) => !one.outlines || this.#outlines(one));
     this.$("#viewer").dataset.shown = this.complete ? this.data.visit : "";
     this.$("#viewer").dataset.outlined = outlines?.lesions ? this.inView.case : "";
   }
 
   #draw() {
     const { inView } = this;
-    const maps = viewing.map && inView.map ? this.#map(inView) : null;
+    const map = viewing.map && inView.map ? (this.#map(inView) ?? { legend: "Drawing the map…" }) : null;
     const dust = viewing.dust && inView.dust.rings.length > 0;
     this.$("#map-tools").hidden = !(viewing.map && inView.map);
-    this.$("#legend").textContent = dust ? inView.dust.legend : (maps?.error ?? maps?.legend ?? "");
+    this.$("#legend").textContent = dust ? inView.dust.legend : (map?.error ?? map?.legend ?? "");
     for (const pane of this.panes) this.#drawPane(pane);
 
     const pressed = { all: this.#showsAll, compare: this.comparing, "show-outlines": viewing.outlines, "show-map": viewing.map, dust };
@@ -184,11 +196,12 @@ class Viewer {
     const { photograph } = pane;
     const followsCamera = !this.#showsAll || photograph === this.inView;
     const camera = followsCamera ? this.#alignedCamera(pane) : FITTED;
-    const url = `${photograph.url}/${viewing.view}`;
-    let picture = photograph.url && (this.pictures.picture(url) ?? this.#preview(photograph));
+    let picture = this.#viewOf(photograph);
     pane.full ||= followsCamera && (this.full || (pane.picture && camera.zoom > Math.max(1, 1.05 * pane.pixelZoom)));
-    if (picture && pane.full) picture = this.pictures.picture(`${url}?full`) ?? picture;
-    const outlines = viewing.outlines && (photograph === this.inView || this.#showsAll) && this.#outlines(photograph);
+    if (picture && pane.full) picture = this.pictures.picture(`${photograph.url}/${viewing.view}?full`) ?? picture;
+    const outlined = viewing.outlines && photograph.outlines && (photograph === this.inView || this.#showsAll);
+    const outlines = outlined && this.#outlines(photograph);
+    const lesion = photograph === this.inView && this.#outlines(photograph)?.crops?.[this.lesion];
     pane.show({
       picture,
       retina: this.#preview(photograph)?.retina,
@@ -197,6 +210,8 @@ class Viewer {
       opacity: viewing.opacity / 100,
       dust: viewing.dust && photograph.dust?.rings.length > 0,
       outlines: outlines?.lesions && outlines,
+      // Among others that are outlined, a photograph that is still waiting would look free of lesions.
+      note: outlined && !outlines && this.#showsAll ? LOOKING : (lesion?.label ?? ""),
     });
   }
 

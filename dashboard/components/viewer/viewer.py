@@ -83,7 +83,8 @@ def _numbered(visit: Visit, case: Case, name: str) -> str:
 
 def _photograph(photographs: Photographs, visit: Visit, case: Case) -> dict[str, Any]:
     name, superseded = photographs.name(visit, case), case.id in visit.superseded
-    anatomy = None if photographs.opened.visit.masked else photographs.anatomies.get(case.id)
+    anatomy = photographs.anatomies.get(case.id)
+    fovea = anatomy.fovea if anatomy and not photographs.opened.visit.masked else None
     return {
         "case": case.id,
         "eye": case.eye,
@@ -94,7 +95,8 @@ def _photograph(photographs: Photographs, visit: Visit, case: Case) -> dict[str,
         "caption": f"{name}, superseded by a better one" if superseded else name,
         "warning": "It looks like the other eye" if photographs.contradicts_its_eye(case) else "",
         "superseded": superseded,
-        "fovea": anatomy and anatomy.fovea and (anatomy.fovea.x, anatomy.fovea.y),
+        "macula": bool(anatomy and anatomy.shows_macula and not superseded),
+        "fovea": fovea and (fovea.x, fovea.y),
     }
 
 

@@ -14,9 +14,15 @@ from posterior_pole.dashboard.ui.text import literal
 from posterior_pole.errors import AlreadySignedError, NoteNeededError, PosteriorPoleError
 from posterior_pole.referral.clinician_grade import OUTCOME_LABELS
 
+AWAITED = ("sign", "keep", "next", "back", "open")
+"""These actions may open another visit, so the form takes no keys until each is answered."""
+
 
 def act(action: dict[str, Any]) -> None:
     state = review_state()
+    if action["name"] in AWAITED:
+        state.reply.answered += 1
+        state.reply.error, state.reply.needs_note = "", False
     if state.opened[-1:] != [action["visit"]]:  # It arrived after the tab had moved on.
         return
     match action["name"]:
@@ -38,8 +44,6 @@ def act(action: dict[str, Any]) -> None:
 
 def _answer(action: dict[str, Any]) -> None:
     state = review_state()
-    state.reply.answered += 1
-    state.reply.error, state.reply.needs_note = "", False
     if (visit := state.drawn.get(action["version"])) is None:
         return  # It is an entry that has been signed already, and was sent twice.
     try:

@@ -22,8 +22,9 @@ def show_methods(case: Case, stored: StoredResult) -> None:
         result, decided = stored.by(method), method is stored.method
         policy = stored.policy if decided else stored.feature_grader(method).policy
         posterior, verdict = result.retinopathy, result.verdict
+        says = "says" if decided else "would say"
         st.markdown(
-            f"**{method.label}** {'says' if decided else 'would say'} {badge(verdict.decision, verdict.label)} "
+            f"**{method.label}** {says} {badge(verdict.decision, verdict.label)} "
             f":small[:gray[aleatoric {posterior.aleatoric:.2f}, epistemic {posterior.epistemic:.2f}]]"
         )
         rows = histogram_rows(result, policy, anyway)
