@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import binom
 
 from posterior_pole.errors import TooFewError
-from posterior_pole.evaluation.screening import POSITIVE, Counts, Population
+from posterior_pole.evaluation.screening import POSITIVE, Counts, Population, Unit
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.referral.condition import Condition
 from posterior_pole.referral.policy import NEVER_CLEARED, Measure, Policy
@@ -23,9 +23,9 @@ class Guarantee:
     condition: Condition
     target: float
     patients: int
-    """The number of patients with the condition, each of whom counts with one photograph or visit."""
+    """The number of patients with the condition, each of whom counts with one `unit`."""
     missed: int
-    by_visit: bool = False
+    unit: Unit = Unit.PHOTOGRAPH
 
 
 def relaxed(old: Policy, new: Policy) -> list[str]:
@@ -86,7 +86,7 @@ def for_sensitivity(population: Population, policy: Policy, target: float) -> Gu
     review = capped.thresholds_for(condition)[0]
     chosen = policy.with_thresholds(condition, review, max(review, referral))
     missed = int(np.count_nonzero(scores < review))
-    return Guarantee(chosen, condition, target, len(one_each), missed, population.by_patient)
+    return Guarantee(chosen, condition, target, len(one_each), missed, population.unit)
 
 
 def for_capacity(

@@ -1,8 +1,9 @@
 """Work out what a policy does to a screened population."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from posterior_pole.evaluation.intervals import TAILS, Estimate, Proportion, proportion
 from posterior_pole.evaluation.metrics import Classes
-from posterior_pole.evaluation.visits import ScoredVisits
+from posterior_pole.evaluation.visits import ScoredVisits, numbered_eyes
 from posterior_pole.inference.summaries import inputs_of_many
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.referral.clinician_grade import REFERRALS
@@ -22,6 +23,14 @@ from posterior_pole.terms import REFERABLE_FROM, SEVERE_FROM
 CLEARED, NEEDS_GRADING, REFERRED = range(3)
 UNGRADED, NEGATIVE, POSITIVE, SEVERE = range(-1, 3)
 SCREENED = 1000
+
+
+class Unit(StrEnum):
+    """This is what is counted."""
+
+    EYE = "eye"
+    VISIT = "visit"
+    PHOTOGRAPH = "photograph"
 
 
 @dataclass(frozen=True)
@@ -45,28 +54,36 @@ class Counts:
     cleared_ungradable: float | None
     """Cleared cases that are labelled ungradable, or None if the table has no such case."""
 
+    def rounded(self) -> Self:
+        """Make the first three whole numbers that still add up, by the largest remainder."""
+        exact = np.array([self.cleared, self.needs_grading, self.referred])
+        whole = np.floor(exact)
+        whole[np.argsort(whole - exact, kind="stable")[: SCREENED - int(whole.sum())]] += 1
+        cleared, needs_grading, referred = whole.tolist()
+        return replace(self, cleared=cleared, needs_grading=needs_grading, referred=referred)
+
 
 class Population:
     """The rows of a scored table that bear on one condition: those labelled for it, and the ungradable.
 
-    The unit of counting is the photograph or, with `by_patient`, the visit. A visit is decided by the
-    clinic's own rule, and takes its worst label. A missing eye is let pass, since many tables list only one.
+    An eye or a visit is decided by the clinic's own rule, and takes its worst label. A visit's missing eye
+    is let pass, since many tables list only one.
     """
 
-    def __init__(self, scored: pd.DataFrame, condition: Condition, by_patient: bool = False) -> None:
+    def __init__(self, scored: pd.DataFrame, condition: Condition, unit: Unit = Unit.PHOTOGRAPH) -> None:
         is_cataract = condition is Condition.CATARACT
         label = scored["cataract" if is_cataract else "dr_grade"]
         from_labelled_source = label.notna().groupby(scored["source"]).transform("any")
         self.table = scored[label.notna() | ((scored["ungradable"] == 1) & from_labelled_source)]
-        self.condition, self.by_patient, self.inputs = condition, by_patient, inputs_of_many(self.table)
+        self.condition, self.unit, self.inputs = condition, unit, inputs_of_many(self.table)
         self.score: Floats = self.table[condition.score].to_numpy(float)
         values = self.table[label.name].to_numpy(float)
         levels = np.digitize(values, [1] if is_cataract else [REFERABLE_FROM, SEVERE_FROM])
         self.eye_truth: Classes = np.where(np.isnan(values), UNGRADED, levels)
         self.eye_patients: Classes = pd.factorize(self.table["patient"])[0]
-        self._units = pd.factorize(self.table["visit"])[0] if by_patient else np.arange(len(self.table))
+        self._units = _numbered(self.table, unit)
         self.patients = self.worst(self.eye_patients)
-        self._visits = ScoredVisits(self.table, self._units, self.inputs) if by_patient else None
+        self._visits = None if unit is Unit.PHOTOGRAPH else ScoredVisits(self.table, self._units, self.inputs)
         # An eye that has a label from another of its photographs is not ungradable.
         ungraded = self.eye_truth == UNGRADED
         retaken = ungraded & self._visits.any_of_eye(~ungraded) if self._visits else np.zeros_like(ungraded)
@@ -154,6 +171,13 @@ class Population:
         share = self.prevalence if prevalence is None else prevalence
         ppv, npv = _predictive_value(tpr, tnr, share), _predictive_value(tnr, tpr, 1 - share)
         return Accuracy(sensitivity, specificity, ppv, npv)
+
+
+def _numbered(table: pd.DataFrame, unit: Unit) -> Classes:
+    """Number the unit of each row, from 0."""
+    if unit is Unit.PHOTOGRAPH:
+        return np.arange(len(table))
+    return numbered_eyes(table) if unit is Unit.EYE else pd.factorize(table["visit"])[0]
 
 
 def _predictive_value(rate: Proportion, other_rate: Proportion, share: float) -> Estimate:

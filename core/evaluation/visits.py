@@ -28,6 +28,13 @@ def stated_eyes(table: pd.DataFrame) -> list[str]:
     ]
 
 
+def numbered_eyes(table: pd.DataFrame) -> Classes:
+    """Number each eye of each visit from 0. A photograph whose side is not known is an eye of its own."""
+    side = table.reindex(columns=["eye"])["eye"].astype(object).fillna("").to_numpy(str)
+    alone = np.where(side == "", np.arange(len(table)), -1)
+    return table.groupby([table["visit"], side, alone], sort=False).ngroup().to_numpy(int)
+
+
 class ScoredVisits:
     """`visits` numbers the visit of each of the table's rows from 0. An older table has no eyes or fields."""
 

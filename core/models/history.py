@@ -30,7 +30,7 @@ class TrainingHistory:
     curves: Curves = field(repr=False)
 
     def was_trained_on(self, perceptual_hashes: NDArray[np.uint8]) -> NDArray[np.bool_]:
-        return perceptual_hash.distances(perceptual_hashes, self.learnt) <= perceptual_hash.MOST_DIFFERENT
+        return perceptual_hash.has_copy(perceptual_hashes, self.learnt)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -14,7 +14,7 @@ from posterior_pole.evaluation.operating_points import (
     tolerance_limit,
     with_measure,
 )
-from posterior_pole.evaluation.screening import CLEARED, NEEDS_GRADING, NEGATIVE, REFERRED, Population
+from posterior_pole.evaluation.screening import CLEARED, NEEDS_GRADING, NEGATIVE, REFERRED, Population, Unit
 from posterior_pole.models.bundle import Model
 from posterior_pole.referral.condition import Condition
 from support import scored_table
@@ -36,6 +36,9 @@ def test_counts_add_up_and_follow_bayes_rule(prevalence, one, other):
     outcomes = EYES.outcomes(POLICY.with_thresholds(Condition.RETINOPATHY, *sorted([one, other])))
     counts, rates = EYES.counts(outcomes, prevalence), EYES.accuracy(outcomes != CLEARED, prevalence)
     assert counts.cleared + counts.referred + counts.needs_grading == pytest.approx(1000)
+    exact, whole = (np.array([c.cleared, c.referred, c.needs_grading]) for c in (counts, counts.rounded()))
+    assert (whole.sum(), (whole % 1).any()) == (1000, False)
+    assert np.abs(whole - exact).max() <= 2 / 3 + 1e-9
     assert counts.missed == pytest.approx(1000 * prevalence * (1 - rates.sensitivity.value))
     assert counts.missed_severe <= counts.missed + 1e-9
     if counts.cleared:
@@ -47,7 +50,7 @@ def test_counts_add_up_and_follow_bayes_rule(prevalence, one, other):
 def test_a_patients_worse_eye_sets_the_visits_label_and_decision():
     table = scored_table(3).assign(dr_grade=[0, 3, 0, np.nan, 0, 0], ungradable=[0, 0, 0, 1, 0, 0])
     table = table.assign(p_referable=[0.9, 0, 0, 0, 0, 0], p_severe=0.0, entropy=0.0)
-    eyes, patients = (Population(table, Condition.RETINOPATHY, by_patient) for by_patient in (False, True))
+    eyes, patients = (Population(table, Condition.RETINOPATHY, unit) for unit in (Unit.PHOTOGRAPH, Unit.VISIT))
     assert patients.outcomes(POLICY).tolist() == [REFERRED, CLEARED, CLEARED]
     assert (len(eyes.missed(POLICY)), len(patients.missed(POLICY))) == (1, 0)
     assert patients.counts(patients.outcomes(POLICY), 0.1).cleared_ungradable == pytest.approx(1000 / 3)
@@ -115,18 +118,27 @@ def test_visits_are_decided_by_the_clinics_rule():
     table = scored_table(3, eyes=2).assign(eye="left", p_referable=0.0, p_severe=0.0, entropy=0.0)
     table = table.assign(dr_grade=[np.nan, 0, 0, 0, 0, 0], ungradable=[1, 0, 0, 0, 0, 0])
     table = table.assign(p_ungradable=[1.0, 0, 0, 0, 0, 0], p_macula_in_view=[1.0, 1, 0, 1, 0, 0])
-    visits = Population(table, Condition.RETINOPATHY, by_patient=True)
+    visits = Population(table, Condition.RETINOPATHY, Unit.VISIT)
     assert visits.outcomes(POLICY).tolist() == [CLEARED, CLEARED, NEEDS_GRADING]
     assert visits.truth.tolist() == [NEGATIVE] * 3
-    other_field = Population(table.assign(centred_on=["disc", "macula"] * 3), Condition.RETINOPATHY, True)
+    other_field = Population(table.assign(centred_on=["disc", "macula"] * 3), Condition.RETINOPATHY, Unit.VISIT)
     assert other_field.outcomes(POLICY).tolist() == [NEEDS_GRADING, CLEARED, NEEDS_GRADING]
-    unknown_eyes = Population(table.drop(columns="eye"), Condition.RETINOPATHY, by_patient=True)
+    unknown_eyes = Population(table.drop(columns="eye"), Condition.RETINOPATHY, Unit.VISIT)
     assert unknown_eyes.outcomes(POLICY).tolist() == [NEEDS_GRADING] * 3
+
+
+def test_an_eye_is_its_fields_and_a_photograph_of_unknown_side_stands_alone():
+    table = scored_table(2, eyes=3).assign(eye=["left", "left", "right", "", "", "left"], ungradable=0)
+    table = table.assign(dr_grade=[0, 2, 0, 2, 0, 0], p_referable=[0.9, 0, 0, 0, 0, 0], p_severe=0, entropy=0)
+    eyes = Population(table, Condition.RETINOPATHY, Unit.EYE)
+    assert eyes.outcomes(POLICY).tolist() == [REFERRED, CLEARED, CLEARED, CLEARED, CLEARED]
+    assert (eyes.truth > NEGATIVE).tolist() == [True, False, True, False, False]
+    assert eyes.missed(POLICY).index.tolist() == [3]
 
 
 def test_a_superseded_shot_does_not_flatter_a_guarantee_by_visit():
     table = scored_table(400, skill=1.5).assign(eye="left", p_ungradable=[1.0, 0] * 400)
-    visits = Population(table, Condition.RETINOPATHY, by_patient=True)
+    visits = Population(table, Condition.RETINOPATHY, Unit.VISIT)
     found = for_sensitivity(visits, POLICY, 0.9)
     assert found.missed == np.count_nonzero((visits.outcomes(found.policy) == CLEARED) & (visits.truth > 0))
     assert 0 < found.missed < 0.1 * found.patients

@@ -1,6 +1,7 @@
 """Store each case's observation, so that dust is learnt without decoding the photographs again."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Sequence
 
 from posterior_pole.cameras.observation import Observation
 from posterior_pole.cameras.signature import Signature
@@ -49,11 +50,12 @@ def select_observations(
     ]
 
 
-def unobserved(database: Database, limit: int = -1) -> list[int]:
+def unobserved(database: Database, limit: int = -1, among: Collection[int] | None = None) -> list[int]:
     """Return the ids of cases that an earlier release graded and that have no observation, newest first."""
+    chosen = "" if among is None else "AND id IN (SELECT value FROM json_each(:among))"
     rows = database.execute(
         "SELECT id FROM cases WHERE extractor IS NOT NULL AND id NOT IN (SELECT case_id FROM observations)"
-        " ORDER BY id DESC LIMIT ?",
-        [limit],
+        f" {chosen} ORDER BY id DESC LIMIT :limit",
+        {"limit": limit, "among": json.dumps(list(among or ()))},
     )
     return [row["id"] for row in rows]

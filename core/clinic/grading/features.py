@@ -119,7 +119,7 @@ def embed_as_graded(store: Store, grader: FeatureGrader, case: Case, dust: Dust 
 def _observe_if_older(store: Store, case_ids: Collection[int], track: Track = untracked) -> None:
     """Observe those of the cases that an earlier release graded, and that the worker has yet to reach."""
     with store.reading() as database:
-        older = set(unobserved(database)).intersection(case_ids)
+        older = unobserved(database, among=case_ids)
     if older:
         observe_cases(store, older, track)
         update_profiles(store)

@@ -18,7 +18,7 @@ from posterior_pole.clinic.retraining.label_tables import (
     uploaded_tables,
 )
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.evaluation.dataset import CAMERA, FIELD, FeatureDataset
+from posterior_pole.evaluation.dataset import CAMERA, FIELD, TABLE, FeatureDataset
 from posterior_pole.evaluation.predictions import PREDICTIONS, Predictions, score_unseen, stored_predictions
 from posterior_pole.imaging.perceptual_hash import stack
 from posterior_pole.imaging.quality import Flaws
@@ -44,10 +44,13 @@ class Source:
     """A value that changes whenever the cases do, so that caches are renewed."""
 
 
-def sources(store: Store, model: Model) -> list[Source]:
-    if model.folder and (model.folder / PREDICTIONS).exists():
-        return [Source(SHIPPED, "Public data sets"), *own_sources(store)]
-    return own_sources(store)
+def sources(store: Store) -> list[Source]:
+    return [Source(SHIPPED, "Public data sets"), *own_sources(store)]
+
+
+def has_public_scores(model: Model) -> bool:
+    """The public photographs are not shipped, so a model that a clinic retrains cannot be scored on them."""
+    return model.folder is not None and (model.folder / PREDICTIONS).exists()
 
 
 def own_sources(store: Store) -> list[Source]:
@@ -60,7 +63,7 @@ def own_sources(store: Store) -> list[Source]:
             ).fetchone()
         )
     tables = [
-        Source(table.folder.name, table.name, (table.folder / CASES).stat().st_mtime_ns)
+        Source(table.folder.name, table.name, (table.folder / CASES / TABLE).stat().st_mtime_ns)
         for table in uploaded_tables(store)
         if table.job.succeeded
     ]
@@ -85,7 +88,7 @@ def _table_cases(uploaded: UploadedTable, grader: FeatureGrader) -> FeatureDatas
         return cases
     cases, errors = FeatureDataset.collect(cases.table, Grader(grader.model).embed(cases.table["file"]))
     if not errors:  # Saving would otherwise lose those rows' labels.
-        cases.save(uploaded.folder / CASES)
+        uploaded.save_dataset(cases)
     return replace(cases, unreadable=tuple(map(str, errors)))
 
 

@@ -3,6 +3,7 @@
 import errno
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +19,7 @@ from posterior_pole.disk import (
     staged,
     write_atomically,
 )
-from posterior_pole.errors import EntryError, LabelError, UnreadableFileError
+from posterior_pole.errors import EntryError, LabelError, PosteriorPoleError, UnreadableFileError
 from posterior_pole.jobs import Job, JobProcess
 from posterior_pole.labels.report import ImportReport
 from posterior_pole.options import WORKBOOKS
@@ -185,6 +186,18 @@ def _read_table(process: JobProcess, table_folder: str) -> None:
     write_atomically(folder / NAME, label_file.encode())
     write_atomically(folder / REPORT, json.dumps(asdict(report)).encode())
     write_atomically(folder / FAULTS, "\n".join(map(str, errors)).replace(store_prefix, "").encode())
+    _score_ahead(uploaded)
+
+
+def _score_ahead(uploaded: UploadedTable) -> None:
+    """Spare the Thresholds page the wait. If the active model cannot score the table, that page says why."""
+    from posterior_pole.clinic.grading.active_model import active, model_path
+    from posterior_pole.clinic.retraining.scores import scores_on
+    from posterior_pole.inference.feature_grader import FeatureGrader
+
+    with suppress(PosteriorPoleError):
+        store = Store(uploaded.folder.parents[2])
+        scores_on(store, uploaded.token, FeatureGrader(model_path(store, active(store))))
 
 
 def _with_features(

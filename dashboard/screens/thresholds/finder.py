@@ -72,5 +72,5 @@ def _find_for_capacity(
 
 
 def _searched(selection: Selection) -> object:
-    """Identify the cases that a search uses, which do not depend on the split that is reported."""
-    return selection.source, selection.model, selection.condition
+    """Identify the cases that a search uses. They do not depend on the split that is reported."""
+    return selection.source, selection.model, selection.condition, selection.unit

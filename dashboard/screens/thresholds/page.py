@@ -1,10 +1,11 @@
 """Show how many patients a threshold sends to hospital and how many it misses, and put it in force."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from posterior_pole.clinic.grading.active_model import active, name_of
 from posterior_pole.clinic.grading.threshold_versions import (
-    ThresholdVersion,
     in_force,
     not_undone,
     preview_thresholds,
@@ -14,16 +15,15 @@ from posterior_pole.clinic.grading.threshold_versions import (
 from posterior_pole.clinic.retraining.datasets import SHIPPED
 from posterior_pole.dashboard.screens.thresholds import apply_dialog, tradeoff
 from posterior_pole.dashboard.screens.thresholds.finder import show_finder, show_how_found
-from posterior_pole.dashboard.screens.thresholds.selection import UNITS, Selection, choose_cases
-from posterior_pole.dashboard.screens.thresholds.sliders import Trial, current_trial
+from posterior_pole.dashboard.screens.thresholds.selection import choose_cases
+from posterior_pole.dashboard.screens.thresholds.sliders import current_trial
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui import datasets
 from posterior_pole.dashboard.ui.sections import show_figures
 from posterior_pole.evaluation.operating_points import with_measure
 from posterior_pole.evaluation.screening import CLEARED, REFERRED
-from posterior_pole.reporting.chapters import left_out
 
-TABS = ("Accuracy", "ROC curve", "Uncertainty", "Missed cases", "History")
+TABS = ("Accuracy", "Uncertainty", "Missed cases", "History")
 
 
 def show() -> None:
@@ -42,7 +42,9 @@ def show() -> None:
         apply_dialog.undo_dialog(grader, preview_undo(store(), grader, current.number), history)
 
     selection, prevalence = choose_cases(model)
-    left, right = st.columns((4, 7), gap="medium")
+    st.html(Path(__file__).with_name("page.css"))
+    figures = st.container(key="figures")  # They stand first, but follow the sliders.
+    left, right = st.container(key="controls").columns((4, 7), gap="medium")
     with left, st.container(gap="xsmall"):
         trial.sliders(lambda policy, measure: with_measure(selection.for_choosing, policy, measure))
         show_finder(trial, selection, prevalence)
@@ -51,38 +53,28 @@ def show() -> None:
     if heading.button("Apply", type="primary", disabled=unchanged):
         preview = preview_thresholds(store(), grader, trial.policy)
         apply_dialog.apply_dialog(grader, preview, selection.reported_rows)
-    with right, st.container(gap="xsmall"):
-        _consequences(trial, selection, prevalence, history)
 
-
-def _consequences(
-    trial: Trial, selection: Selection, prevalence: float, history: list[ThresholdVersion]
-) -> None:
-    reported, condition, unit = selection.reported, selection.condition, UNITS[selection.by_patient].lower()
-    outcomes = reported.outcomes(trial.policy)
+    reported, outcomes = selection.reported, selection.outcomes(trial.policy)
     not_cleared = reported.accuracy(outcomes != CLEARED, prevalence)
     referred = reported.accuracy(outcomes == REFERRED, prevalence)
-    counts = None if reported.lacking else reported.counts(outcomes, prevalence)
-    with st.container(gap="xsmall", key="trade"):
-        if counts:
-            st.markdown(
-                f"**Per 1,000 {unit} screened,** estimated from {len(outcomes):,} {unit}, "
-                f"{reported.positives:,} of them with {condition.lower()}"
-            )
-            tradeoff.per_thousand(
-                counts, reported.counts(reported.outcomes(trial.in_force), prevalence), condition
-            )
-        else:
+    with figures:
+        if reported.lacking:
             st.info(reported.lacking)
-        show_how_found(trial, selection, not_cleared.sensitivity)
-
-    accuracy, roc, uncertainty, missed, applied = st.tabs(TABS, key="threshold-tab", on_change="rerun")
+        else:
+            wide, narrow = st.columns((7, 4), gap="medium")
+            with wide:
+                show_figures([selection.curves.distributions(trial.policy, outcomes)], "scores", across=1)
+            with narrow:
+                show_figures(selection.curves.roc(not_cleared, referred), "roc", across=1)
+    with right, st.container(gap="xsmall"):
+        with st.container(gap="xsmall", key="trade"):
+            if not reported.lacking:
+                tradeoff.per_thousand(selection, trial, prevalence)
+            show_how_found(trial, selection, not_cleared.sensitivity)
+        accuracy, uncertainty, missed, applied = st.tabs(TABS, key="threshold-tab", on_change="rerun")
     with accuracy:
-        tradeoff.accuracy_table(not_cleared, referred, counts, left_out(selection.predictions))
-    if roc.open and counts:
-        with roc:
-            show_figures(selection.curves.roc(not_cleared, referred), "roc", across=1)
-            st.caption("The curve uses the probability alone. The points also include every other rule.")
+        tradeoff.accuracy_table(not_cleared, referred)
+        tradeoff.explain(selection, trial.policy, prevalence)
     if uncertainty.open:
         with uncertainty:
             show_figures(selection.curves.uncertainty(trial.policy), "uncertainty")
@@ -92,6 +84,6 @@ def _consequences(
     if missed.open:
         with missed:  # A clinic's own photographs can be opened, so every miss is shown, in any split.
             among = reported if selection.source.key == SHIPPED else selection.everything
-            tradeoff.missed_cases(among.missed(trial.policy), condition)
+            tradeoff.missed_cases(among.missed(trial.policy), selection.condition)
     with applied:
         apply_dialog.show_versions(history)

@@ -1,20 +1,21 @@
 """Choose the labelled cases on which thresholds are tried, and keep each choice's results at hand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pandas as pd
 import streamlit as st
 
 from posterior_pole.clinic.retraining.datasets import Source
 from posterior_pole.dashboard.ui import datasets
+from posterior_pole.evaluation.metrics import Classes
 from posterior_pole.evaluation.predictions import Predictions
-from posterior_pole.evaluation.screening import Population
+from posterior_pole.evaluation.screening import Population, Unit
 from posterior_pole.referral.condition import Condition
+from posterior_pole.referral.policy import Policy
 from posterior_pole.reporting.curves import Curves
 from posterior_pole.reporting.parts import group_label
-
-UNITS = {False: "Photographs", True: "Patients"}
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,24 @@ class Selection:
     model: str
     split: str
     condition: Condition
-    by_patient: bool
+    unit: Unit
 
     @property
     def predictions(self) -> Predictions:
-        return datasets.scored(self.source, self.model)
+        return datasets.scored_as_graded(self.source, self.model)
+
+    def counted_by(self, unit: Unit) -> "Selection":
+        return _selection(self.source, self.model, self.split, self.condition.value, unit.value)
 
     @cached_property
     def reported(self) -> Population:
         """Return the cases whose figures the page shows."""
-        return self._population(self.predictions.halves()[1][self.split])
+        return Population(self.reported_rows, self.condition, self.unit)
+
+    @cached_property
+    def outcomes(self) -> Callable[[Policy], Classes]:
+        """Return what a policy does to the reported cases. The one in force is asked for at every move."""
+        return lru_cache(maxsize=4)(self.reported.outcomes)
 
     @cached_property
     def for_choosing(self) -> Population:
@@ -56,7 +65,7 @@ class Selection:
         return self.predictions.tables[datasets.feature_grader(self.model).method]
 
     def _population(self, rows: "pd.Series[bool] | slice") -> Population:
-        return Population(self._table()[rows], self.condition, self.by_patient)
+        return Population(self._table()[rows], self.condition, self.unit)
 
 
 def choose_cases(model: str) -> tuple[Selection, float]:
@@ -64,7 +73,7 @@ def choose_cases(model: str) -> tuple[Selection, float]:
     row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
     with row:
         source = datasets.choose_source(model)
-    datasets.require_cases(source, model)
+    datasets.require_cases(source, model, datasets.scored_as_graded)
     with row:
         split = st.selectbox(
             "Data split",
@@ -76,8 +85,9 @@ def choose_cases(model: str) -> tuple[Selection, float]:
         )
         conditions: list[Condition] = list(Condition)
         condition = st.selectbox("Condition", conditions, key="condition", width=190, persist_state="session")
-        by_patient = st.selectbox(
-            "Count", UNITS, format_func=UNITS.__getitem__, key="unit", width=135, persist_state="session"
+        units: list[Unit] = list(Unit)
+        unit = st.selectbox(
+            "Count", units, format_func=lambda unit: f"{unit.title()}s", key="unit", width=135, persist_state="session"
         )
         percent = st.number_input(
             "Prevalence, %",
@@ -91,14 +101,14 @@ def choose_cases(model: str) -> tuple[Selection, float]:
             persist_state="session",
         )
     datasets.warn_if_unreviewed(source)
-    return _selection(source, model, split, condition.value, by_patient), percent / 100
+    return _selection(source, model, split, condition.value, unit.value), percent / 100
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _selection(source: Source, model: str, split: str, condition: str, by_patient: bool) -> Selection:
-    return Selection(source, model, split, Condition(condition), by_patient)
+def _selection(source: Source, model: str, split: str, condition: str, unit: str) -> Selection:
+    return Selection(source, model, split, Condition(condition), Unit(unit))
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
 def _splits(source: Source, model: str) -> list[str]:
-    return list(datasets.scored(source, model).halves()[1])
+    return list(datasets.scored_as_graded(source, model).halves()[1])

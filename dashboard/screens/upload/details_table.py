@@ -1,9 +1,8 @@
 """Show the patient, eye and date of an upload's cases in a table where they can be corrected."""
 
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import streamlit as st
 
 from posterior_pole.clinic.records.cases import Case
@@ -13,6 +12,9 @@ from posterior_pole.dashboard.ui.reviewer import ask_reviewer
 from posterior_pole.dashboard.ui.text import literal
 from posterior_pole.errors import EntryError
 from posterior_pole.imaging.identity import EARLIEST, Eye
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 KEY = "upload-table"
 RESETS, UNSAVED = f"{KEY}-resets", f"{KEY}-unsaved"
@@ -51,7 +53,9 @@ def details_table(cases: list[Case]) -> None:
     show_pending(KEY)
 
 
-def _table(cases: list[Case]) -> pd.DataFrame:
+def _table(cases: list[Case]) -> "pd.DataFrame":
+    import pandas as pd  # It is slow to import, and the first page must not wait for it.
+
     rows = [
         (case.name, case.patient.identifier, case.eye and case.eye.value, case.taken, _note(case))
         for case in cases
