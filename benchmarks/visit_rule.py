@@ -13,7 +13,7 @@ from report import print_table
 from sklearn.metrics import roc_auc_score
 
 from posterior_pole.evaluation.predictions import stored_predictions
-from posterior_pole.evaluation.screening import CLEARED, NEGATIVE, POSITIVE, REFERRED, Population
+from posterior_pole.evaluation.screening import CLEARED, NEGATIVE, POSITIVE, REFERRED, Population, Unit
 from posterior_pole.inference.summaries import P_GRADES
 from posterior_pole.models.bundle import Model
 from posterior_pole.referral.condition import Condition
@@ -41,7 +41,7 @@ def population(table: pd.DataFrame, unit: str) -> Population:
     """An eye is counted as if it were a visit of its own."""
     if unit == "eye":
         table = table.assign(visit=table.groupby(["visit", "eye"]).ngroup())
-    return Population(table, Condition.RETINOPATHY, by_patient=True)
+    return Population(table, Condition.RETINOPATHY, Unit.VISIT)
 
 
 def auc(units: Population, rows: np.ndarray | None = None) -> float:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from posterior_pole.dashboard.screens.demo.leave import leave_button
+from posterior_pole.dashboard.state.preload import begin_imports
 from posterior_pole.dashboard.state.services import services
 from posterior_pole.dashboard.state.session import session
 from posterior_pole.dashboard.ui.layout import page_frame
@@ -35,4 +36,7 @@ with page_frame():
         session().last_clinic_page = (f"views/{page.url_path or 'upload'}.py", st.query_params.to_dict())
         with st.sidebar:
             sidebar(sidebar_icons)
-    page.run()
+    try:
+        page.run()
+    finally:
+        begin_imports()

@@ -1,5 +1,8 @@
 """The server that `posterior-pole dashboard` runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import streamlit as st
 
 from posterior_pole.dashboard.state.services import run_services
@@ -7,5 +10,13 @@ from posterior_pole.dashboard.web.asgi import app_arguments
 from posterior_pole.dashboard.web.review_routes import REVIEW_ROUTES
 from posterior_pole.dashboard.web.routes import FILE_ROUTES
 from posterior_pole.dashboard.web.shell import SHELL_ROUTES
+from posterior_pole.jobs.memory import releasing_free_memory
 
-app = st.App(**app_arguments("app.py", [*SHELL_ROUTES, *FILE_ROUTES, *REVIEW_ROUTES], run_services))
+
+@contextmanager
+def _serving() -> Iterator[None]:
+    with run_services(), releasing_free_memory():
+        yield
+
+
+app = st.App(**app_arguments("app.py", [*SHELL_ROUTES, *FILE_ROUTES, *REVIEW_ROUTES], _serving))

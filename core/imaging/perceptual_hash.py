@@ -48,7 +48,9 @@ def has_copy(hashes: NDArray[np.uint8], others: NDArray[np.uint8]) -> NDArray[np
     """
     found, random = np.zeros(len(hashes), bool), np.random.default_rng(0)
     own_bits, other_bits = (np.unpackbits(packed.T.copy(), axis=0) for packed in (hashes, others))
-    own_words, other_words = (np.pad(packed, ((0, 0), (0, -BYTES % 8))).view(np.uint64) for packed in (hashes, others))
+    own_words, other_words = (
+        np.pad(packed, ((0, 0), (0, -BYTES % 8))).view(np.uint64) for packed in (hashes, others)
+    )
     for _ in range(ROUNDS):
         chosen = random.choice(GRID**2, KEY_BITS, replace=False)
         own_keys, other_keys = _keys(own_bits[chosen]), _keys(other_bits[chosen])

@@ -6,7 +6,14 @@ import plotly.graph_objects as go
 
 from posterior_pole.evaluation.classification import LabelledPredictions, histograms, retention, roc
 from posterior_pole.evaluation.metrics import Classes
-from posterior_pole.evaluation.screening import NEEDS_GRADING, POSITIVE, REFERRED, UNGRADED, Accuracy, Population
+from posterior_pole.evaluation.screening import (
+    NEEDS_GRADING,
+    POSITIVE,
+    REFERRED,
+    UNGRADED,
+    Accuracy,
+    Population,
+)
 from posterior_pole.referral.policy import MEASURES, Policy
 from posterior_pole.reporting import plots
 from posterior_pole.reporting.distributions import COLOURS, distributions_plot

@@ -5,7 +5,14 @@ import plotly.graph_objects as go
 from scipy.special import expit, logit
 
 from posterior_pole.evaluation.metrics import Classes
-from posterior_pole.evaluation.screening import CLEARED, NEEDS_GRADING, NEGATIVE, POSITIVE, REFERRED, Population
+from posterior_pole.evaluation.screening import (
+    CLEARED,
+    NEEDS_GRADING,
+    NEGATIVE,
+    POSITIVE,
+    REFERRED,
+    Population,
+)
 from posterior_pole.inference.uncertainty import Floats
 from posterior_pole.reporting.plots import Trace, plot
 

@@ -10,8 +10,8 @@ def describe_guarantee(guarantee: Guarantee, chosen_on: str, approximate: bool =
     text = (
         f"With {CONFIDENCE:.0%} confidence, at least {guarantee.target * 100:g}% of {whom} with "
         f"{guarantee.condition.lower()} are referred or sent for grading. This holds only for the cameras "
-        f"and population of {chosen_on}. It rests on one {guarantee.unit} each of {guarantee.patients:,} patients "
-        f"with the condition, of whom these thresholds clear {guarantee.missed}."
+        f"and population of {chosen_on}. It rests on one {guarantee.unit} each of {guarantee.patients:,} "
+        f"patients with the condition, of whom these thresholds clear {guarantee.missed}."
     )
     return (
         f"{text} The model was also tuned on those patients, so it is approximate." if approximate else text

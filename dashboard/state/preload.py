@@ -1,24 +1,31 @@
 """Import what needs PyTorch in the background, so that the first page does not wait for it."""
 
 import gc
+import threading
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
 
+from posterior_pole.jobs.memory import collector_paused
+
 PAGES_WITHOUT_PYTORCH = ("due", "upload", "worklist")
 """These are drawn while the rest loads, so they import their own modules."""
 DEMO_MODULES = ("dashboard.screens.demo.page", "inference.saliency.gradcam")
 IMPORTED_ON_FIRST_USE = (
-    "inference.saliency.gradcam",
     "clinic.exports.letters.posteriors",
     "clinic.retraining.retrain",
 )
+"""The grad-cam package is left to the first map. It brings torchvision and Matplotlib, which take 190 MB."""
+FIRST_PAGE_SECONDS = 3
+"""Importing waits this long at most for a browser to get its first page, which it would slow down."""
 
 _importer = ThreadPoolExecutor(1)
-_pending: list[Future[object]] = []
+_pending: list[Future[None]] = []
+_may_begin = threading.Event()
 
 
 def dashboard_modules() -> list[str]:
@@ -33,9 +40,22 @@ def dashboard_modules() -> list[str]:
 
 def preload(modules: Iterable[str]) -> None:
     """Start importing the modules. If one fails the rest go on, and the page that needs it reports why."""
-    _pending.extend(_importer.submit(import_module, f"posterior_pole.{name}") for name in modules)
-    # Otherwise each full garbage collection walks all that was imported, and delays a click by half a second.
-    _pending.append(_importer.submit(gc.freeze))
+    _pending.append(_importer.submit(_import_all, list(modules)))
+
+
+def _import_all(modules: list[str]) -> None:
+    _may_begin.wait(FIRST_PAGE_SECONDS)
+    with collector_paused():
+        for name in modules:
+            with suppress(Exception):
+                import_module(f"posterior_pole.{name}")
+        # Otherwise each full collection walks all that was imported, and delays a click by half a second.
+        gc.freeze()
+
+
+def begin_imports() -> None:
+    """Let the preloading begin, now that a page has been drawn or needs it."""
+    _may_begin.set()
 
 
 def wait_for_imports() -> None:
@@ -50,4 +70,5 @@ def wait_for_imports() -> None:
 
 def join_imports() -> None:
     """Wait for the preloading without drawing anything, as a download's callback must."""
+    begin_imports()
     wait(_pending)

@@ -7,7 +7,14 @@ from typing import NoReturn
 import streamlit as st
 
 from posterior_pole.clinic.grading.active_model import active, model_path, name_of
-from posterior_pole.clinic.retraining.datasets import SHIPPED, SIGNED, Source, has_public_scores, scored_on, sources
+from posterior_pole.clinic.retraining.datasets import (
+    SHIPPED,
+    SIGNED,
+    Source,
+    has_public_scores,
+    scored_on,
+    sources,
+)
 from posterior_pole.clinic.retraining.scores import scores_on
 from posterior_pole.clinic.retraining.verification import verification_bias
 from posterior_pole.dashboard.state.services import store

@@ -33,9 +33,22 @@ def test_every_module_to_preload_exists(name):
 def test_a_module_that_fails_to_import_does_not_stop_the_rest(monkeypatch):
     monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr(preload, "_pending", [])
-    preload.preload(["no_such_module", "terms"])
+    monkeypatch.delitem(sys.modules, "posterior_pole.dashboard.views", raising=False)
+    preload.preload(["no_such_module", "dashboard.views"])
     preload.join_imports()
-    assert preload._pending[1].result() is sys.modules["posterior_pole.terms"]
+    assert "posterior_pole.dashboard.views" in sys.modules
+
+
+@pytest.mark.slow
+def test_the_server_preloads_neither_torchvision_nor_the_trunks_runtime():
+    script = (
+        "import sys; from posterior_pole.dashboard.state.preload import *; preload(dashboard_modules());"
+        "join_imports(); print(*sys.modules)"
+    )
+    loaded = set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    )
+    assert loaded & {"torch", "torchvision", "openvino"} == {"torch"}
 
 
 @pytest.mark.slow

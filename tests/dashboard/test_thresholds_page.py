@@ -1,5 +1,9 @@
+import json
 from dataclasses import replace
 
+import numpy as np
+import pytest
+from scipy.special import logit
 from signing import sign_visit
 from streamlit.testing.v1 import AppTest
 
@@ -7,6 +11,7 @@ from choices import activate, apply
 from posterior_pole.clinic.grading.active_model import activations, active
 from posterior_pole.clinic.grading.threshold_versions import versions
 from posterior_pole.clinic.records.cases import find_case
+from posterior_pole.evaluation.screening import Unit
 from support import retina
 
 
@@ -36,6 +41,32 @@ def test_thresholds_are_found_for_a_sensitivity_and_promise_nothing_on_other_cam
     assert missed(tab) < before
     named(tab.selectbox, "Data split").set_value("external: rahim").run()
     assert "nothing is guaranteed" in shown(tab)
+
+
+@pytest.mark.parametrize("unit", list(Unit))
+def test_the_tiles_add_up_and_both_figures_are_in_view(open_page, unit):
+    tab = open_page("thresholds")
+    named(tab.selectbox, "Count").set_value(unit)
+    named(tab.select_slider, "**Referable").set_range(0.02, 0.6).run()
+    assert f"Per 1,000 {unit}s" in shown(tab)
+    assert sum(int(tile.value) for tile in tab.metric[:3]) == 1000
+    assert sum(int(tile.delta or 0) for tile in tab.metric[:3]) == 0
+    scores, roc = (json.loads(chart.proto.spec) for chart in tab.get("plotly_chart"))
+    assert [line["x0"] for line in scores["layout"]["shapes"]] == pytest.approx(logit([0.02, 0.6]))
+    shares = np.concatenate([bars["y"] for bars in scores["data"]])
+    assert [shares[shares > 0].sum(), shares[shares < 0].sum()] == pytest.approx([1, -1], abs=0.001)
+    missed_bars, not_cleared = scores["data"][0], roc["data"][2]
+    assert sum(missed_bars["y"]) == pytest.approx(1 - not_cleared["y"][0], abs=0.001)
+
+
+def test_a_retrained_model_says_why_the_public_sets_have_no_scores(open_page, store, grader):
+    grader.model.save(store.folder / "retrained/1/clinic-1")
+    activate(store, "retrained/1/clinic-1")
+    tab = open_page("thresholds")
+    assert "no scores from this model" in tab.main.subheader[0].value
+    named(tab.button, "Use this clinic's signed cases").click().run()
+    assert named(tab.selectbox, "Cases").value == "signed"
+    assert "Public data sets" in named(tab.selectbox, "Cases").options
 
 
 def test_the_preview_reports_misses_of_a_condition_that_is_not_on_show(open_page):

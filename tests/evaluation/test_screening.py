@@ -50,7 +50,9 @@ def test_counts_add_up_and_follow_bayes_rule(prevalence, one, other):
 def test_a_patients_worse_eye_sets_the_visits_label_and_decision():
     table = scored_table(3).assign(dr_grade=[0, 3, 0, np.nan, 0, 0], ungradable=[0, 0, 0, 1, 0, 0])
     table = table.assign(p_referable=[0.9, 0, 0, 0, 0, 0], p_severe=0.0, entropy=0.0)
-    eyes, patients = (Population(table, Condition.RETINOPATHY, unit) for unit in (Unit.PHOTOGRAPH, Unit.VISIT))
+    eyes, patients = (
+        Population(table, Condition.RETINOPATHY, unit) for unit in (Unit.PHOTOGRAPH, Unit.VISIT)
+    )
     assert patients.outcomes(POLICY).tolist() == [REFERRED, CLEARED, CLEARED]
     assert (len(eyes.missed(POLICY)), len(patients.missed(POLICY))) == (1, 0)
     assert patients.counts(patients.outcomes(POLICY), 0.1).cleared_ungradable == pytest.approx(1000 / 3)
@@ -121,7 +123,9 @@ def test_visits_are_decided_by_the_clinics_rule():
     visits = Population(table, Condition.RETINOPATHY, Unit.VISIT)
     assert visits.outcomes(POLICY).tolist() == [CLEARED, CLEARED, NEEDS_GRADING]
     assert visits.truth.tolist() == [NEGATIVE] * 3
-    other_field = Population(table.assign(centred_on=["disc", "macula"] * 3), Condition.RETINOPATHY, Unit.VISIT)
+    other_field = Population(
+        table.assign(centred_on=["disc", "macula"] * 3), Condition.RETINOPATHY, Unit.VISIT
+    )
     assert other_field.outcomes(POLICY).tolist() == [NEEDS_GRADING, CLEARED, NEEDS_GRADING]
     unknown_eyes = Population(table.drop(columns="eye"), Condition.RETINOPATHY, Unit.VISIT)
     assert unknown_eyes.outcomes(POLICY).tolist() == [NEEDS_GRADING] * 3

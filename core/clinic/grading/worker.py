@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from posterior_pole.clinic.grading.active_model import active, model_path, model_stack
+from posterior_pole.clinic.grading.active_model import active, active_in, model_path, model_stack
 from posterior_pole.clinic.grading.queue import waiting
-from posterior_pole.clinic.store.database import Store
+from posterior_pole.clinic.store.connection import connect
+from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.jobs.memory import collector_paused, releasing_free_memory
 from posterior_pole.jobs.service import report
 
 if TYPE_CHECKING:  # The server imports this module, and its first page must not wait for PyTorch.
@@ -20,7 +22,7 @@ if TYPE_CHECKING:  # The server imports this module, and its first page must not
 IDLE_SECONDS, RETRY_SECONDS = 0.1, 5
 LOCK = "grader.lock"
 CAMERA_SECONDS = 1
-"""An idle worker looks this often for cameras that have new photographs, or were merged or split."""
+"""An idle worker looks at most this often for cameras that have new photographs, or were merged or split."""
 
 
 def grade_waiting(
@@ -57,7 +59,7 @@ def serve(home: str, batch_size: str) -> None:
     while not finished:
         try:
             store = Store(home)
-            with _sole_grader(store):
+            with _sole_grader(store), releasing_free_memory():
                 finished = _serve_active_model(store, int(batch_size))
         except PosteriorPoleError as error:
             report(problem=str(error))
@@ -82,8 +84,9 @@ def _sole_grader(store: Store) -> Iterator[None]:
 
 def _serve_active_model(store: Store, batch_size: int) -> bool:
     """Return True once the work is finished, or False when another model has been activated."""
-    from posterior_pole.clinic.grading.stored_models import store_model
-    from posterior_pole.inference.grader import Grader
+    with collector_paused():
+        from posterior_pole.clinic.grading.stored_models import store_model
+        from posterior_pole.inference.grader import Grader
 
     chosen = active(store)
     grader = Grader(model_path(store, chosen))
@@ -92,16 +95,25 @@ def _serve_active_model(store: Store, batch_size: int) -> bool:
     grader.runtime([np.zeros((side, side, 3), np.uint8)], throughput=True)  # The first pass is slow.
     report()
     next_look = 0.0
-    while active(store) == chosen:
-        if case_ids := waiting(store, batch_size):
-            report(cases=case_ids)
-            grade_waiting(store, grader, case_ids, chosen)
-            report()
-        elif batch_size == 1:
-            return True
-        elif time.monotonic() >= next_look:
-            if not keep_cameras_current(store, batch_size):
+    with store.user_errors(), closing(connect(store.path)) as database:
+        while True:
+            version = _data_version(database)
+            if active_in(database) != chosen:
+                return False
+            if case_ids := waiting(store, batch_size):
+                report(cases=case_ids)
+                grade_waiting(store, grader, case_ids, chosen)
+                report()
+            elif batch_size == 1:
+                return True
+            elif time.monotonic() < next_look:
+                time.sleep(IDLE_SECONDS)
+            elif not keep_cameras_current(store, batch_size):
                 next_look = time.monotonic() + CAMERA_SECONDS
-        else:
-            time.sleep(IDLE_SECONDS)
-    return False
+                while _data_version(database) == version:
+                    time.sleep(IDLE_SECONDS)
+
+
+def _data_version(database: Database) -> int:
+    """Return a number that changes whenever another connection commits."""
+    return int(database.execute("PRAGMA data_version").fetchall()[0][0])

@@ -45,7 +45,9 @@ def scores_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
 def _signed_scores(store: Store, cases: FeatureDataset, grader: FeatureGrader) -> pd.DataFrame:
     """Read the results that this model gave, and score the cases that another model or release graded."""
     no_cases = score(cases.where(np.zeros(len(cases.table), bool)), grader)
-    columns = {name: f"p_{name}" if f"p_{name}" in no_cases else name for name in inputs_of_many(no_cases).flat()}
+    columns = {
+        name: f"p_{name}" if f"p_{name}" in no_cases else name for name in inputs_of_many(no_cases).flat()
+    }
     wanted = [name for name in (*P_GRADES, *columns.values()) if name in no_cases and name not in cases.table]
     results = _stored_results(store, grader).rename(columns=columns).reindex(columns=wanted).dropna()
     is_stored = cases.table["case"].isin(results.index)
@@ -70,7 +72,9 @@ def _table_scores(folder: Path, cases: FeatureDataset, grader: FeatureGrader) ->
     name = hashlib.sha256(f"{grader.key} {grader.draws}".encode() + cases.perceptual_hashes.tobytes())
     file = folder / f"scores-{name.hexdigest()[:16]}.parquet"
     with suppress(OSError, ValueError):
-        return cases.table.assign(**{name: column.to_numpy() for name, column in pd.read_parquet(file).items()})
+        return cases.table.assign(
+            **{name: column.to_numpy() for name, column in pd.read_parquet(file).items()}
+        )
     table = score(cases, grader)
     with suppress(OSError), staged(table.drop(columns=cases.table.columns).to_parquet(), folder) as place:
         place(file)

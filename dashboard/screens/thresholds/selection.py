@@ -87,7 +87,12 @@ def choose_cases(model: str) -> tuple[Selection, float]:
         condition = st.selectbox("Condition", conditions, key="condition", width=190, persist_state="session")
         units: list[Unit] = list(Unit)
         unit = st.selectbox(
-            "Count", units, format_func=lambda unit: f"{unit.title()}s", key="unit", width=135, persist_state="session"
+            "Count",
+            units,
+            format_func=lambda unit: f"{unit.title()}s",
+            key="unit",
+            width=135,
+            persist_state="session",
         )
         percent = st.number_input(
             "Prevalence, %",
