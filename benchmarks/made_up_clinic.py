@@ -1,6 +1,6 @@
 """Fill a store with made-up visits, each with a photograph of either eye.
 
-Each patient comes four times in four years. A tenth of the visits are referred, and the last 200 are unsigned.
+Each patient comes four times in four years. A tenth of visits are referred, and the last 200 are unsigned.
 """
 
 import json
@@ -30,7 +30,8 @@ def add_visits(store: Store, visits: int) -> None:
     with store.writing() as database:
         database.executescript(
             f"""
-            CREATE TEMP TABLE v AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {visits})
+            CREATE TEMP TABLE v AS WITH RECURSIVE n(i) AS
+                    (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {visits})
                 SELECT i, i % {visits // 4} + 1 AS patient, i % 10 = 3 AS referred,
                     i <= {visits - UNSIGNED} AS signed,
                     date('now', ((i - {visits}) * 1500 / {visits}) || ' days') AS day FROM n;
@@ -38,8 +39,8 @@ def add_visits(store: Store, visits: int) -> None:
                 iif(referred, 'refer', 'routine') AS outcome FROM v, (SELECT 0 AS side UNION SELECT 1);
             INSERT INTO patients (id, code, key, stem, name, born, lot) SELECT DISTINCT
                 patient, 'P' || patient, 'p' || patient, 'p' || patient, 'Name', '', 0.5 FROM v;
-            INSERT INTO cases
-                (id, patient_id, name, digest, file, eye, taken, dated, origin, reading_id, signoff_id, anatomy)
+            INSERT INTO cases (id, patient_id, name, digest, file, eye, taken, dated, origin, reading_id,
+                    signoff_id, anatomy)
                 SELECT id, patient, id || '.jpg', hex(randomblob(32)), '', eye, day, 1, '', id,
                     iif(signed, i, NULL), '{ANATOMY}' FROM k;
             INSERT INTO readings (id, case_id, at, model, decision, priority, need, grade, verdict)
@@ -74,7 +75,10 @@ def add_results(store: Store, grader: FeatureGrader) -> None:
     random, public = np.random.default_rng(0), stored_predictions(grader.model).tables[grader.method]
     results = {}
     for grade, rows in ((0, public.query("dr_grade < 2")), (2, public.query("dr_grade >= 2"))):
-        inputs = {name: np.broadcast_to(value, len(rows)).tolist() for name, value in inputs_of_many(rows).flat().items()}
+        inputs = {
+            name: np.broadcast_to(value, len(rows)).tolist()
+            for name, value in inputs_of_many(rows).flat().items()
+        }
         results[grade] = [
             (json.dumps(dict(zip(inputs, values, strict=True))), json.dumps(mean))
             for *values, mean in zip(*inputs.values(), rows[P_GRADES].to_numpy().tolist(), strict=True)
@@ -83,8 +87,8 @@ def add_results(store: Store, grader: FeatureGrader) -> None:
     with store.writing() as database:
         for case_id, grade in database.execute("SELECT case_id, grade FROM readings").fetchall():
             database.execute(
-                "INSERT INTO posteriors (case_id, model, model_folder, method, evidence, mean, summary, draws)"
-                " VALUES (?, ?, '', '', ?, ?, '', zeroblob(6000))",
+                "INSERT INTO posteriors (case_id, model, model_folder, method, evidence, mean, summary,"
+                " draws) VALUES (?, ?, '', '', ?, ?, '', zeroblob(6000))",
                 [case_id, grader.key, *results[grade][random.integers(len(results[grade]))]],
             )
             database.execute(

@@ -21,7 +21,9 @@ def signed(store, graded):
 def scored_afresh(store, grader, monkeypatch):
     """Return a function that checks a source's scores, and says how many were worked out and not read."""
     counts, score = [], scores.score
-    monkeypatch.setattr(scores, "score", lambda cases, by: counts.append(len(cases.table)) or score(cases, by))
+    monkeypatch.setattr(
+        scores, "score", lambda cases, by: counts.append(len(cases.table)) or score(cases, by)
+    )
 
     def numbers(predictions, by):
         table = predictions.tables[by.method]
@@ -57,7 +59,11 @@ def test_a_tables_scores_are_kept_for_each_method_until_its_rows_change(store, s
     table, cases = uploaded_table(store, TABLE), dataset_of(store, SIGNED, grader)
     table.add("labels.csv", b"")
     table.save_dataset(cases)
-    assert [scored_afresh(TABLE), scored_afresh(TABLE), scored_afresh(TABLE, grader.using("mfvi"))] == [3, 0, 3]
+    assert [scored_afresh(TABLE), scored_afresh(TABLE), scored_afresh(TABLE, grader.using("mfvi"))] == [
+        3,
+        0,
+        3,
+    ]
     table.save_dataset(cases.where(cases.table["patient"] != 1))
     assert not list(table.folder.rglob("scores*"))
     assert scored_afresh(TABLE) == 2
