@@ -82,5 +82,5 @@ def _reliability(found: Mapping[str, Classification]) -> go.Figure:
 
 def _retention(found: Mapping[str, Classification]) -> go.Figure:
     series = {name: (each.retention.retained, each.retention.accuracy) for name, each in found.items()}
-    axes = plots.SHARES | {"title": "Share of photographs kept"}, {"title": "Accuracy"}
+    axes = plots.SHARES | {"title": "Share of photographs kept"}, {"title": "Accuracy", "tickformat": ".1~%"}
     return plots.plot("Accuracy as uncertain ones are set aside", plots.lines(series), *axes)

@@ -33,6 +33,19 @@ def format_number(value: float | None, style: str = ".3f") -> str:
     return "-" if value is None else f"{value:{style}}"
 
 
+def unbroken(estimate: str) -> str:
+    """Make a narrow cell break before an estimate's interval, and not within it."""
+    return estimate.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
+
+
+def count_photographs(cases: int, patients: int) -> str:
+    """Where a set names no patients, each photograph counts as one, so an equal count is left out."""
+    photographs = f"{cases:,} photograph{'s' * (cases != 1)}"
+    return (
+        photographs if patients == cases else f"{photographs} of {patients:,} patient{'s' * (patients != 1)}"
+    )
+
+
 def group_label(group: str) -> str:
     """Turn a group's key, such as "val: aptos", into "Validation set: aptos"."""
     split, colon, source = group.partition(":")

@@ -13,7 +13,14 @@ from posterior_pole.options import Method
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import MEASURES
 from posterior_pole.reporting import overlays, plots
-from posterior_pole.reporting.parts import Section, Table, format_number, group_label
+from posterior_pole.reporting.parts import (
+    Section,
+    Table,
+    count_photographs,
+    format_number,
+    group_label,
+    unbroken,
+)
 from posterior_pole.terms import FINDINGS
 
 UNCERTAINTIES = {str(name): label for name, label in MEASURES.items()} | {"aleatoric": "Aleatoric entropy"}
@@ -54,7 +61,7 @@ def _screening(
     rates = [
         [
             f"{rate.capitalize()} ({positive})",
-            *(getattr(getattr(result, kind), rate).as_text(".1%") for result in results),
+            *(unbroken(getattr(getattr(result, kind), rate).as_text(".1%")) for result in results),
         ]
         for kind, positive in POSITIVE_WHEN.items()
         for rate in ("sensitivity", "specificity")
@@ -105,11 +112,11 @@ def _metrics(title: str, text: str, found: Mapping[Method, Classification | None
     if not results:
         return Section(title, NO_LABELS)
     first = next(iter(results.values()))
-    text = f"These figures cover {first.cases:,} photographs of {first.patients:,} patients. {text}"
+    text = f"These figures cover {count_photographs(first.cases, first.patients)}. {text}"
     if sum(row.cases > 0 for row in first.classes) < 2:
         text += " The photographs are all of one class, so kappa and AUC cannot be given."
     rows = [
-        [name, *(result.scores[key].as_text() for result in results.values())]
+        [name, *(unbroken(result.scores[key].as_text()) for result in results.values())]
         for key, name in (RATES | METRIC_NAMES).items()
         if key in first.scores
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from posterior_pole.evaluation.classification import Classification, macro_average
 from posterior_pole.options import Method
-from posterior_pole.reporting.parts import Section, Table, format_number
+from posterior_pole.reporting.parts import Section, Table, format_number, unbroken
 
 RETINOPATHY_PAPER = {
     Method.MC_DROPOUT: (0.9768, 0.97),
@@ -22,7 +22,7 @@ def retinopathy(ours: Ours) -> Section:
     rows = [
         [
             label,
-            found.scores["accuracy"].as_text(),
+            unbroken(found.scores["accuracy"].as_text()),
             format_number(macro_average(found.classes, "f1")),
             f"{RETINOPATHY_PAPER[method][0]:.2%}",
             f"{RETINOPATHY_PAPER[method][1]:.0%}",
@@ -45,7 +45,7 @@ def cataract(ours: Ours) -> Section:
     rows = [
         [
             label,
-            found.scores["balanced_accuracy"].as_text(),
+            unbroken(found.scores["balanced_accuracy"].as_text()),
             "{1:.2%} ({0})".format(*CATARACT_PAPER[method]),
         ]
         for label, method, found in ours

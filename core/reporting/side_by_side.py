@@ -6,7 +6,7 @@ from posterior_pole.evaluation.classification import Question
 from posterior_pole.evaluation.side_by_side import Entry, SideBySide
 from posterior_pole.reporting import overlays, plots, published, robustness
 from posterior_pole.reporting.model_info import describe_network
-from posterior_pole.reporting.parts import Section, Table, format_number
+from posterior_pole.reporting.parts import Section, Table, count_photographs, format_number, unbroken
 from posterior_pole.reporting.performance import RATES
 
 GRADE_SCORES = {"accuracy": "Accuracy", "kappa": "Quadratic weighted kappa", "auc": "Referable AUC"}
@@ -30,9 +30,10 @@ def chapters(compared: SideBySide) -> dict[str, Callable[[], list[Section]]]:
         "Results": lambda: [
             _scores(compared),
             overlays.overlay("Curves", found, hidden),
+            *([_recall_by_grade(entries)] if question is Question.GRADE else []),
             _models(entries),
         ],
-        "Calibration": lambda: [_calibration(compared), overlays.bin_counts(found)],
+        "Calibration": lambda: [_calibration(compared), _uncertainty(entries), overlays.bin_counts(found)],
     }
     if networks:
         contents["Noise"] = lambda: [_noise(networks, question.task, list(found))]
@@ -47,7 +48,7 @@ def chapters(compared: SideBySide) -> dict[str, Callable[[], list[Section]]]:
 
 def _scores(compared: SideBySide) -> Section:
     first = compared.entries[0].figures
-    text = f"Every row is of the same {first.cases:,} photographs of {first.patients:,} patients"
+    text = f"Every row is of the same {count_photographs(first.cases, first.patients)}"
     if compared.question is Question.GRADE:
         text += ". The predicted grade is the most probable of the five."
     else:
@@ -66,30 +67,52 @@ def _scores(compared: SideBySide) -> Section:
     return Section("Scores", text, [Table(["Model", *names.values()], rows)])
 
 
-def _calibration(compared: SideBySide) -> Section:
+def _recall_by_grade(entries: list[Entry]) -> Section:
+    header = ["Model", *(f"{grade.name} ({grade.cases:,})" for grade in entries[0].figures.classes)]
     rows = [
-        [*_row(entry, CALIBRATION_SCORES), format_number(entry.figures.finds_errors["entropy"])]
-        for entry in compared.entries
+        [entry.label, *(format_number(grade.recall, ".0%") for grade in entry.figures.classes)]
+        for entry in entries
     ]
     text = (
-        "Lower is better, except in the last column, which is the AUC with which entropy tells wrong "
-        "predictions from right ones."
+        "Each cell is the share of a true grade that was given exactly that grade. The photographs of each "
+        "grade are counted in brackets."
     )
+    return Section("Each grade", text, [Table(header, rows)])
+
+
+def _calibration(compared: SideBySide) -> Section:
+    text = "Lower is better."
     if any(entry.model.card.network for entry in compared.entries):
         text += (
-            " The papers' DenseNets are not calibrated after training, as in their paper."
+            " The papers' DenseNets learn from equally many of each grade, and are not calibrated afterwards."
             if compared.question is Question.GRADE
             else " The cataract networks are calibrated for as many cataracts as normal eyes, so they "
             "overstate cataract where it is rarer."
         )
-    header = ["Model", *CALIBRATION_SCORES.values(), "Finds wrong predictions"]
-    return Section("Calibration and uncertainty", text, [Table(header, rows)])
+    rows = [_row(entry, CALIBRATION_SCORES) for entry in compared.entries]
+    return Section("Calibration", text, [Table(["Model", *CALIBRATION_SCORES.values()], rows)])
+
+
+def _uncertainty(entries: list[Entry]) -> Section:
+    measures = ("entropy", "deviation")
+    rows = [
+        [
+            entry.label,
+            *(format_number(entry.figures.mean_uncertainty[measure]) for measure in measures),
+            *(format_number(entry.figures.finds_errors[measure]) for measure in measures),
+        ]
+        for entry in entries
+    ]
+    header = ["Model", "Mean entropy", "Mean deviation", "AUC of entropy", "AUC of deviation"]
+    text = (
+        "Deviation is the standard deviation between a model's draws, so a deterministic model has none. "
+        "Each AUC says how well that measure tells wrong predictions from right ones; chance is 0.5."
+    )
+    return Section("Uncertainty", text, [Table(header, rows)])
 
 
 def _row(entry: Entry, names: Mapping[str, str]) -> list[str]:
-    """A narrow cell breaks before its interval, and not within it."""
-    texts = (entry.figures.scores[name].as_text() for name in names)
-    return [entry.label, *(text.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}") for text in texts)]
+    return [entry.label, *(unbroken(entry.figures.scores[name].as_text()) for name in names)]
 
 
 def _models(entries: list[Entry]) -> Section:

@@ -105,7 +105,7 @@ def test_noise_can_be_added_to_the_clinics_own_photographs(open_page, store, gra
     sign_patients(store, graded, 2)
     tab = open_page("evidence")
     tab.selectbox(key="source").set_value("signed").run()
-    assert "2 photographs of 2 patients" in text_of(tab)
+    assert "cover 2 photographs." in text_of(tab)
     tab.session_state["chapter"] = "Noise and heat maps"
     button(tab.run(), "Test with noise").click()
     tab.session_state["chapter"] = "Noise and heat maps"

@@ -90,6 +90,8 @@ def _beside_the_default(source: Source, model: Model, photographs: str) -> None:
             f" On those same photographs its {called} is **{ours}**, and the default model's is "
             f"**{default}**, by {entries[0].method.label}."
         )
+    # Streamlit puts a choice in the address only if it was there before its widget was first drawn.
+    st.session_state[choices.QUESTION] = question
     with st.container(horizontal=True, vertical_alignment="center"):
         st.info(text)
         compare = {choices.VIEW: choices.SIDE_BY_SIDE, choices.QUESTION: question}
