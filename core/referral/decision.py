@@ -60,6 +60,8 @@ class Verdict:
     """The macula is not in this picture, so it cannot clear an eye on its own."""
     lacks_only_macula: bool = False
     """The picture would be routine but for that, so it does not spoil an eye whose macula is in another."""
+    spoilt: bool = False
+    """The picture is too poor to clear the eye but shows no sign of disease, so a retake can replace it."""
 
     @property
     def seen_first(self) -> bool:

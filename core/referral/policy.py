@@ -83,6 +83,7 @@ class Policy:
             risk_score=float(inputs.severe + inputs.referable),
             lacks_macula=bool(triggers.lacks_macula),
             lacks_only_macula=decision is not Decision.ROUTINE and with_macula == Decision.ROUTINE,
+            spoilt=decision is Decision.UNCERTAIN and bool(is_spoilt(triggers, inputs)),
         )
 
     def decide_all(self, inputs: DecisionInputs) -> NDArray[np.str_]:
@@ -162,6 +163,12 @@ class Policy:
             lacks_macula=~_reaches(inputs.macula_in_view, LIKELY),
             possible=possible,
         )
+
+
+def is_spoilt(triggers: Triggers, inputs: DecisionInputs) -> NDArray[np.bool_]:
+    """Return whether an uncertain picture has a fault that a retake would mend, and no sign of disease."""
+    has_signs = np.any(list(triggers.possible.values()), axis=0)
+    return np.asarray(triggers.never_cleared & ~(inputs.wide_field | triggers.unfamiliar | has_signs))
 
 
 def _reaches(value: Value, threshold: float) -> NDArray[np.bool_]:

@@ -18,7 +18,9 @@ INTERVALS = (
 )
 """These defaults for `ROWS` are the International Council of Ophthalmology's, but for the last two."""
 
-_TIME = re.compile(r"(?<![\d.,/])(\d{1,3})(?: *(?:-|\N{EN DASH}|to) *(\d{1,3}))?[ -]*(day|week|month|year)")
+_TIME = re.compile(
+    r"(?<![\d.,/])(\d{1,3})(?: *(?:-|\N{EN DASH}|to) *(\d{1,3}))?[ -]*(hour|day|week|month|year)"
+)
 _SENTENCES = {
     Decision.ROUTINE: "Next screening due {}",
     Decision.REFER: "Refer: to be seen by {}",
@@ -38,7 +40,10 @@ class Action(NamedTuple):
         return self.outcome in REFERRALS
 
     def __str__(self) -> str:
-        return _SENTENCES[self.outcome].format(self.due)
+        sentence = _SENTENCES[self.outcome].format(self.due)
+        if self.interval and not names_a_time(self.interval):  # They may ask for more haste than the date.
+            return f"{sentence} (the clinic's interval: {self.interval})"
+        return sentence
 
 
 def action_for(grade: VisitGrade, taken: date, intervals: Sequence[str] = INTERVALS) -> Action:
@@ -88,8 +93,8 @@ def _rows_of_diabetic_disease(grade: VisitGrade) -> Iterator[int]:
 
 
 def _after(day: date, count: int, unit: str) -> date:
-    if unit in ("day", "week"):
-        return day + timedelta(days=count * (7 if unit == "week" else 1))
+    if unit in ("hour", "day", "week"):
+        return day + timedelta(**{f"{unit}s": count})
     years, month = divmod(day.month - 1 + count * (12 if unit == "year" else 1), 12)
     _, length = calendar.monthrange(day.year + years, month + 1)
     return date(day.year + years, month + 1, min(day.day, length))

@@ -96,7 +96,7 @@ def _without_disease(shot: Shot, quality: Advice) -> Shot:
 
 
 def _with_eye_checked(shot: Shot, quality: Advice) -> Advice:
-    if quality.step is Step.WAIT or (shot.eye and shot.looks_like in (None, shot.eye)):
+    if quality.step is Step.WAIT or (shot.eye and not shot.looks_like_other_eye):
         return quality
     looks = f"it looks like a {shot.looks_like} eye" if shot.looks_like else ""
     reason = (

@@ -34,6 +34,15 @@ class Shot(NamedTuple):
     """This is the landmark on which it is centred, or None if that is not known."""
     looks_like: Eye | None = None
     """This is the eye that its anatomy clearly shows."""
+    spoilt: bool = False
+
+    @property
+    def is_gradable(self) -> bool:
+        return self.grade is not None and self.decision not in UNREADABLE
+
+    @property
+    def looks_like_other_eye(self) -> bool:
+        return self.eye is not None and self.looks_like not in (None, self.eye)
 
     def is_worse_than(self, other: "Shot") -> bool:
         return (
@@ -69,15 +78,17 @@ def is_suspect(risk_score: Value) -> Flag:
 @lru_cache(maxsize=2**14)  # Most visits are one of a few hundred patterns.
 def rule_on(shots: tuple[Shot, ...]) -> Ruling:
     """Decide on one visit from at least one shot."""
-    kinds = set(shots)
-    superseded = tuple(any(_supersedes(other, shot) for other in kinds) for shot in shots)
+    gradable = {shot for shot in shots if shot.is_gradable}
+    trusted = gradable - _misfiled(gradable)
+    superseded = tuple(any(_supersedes(good, shot) for good in trusted) for shot in shots)
     counted = [shot for shot, replaced in zip(shots, superseded, strict=True) if not replaced]
     by_side = {side: [shot for shot in counted if shot.eye is side] for side in SIDES}
     eyes = {side: _rule_on_eye(fields) for side, fields in by_side.items() if fields}
+    caveat = missing_eye(list(eyes)) or same_eye_twice(counted) or _missing_macula(eyes)
     return Ruling(
         most_pressing(eye.decision for eye in eyes.values()),
         any(eye.priority for eye in eyes.values()),
-        missing_eye(list(eyes)) or same_eye_twice(counted) or _missing_macula(eyes),
+        caveat or _wrong_eye(gradable, trusted),
         eyes,
         superseded,
     )
@@ -92,13 +103,23 @@ def missing_eye(sides: list[Eye | None]) -> str:
     return "eye not known" if None in sides else f"{sides[0]} eye only"
 
 
+def _misfiled(shots: set[Shot]) -> set[Shot]:
+    """Return those that look like the other eye. If both eyes do and none differs, the camera mirrors."""
+    contradicted = {shot for shot in shots if shot.looks_like_other_eye}
+    confirmed = any(shot.eye and shot.looks_like == shot.eye for shot in shots)
+    return set() if has_both_eyes(shot.eye for shot in contradicted) and not confirmed else contradicted
+
+
 def _supersedes(good: Shot, poor: Shot) -> bool:
     """A file that could not be read is never superseded, since nobody knows what it shows."""
-    if poor.decision not in UNREADABLE or poor.priority or poor.suspect:
+    if poor.eye is None or good.eye is not poor.eye or poor.priority or poor.suspect:
         return False
-    is_good = good.grade is not None and good.decision not in UNREADABLE
-    same_field = good.field == poor.field or None in (good.field, poor.field)
-    return is_good and poor.eye is not None and good.eye is poor.eye and same_field
+    if good.field != poor.field and None not in (good.field, poor.field):
+        return False
+    if poor.decision is Decision.UNCERTAIN and poor.spoilt:  # It may still show what the retake does not.
+        shows_more = (poor.grade or 0) > (good.grade or 0) or good.lacks_macula > poor.lacks_macula
+        return not (good.spoilt or shows_more)
+    return poor.decision in UNREADABLE
 
 
 def _rule_on_eye(fields: list[Shot]) -> EyeRuling:
@@ -123,3 +144,12 @@ def same_eye_twice(shots: list[Shot]) -> str:
 def _missing_macula(eyes: Mapping[Eye | None, EyeRuling]) -> str:
     sides = [side for side, eye in eyes.items() if side and eye.lacks_macula]
     return f"{' and '.join(sides)} macula not in view" if sides else ""
+
+
+def _wrong_eye(gradable: set[Shot], trusted: set[Shot]) -> str:
+    """Name an eye whose macula is only in photographs that look like the other eye."""
+    for side in Eye:
+        of_macula = {shot for shot in gradable if shot.eye is side and not shot.lacks_macula}
+        if of_macula and not of_macula & trusted:
+            return f"the {side} eye's photograph looks like the other eye"
+    return ""

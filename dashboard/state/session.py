@@ -1,5 +1,6 @@
 """Hold what one browser tab remembers. Everything that matters is in the store."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -7,6 +8,7 @@ import streamlit as st
 
 from posterior_pole.clinic.intake.upload_log import latest_change
 from posterior_pole.clinic.review.worklist import Filter
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.dashboard.state.services import store
 
 
@@ -41,16 +43,18 @@ def id_in_address(name: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 16 else None
 
 
-def rerun_when_changed(before: tuple[int, ...], every: float) -> None:
+def rerun_when_changed(
+    before: tuple[int, ...], every: float, read: Callable[[Store], tuple[int, ...]] = latest_change
+) -> None:
     """Check `every` so many seconds, and redraw the page once a file has arrived or been graded.
 
-    `before` is the store's `latest_change`, which the page must read before anything else.
+    `before` is what `read` gave, which the page must ask before anything else.
     """
     page_is_drawn = False
 
     @st.fragment(run_every=every)
     def watch() -> None:
-        if page_is_drawn and latest_change(store()) != before:
+        if page_is_drawn and read(store()) != before:
             st.rerun()
 
     with st.container(key="unseen-watch"):

@@ -3,11 +3,13 @@ from datetime import UTC, date, datetime
 import pytest
 from signing import sign_visit, visit_of
 
-from posterior_pole.clinic.records.corrections import amend_case
+from posterior_pole.clinic.deletion.patient import delete_patient
+from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from posterior_pole.clinic.review.agreement import Share
 from posterior_pole.clinic.review.follow_up import follow_ups, mark_seen, recently_seen
 from posterior_pole.clinic.review.masking import signed_visits
 from posterior_pole.clinic.review.rates import By, figures
+from posterior_pole.clinic.review.worklist import latest_change_of_lists
 from posterior_pole.errors import EntryError
 from posterior_pole.referral.clinician_grade import EyeGrade
 
@@ -117,3 +119,19 @@ def test_rates_count_signed_visits_by_period_month_and_reviewer(store, add, scre
     assert figures(store, until=date(2024, 3, 31)).whole == groups[By.MONTH]["2024-03"]
     assert {name: one.urgent.count for name, one in groups[By.REVIEWER].items()} == {"A": 1, "B": 0}
     assert groups[By.CAMERA] == {"Camera not known": found}
+
+
+def test_the_lists_notice_whatever_is_done_in_another_tab(store, screen):
+    case = screen(1, "2024-03-01", 2)
+    states = [latest_change_of_lists(store)]
+    for change in (
+        lambda: sign_visit(store, case, 4),
+        lambda: mark_seen(store, visit_of(store, case), date(2024, 3, 1), "Me"),
+        lambda: amend_patient(store, case.patient.id, "1", "Ada", "Me"),
+        lambda: delete_patient(store, case.patient.id, "Me"),
+    ):
+        change()
+        states.append(latest_change_of_lists(store))
+    assert len(set(states)) == 5
+    with store.reading() as database:
+        assert database.execute("SELECT * FROM attendances").fetchall() == []

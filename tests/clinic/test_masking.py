@@ -5,6 +5,7 @@ import pytest
 from signing import sign_visit, visit_of
 
 from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.exports.letters.pictures import best_photograph
 from posterior_pole.clinic.review.masking import signed_visits, visits_to_show
 from posterior_pole.clinic.review.next_visit import next_visit
 from posterior_pole.clinic.review.open_visit import open_visit
@@ -74,7 +75,7 @@ def test_nothing_of_the_answer_shows_until_the_visit_is_signed(store, add):
     opened = open_visit(store, first.id)
     visit = opened.visit
     assert (opened.answer, visit.ruling, visit.superseded, visit.priority) == (None, None, set(), False)
-    assert visit.best("left").id == first.id
+    assert best_photograph(store, visit, "left").id == first.id
     sign_visit(store, first, 0)
     add("1_R2", "routine")
     opened = open_visit(store, first.id)

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from signing import sign_visit, visit_of
 
 from posterior_pole import Upload
 from posterior_pole.anatomy.landmarks import Anatomy, FieldCentre
+from posterior_pole.clinic.exports.letters.pictures import best_photograph
 from posterior_pole.clinic.grading.proposal import likeliest_grade
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.grading.serialisation import inputs_to_json
@@ -24,9 +26,9 @@ from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.clinician_grade import EyeGrade
 from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.referral.policy import Policy
-from posterior_pole.terms import FINDINGS
+from posterior_pole.terms import CAUSES, FINDINGS
 
-POLICY = Policy(0.5, 30, 0.5, 0.15, 0.3, 0.5, 0.9, 0.2, 0.05, 0.05, 0.5, 0.5, 0.5)
+POLICY = Policy(0.5, 30, 0.5, 0.15, 0.3, 0.35, 0.9, 0.2, 0.05, 0.05, 0.5, 0.5, 0.5)
 WELL, MODERATE = [0.97, 0.02, 0.01, 0, 0], [0.05, 0.05, 0.85, 0.04, 0.01]
 
 
@@ -81,6 +83,52 @@ def test_doubtful_maculopathy_is_asked(store, left):
     visit = opened(store, R=(WELL, {}), **left)
     assert (visit.answer.outcome, visit.answer.eyes["left"].proposal.maculopathy) == ("refer", None)
     assert agreed_to(visit) is None
+
+
+@pytest.mark.parametrize(
+    ("left", "cataract"),
+    [
+        ({"L": (WELL, {"cataract": 0.9})}, True),
+        ({"L": (WELL, {"cataract": 0.4})}, None),
+        ({"L1": (WELL, {"cataract": 0.9}), "L2": (WELL, {})}, None),
+    ],
+)
+def test_a_cataract_is_referred_on_suspicion_but_recorded_only_if_it_is_believed(store, left, cataract):
+    agreed = agreed_to(opened(store, R=(WELL, {}), **left))
+    assert (agreed.outcome, agreed.eyes["left"].cataract) == ("refer", cataract)
+
+
+@pytest.mark.parametrize(
+    "left",
+    [
+        {"L": ([0.1, 0.1, 0.5, 0.2, 0.1], {"ungradable": 0.9})},
+        {"L1": (WELL, {"ungradable": 0.9}), "L2": ([0.7, 0.05, 0.25, 0, 0], {})},
+    ],
+)
+def test_an_ungradable_eye_with_signs_of_disease_is_left_to_the_reviewer(store, left):
+    opened(store, R=(WELL, {}), **left)
+    with store.writing() as database:
+        for case_id, field in ((2, FieldCentre.DISC), (3, FieldCentre.MACULA)):
+            save_anatomy(database, case_id, Anatomy(None, None, 0.1, 0.5, field, 1.0, 1.0))
+    visit = open_visit(store, 1)
+    assert (visit.answer.outcome, agreed_to(visit)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("blurred", "outcome"), [(WELL, "routine"), ([0.7, 0.05, 0.25, 0, 0], None), (MODERATE, "refer")]
+)
+def test_a_retake_supersedes_a_mildly_blurred_shot_unless_that_shows_disease(store, blurred, outcome):
+    sharp = dict.fromkeys(CAUSES, 0.0)
+    visit = opened(store, R=(WELL, sharp), L1=(blurred, sharp | {"out_of_focus": 0.9}), L2=(WELL, sharp))
+    assert (visit.answer.outcome, bool(visit.visit.superseded)) == (outcome, outcome == "routine")
+
+
+@pytest.mark.parametrize(("grade", "printed"), [(0, 3), (2, 2)])
+def test_a_letter_prints_a_blur_only_for_the_disease_that_it_shows(store, grade, printed):
+    sharp = dict.fromkeys(CAUSES, 0.0)
+    opened(store, R=(WELL, sharp), L1=(MODERATE, sharp | {"out_of_focus": 0.9}), L2=(WELL, sharp))
+    sign_visit(store, 1, left=grade)
+    assert best_photograph(store, visit_of(store, 1), "left").id == printed
 
 
 def test_one_healthy_eye_is_agreed_to_as_a_retake(store):

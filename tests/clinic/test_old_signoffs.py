@@ -10,6 +10,7 @@ import pytest
 from signing import history, sign_visit, visit_of
 
 from posterior_pole.clinic.exports.csv import export_csv
+from posterior_pole.clinic.exports.letters.pictures import best_photograph
 from posterior_pole.clinic.review.follow_up import follow_ups
 from posterior_pole.clinic.review.worklist import worklist
 from posterior_pole.clinic.store.database import Store
@@ -91,7 +92,11 @@ def test_a_picture_that_was_signed_as_no_fundus_does_not_count(upgraded):
         WELL_RIGHT,
     )
     visit = visit_of(store, 1)
-    assert (visit.status, visit.action.due, visit.best("left").id) == ("routine", date(2025, 7, 31), 2)
+    assert (visit.status, visit.action.due, best_photograph(store, visit, "left").id) == (
+        "routine",
+        date(2025, 7, 31),
+        2,
+    )
 
 
 def test_the_upgrade_clears_nobody_whom_the_reviewers_had_not(upgraded):
@@ -105,7 +110,7 @@ def test_the_upgrade_clears_nobody_whom_the_reviewers_had_not(upgraded):
 
 def test_words_that_name_no_time_get_the_guidelines_date(upgraded):
     store = upgraded(("left", "refer", signed("urgent", 3, "bald")), WELL_RIGHT)
-    assert visit_of(store, 1).action[1:] == (date(2025, 4, 30), "bald")
+    assert str(visit_of(store, 1).action).endswith("by 2025-04-30 (the clinic's interval: bald)")
 
 
 @pytest.mark.parametrize("decision", ["urgent!", "uncertain!", "refer"])

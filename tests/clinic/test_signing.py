@@ -9,6 +9,7 @@ from signing import graded_as, history, sign_visit, visit_of
 from posterior_pole import Decision
 from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.deletion.photograph import delete_case
+from posterior_pole.clinic.exports.letters.pictures import best_photograph
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.records.corrections import amend_case
 from posterior_pole.clinic.review.draft import Draft
@@ -182,7 +183,11 @@ def test_a_good_retake_clears_a_visit_that_was_signed_for_one(store, add):
     sign_visit(store, blurred, left=None)
     retake = add("1_L2", "routine")
     visit = visit_of(store, blurred)
-    assert (visit.status, visit.superseded, visit.best(Eye.LEFT).id) == ("routine", {blurred.id}, retake.id)
+    assert (visit.status, visit.superseded, best_photograph(store, visit, Eye.LEFT).id) == (
+        "routine",
+        {blurred.id},
+        retake.id,
+    )
     sign_visit(store, blurred)
     assert visit_of(store, blurred).superseded == {blurred.id}
 

@@ -13,6 +13,8 @@ from posterior_pole.referral.visit_rule import Shot, rule_on
 RIGHT = Shot(Eye.RIGHT, Decision.ROUTINE, 0, field="macula")
 GOOD = RIGHT._replace(eye=Eye.LEFT)
 BLURRED = GOOD._replace(decision=Decision.UNGRADABLE, grade=None)
+SOFT = GOOD._replace(decision=Decision.UNCERTAIN, spoilt=True)
+MISFILED = GOOD._replace(looks_like=Eye.RIGHT)
 DISC = Shot(Eye.LEFT, Decision.UNCERTAIN, 0, lacks_macula=True, lacks_only_macula=True, field="disc")
 
 
@@ -29,6 +31,16 @@ DISC = Shot(Eye.LEFT, Decision.UNCERTAIN, 0, lacks_macula=True, lacks_only_macul
         ([GOOD, BLURRED._replace(eye=None)], "ungradable", ""),
         ([GOOD, Shot(Eye.LEFT, Decision.ERROR, None)], "error", ""),
         ([BLURRED], "ungradable", ""),
+        ([GOOD, SOFT], "routine", ""),
+        ([SOFT, SOFT._replace(field=None)], "uncertain", ""),
+        ([GOOD, SOFT._replace(spoilt=False)], "uncertain", ""),
+        ([GOOD, SOFT._replace(grade=1)], "uncertain", ""),
+        ([GOOD, SOFT._replace(field="disc")], "uncertain", ""),
+        ([DISC, SOFT._replace(field=None)], "uncertain", ""),
+        ([MISFILED], "routine", "the left eye's photograph looks like the other eye"),
+        ([MISFILED, DISC], "routine", "the left eye's photograph looks like the other eye"),
+        ([MISFILED, BLURRED], "ungradable", "the left eye's photograph looks like the other eye"),
+        ([MISFILED, GOOD], "routine", ""),
         ([GOOD, DISC], "routine", ""),
         ([DISC, DISC], "uncertain", "left macula not in view"),
         ([BLURRED, DISC], "ungradable", "left macula not in view"),
@@ -52,7 +64,13 @@ def test_an_eye_takes_the_grade_of_its_worst_field():
 
 @pytest.mark.parametrize(
     ("looks", "cleared"),
-    [(("right", "left"), True), (("left", "right"), True), (("left", None), True), (("left", "left"), False)],
+    [
+        (("right", "left"), True),
+        (("left", "right"), True),
+        (("right", None), True),
+        (("left", None), False),
+        (("left", "left"), False),
+    ],
 )
 def test_the_same_eye_twice_clears_nobody_but_a_mirroring_camera_does(looks, cleared):
     shots = tuple(shot._replace(looks_like=look) for shot, look in zip((RIGHT, GOOD), looks, strict=True))
@@ -67,6 +85,8 @@ shots = st.builds(
     priority=st.booleans(),
     lacks_macula=st.booleans(),
     field=st.sampled_from([None, "disc", "macula"]),
+    looks_like=st.sampled_from([*Eye, None]),
+    spoilt=st.booleans(),
 ).map(lambda shot: shot._replace(lacks_only_macula=shot.lacks_macula and shot.decision == "uncertain"))
 
 
@@ -113,6 +133,7 @@ def test_an_urgent_outcome_has_an_urgent_date_whatever_the_grade():
     [
         ("2 Weeks", "2024-03-14"),
         ("within 10 days", "2024-03-10"),
+        ("48 hours", "2024-03-02"),
         ("1 year", "2025-02-28"),
         ("2 to 11 months", "2025-01-29"),
     ],

@@ -94,6 +94,7 @@ MIXED_UP = "SELECT case_id FROM arrivals WHERE fate = 'mix-up' AND NOT settled"
 _MASKED = """p.lot < ? AND EXISTS (SELECT 1 FROM cases o LEFT JOIN readings e ON e.id = o.reading_id
     WHERE o.patient_id = p.id AND o.taken = c.taken AND o.signoff_id IS NULL AND e.decision IS NOT 'error')"""
 _VIEW = f"""json_extract(r.verdict, '$.lacks_macula'), json_extract(r.verdict, '$.lacks_only_macula'),
+    json_extract(r.verdict, '$.spoilt'),
     iif(json_extract(c.anatomy, '$.field_confidence') >= {SURE_OF_FIELD},
         nullif(json_extract(c.anatomy, '$.field'), '{FieldCentre.OTHER}'), NULL),
     CASE WHEN json_extract(c.anatomy, '$.right_eye') >= {SURE_OF_EYE} THEN 'right'
@@ -124,9 +125,9 @@ def select_cases(
     query = f"{_CASES} WHERE {condition} ORDER BY c.id"
     for row in database.execute(query, [masked_share, *values]):
         id, name, digest, file, eye, taken, date_known, mixed_up, shown, signoff_id, masked = row[:11]
-        decision, priority, risk_score, grade, outcome, *view, patient_id = row[11:21]
+        decision, priority, risk_score, grade, outcome, *view, patient_id = row[11:22]
         if patient_id not in patients:
-            patients[patient_id] = patient_from_row(row[20:])
+            patients[patient_id] = patient_from_row(row[21:])
         model_says: CaseStatus = DECISIONS.get(decision, Pending.WAITING)
         shot = None
         if masked and decision and model_says is not Decision.ERROR:
@@ -159,11 +160,11 @@ def select_cases(
 
 @cache
 def _shot(eye: str, decision: str, grade: int | None, priority: int, suspect: bool, *view: Any) -> Shot:
-    lacks_macula, lacks_only_macula, field, looks_like = view
+    lacks_macula, lacks_only_macula, spoilt, field, looks_like = view
     if decision == Decision.NOT_FUNDUS:  # Its anatomy means nothing.
         return Shot(EYES.get(eye), Decision.NOT_FUNDUS, None)
     flags = bool(priority), suspect, bool(lacks_macula), bool(lacks_only_macula)
-    return Shot(EYES.get(eye), DECISIONS[decision], grade, *flags, field, EYES.get(looks_like))
+    return Shot(EYES.get(eye), DECISIONS[decision], grade, *flags, field, EYES.get(looks_like), bool(spoilt))
 
 
 def require_case(database: Database, case_id: int) -> Case:

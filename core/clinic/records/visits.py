@@ -130,13 +130,6 @@ class Visit(NamedTuple):
     def of_eye(self, eye: Eye | None) -> list[Case]:
         return [case for case in self.cases if case.eye == eye]
 
-    def best(self, eye: Eye | None) -> Case | None:
-        """Return the photograph by which to show an eye: a gradable one if there is any."""
-        shown = [case for case in self.of_eye(eye) if case.has_picture]
-        fundus = [case for case in shown if case.status is not Decision.NOT_FUNDUS] or shown
-        gradable = [case for case in fundus if case.shot and case.shot.grade is not None]
-        return next(iter(gradable or fundus), None)
-
 
 def select_visits(
     database: Database, condition: str = "1", values: Sequence[object] = (), *, unmasked: bool = False

@@ -82,7 +82,7 @@ def _advised(database: Database, case_ids: list[int]) -> Iterator[SheetVisit]:
 def _advise(database: Database, visit: Visit) -> SheetVisit:
     # The visit's own order puts the most diseased photograph first.
     cases = sorted(visit.cases, key=lambda case: (SIDES.index(case.eye), case.id))
-    qualities = _qualities(database, cases)
+    qualities = qualities_of(database, cases)
     advice, lacks = advise_on_visit(
         [(case.shot or Shot(case.eye, Decision.UNCERTAIN, None), qualities[case.id]) for case in cases]
     )
@@ -96,7 +96,7 @@ def _advise(database: Database, visit: Visit) -> SheetVisit:
     return SheetVisit(visit.patient, visit.taken, pictures, lacks, doubts)
 
 
-def _qualities(database: Database, cases: list[Case]) -> dict[int, Advice]:
+def qualities_of(database: Database, cases: list[Case]) -> dict[int, Advice]:
     """Judge each picture by the thresholds that graded it. One that was cleared has no fault."""
     known = {Decision.ROUTINE: Advice(Step.KEEP), Decision.ERROR: UNREADABLE}
     qualities = {case.id: known.get(case.shot.decision) if case.shot else Advice(Step.WAIT) for case in cases}

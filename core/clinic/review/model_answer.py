@@ -11,12 +11,7 @@ from posterior_pole.clinic.grading.serialisation import VERDICT_JSON, inputs_fro
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.store.database import Database
 from posterior_pole.imaging.identity import Eye
-from posterior_pole.referral.clinician_grade import (
-    OUTCOMES,
-    EyeGrade,
-    eye_label,
-    has_both_eyes,
-)
+from posterior_pole.referral.clinician_grade import EyeGrade, eye_label, has_both_eyes
 from posterior_pole.referral.decision import Decision, Verdict
 from posterior_pole.referral.visit_rule import EyeRuling
 
@@ -84,7 +79,7 @@ class VisitAnswer:
             return None
         if Decision.REFER in decisions:
             return Decision.REFER
-        if not set(decisions) <= set(OUTCOMES):
+        if any(eye.proposal is None for eye in self._of_fundus.values()):
             return None
         incomplete = self.caveat or not has_both_eyes(self._of_fundus)
         return Decision.UNGRADABLE if incomplete or Decision.UNGRADABLE in decisions else Decision.ROUTINE

@@ -13,6 +13,7 @@ from posterior_pole.clinic.review.second_look import disagreements
 from posterior_pole.clinic.store.database import Database, Store
 from posterior_pole.clinic.store.settings import settings_in
 from posterior_pole.errors import AlreadySignedError, EntryError, NoteNeededError, VisitChangedError
+from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import VisitGrade, eye_label
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.recall import Action, action_for
@@ -171,7 +172,7 @@ def _use_of(case: Case, visit: Visit, grade: VisitGrade) -> Use:
         return Use.GRADED
     if case.id in visit.superseded and not all(one.id in visit.superseded for one in others):
         return Use.SUPERSEDED
-    if case.eye is None:
+    if case.eye is None or set(Eye) <= {one.shot.looks_like for one in (case, *others) if one.shot}:
         return Use.UNCONFIRMED
     is_poor = case.shot is None or case.shot.grade is None or case.shot.decision is Decision.UNGRADABLE
     return Use.GRADED if is_poor == (grade.eyes[case.eye].grade is None) else Use.UNCONFIRMED

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
+from posterior_pole.clinic.intake.upload_log import latest_change
 from posterior_pole.clinic.records.cases import MIXED_UP, CaseStatus
 from posterior_pole.clinic.records.closed_visits import ClosedVisit, closed_visits
 from posterior_pole.clinic.records.signoffs import AWAITS_SECOND_LOOK
@@ -115,6 +116,15 @@ def worklist_page(
     record_listed(store, (visit for row in rows for visit in (row.visit, *row.other_visits)))
     photograph_count = sum(len(one.cases) if isinstance(one, Visit) else one.photographs for one in listed)
     return WorklistPage(rows, counts, page_count, len(listed), photograph_count)
+
+
+def latest_change_of_lists(store: Store) -> tuple[int, ...]:
+    """Return a value that also changes when somebody signs, marks, corrects or deletes something."""
+    tables = ("signoffs", "attendances", "amendments", "deletions")
+    counters = [f"(SELECT max(rowid) FROM {table})" for table in tables]
+    with store.reading() as database:
+        row = database.execute(f"SELECT {', '.join(counters)}, count(*) FROM second_looks").fetchone()
+    return *latest_change(store), *row
 
 
 def has_cases(store: Store) -> bool:

@@ -6,9 +6,11 @@ import streamlit as st
 
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.follow_up import FollowUp, Stage, follow_ups, recently_seen
+from posterior_pole.clinic.review.worklist import latest_change_of_lists
 from posterior_pole.clinic.store.connection import folded
 from posterior_pole.dashboard.components.listing.listing import Part, Row, listing
 from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.session import rerun_when_changed
 from posterior_pole.dashboard.ui.empty_state import WORKLIST, empty_state
 from posterior_pole.dashboard.ui.text import counted
 from posterior_pole.dashboard.ui.visits import seen
@@ -21,6 +23,7 @@ WIDTHS = {"Patient": 22, "Visit": 19, "Action": 25, "When": 17, "": 17}
 
 
 def show() -> None:
+    rerun_when_changed(latest_change_of_lists(store()), every=5, read=latest_change_of_lists)
     st.title("Due", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         search = st.text_input(
@@ -72,7 +75,8 @@ def _show_waiting(entries: list[FollowUp], page_key: str) -> None:
         advice = "A signed visit is listed here as its date nears, and a referral until it is marked as seen."
         empty_state("Nobody to follow up here", advice, WORKLIST)
     page_count = math.ceil(len(entries) / ROWS_PER_PAGE)
-    start = (min(st.session_state.get(page_key, 1), page_count) - 1) * ROWS_PER_PAGE
+    page = st.session_state.get(page_key, 1)
+    start = (page - 1) * ROWS_PER_PAGE if page <= page_count else 0  # The control goes back to 1 as well.
     shown = entries[start : start + ROWS_PER_PAGE]
     clicked = listing("due", WIDTHS, [_waiting_row(entry) for entry in shown])
     follow(clicked)

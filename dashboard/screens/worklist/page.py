@@ -2,8 +2,13 @@
 
 import streamlit as st
 
-from posterior_pole.clinic.intake.upload_log import latest_change
-from posterior_pole.clinic.review.worklist import Filter, WorklistPage, has_cases, worklist_page
+from posterior_pole.clinic.review.worklist import (
+    Filter,
+    WorklistPage,
+    has_cases,
+    latest_change_of_lists,
+    worklist_page,
+)
 from posterior_pole.dashboard.screens.worklist.filters import show_filters, show_status_counts
 from posterior_pole.dashboard.screens.worklist.rows import show_rows
 from posterior_pole.dashboard.state.services import store
@@ -13,7 +18,7 @@ from posterior_pole.dashboard.ui.text import counted
 
 
 def show() -> None:
-    rerun_when_changed(latest_change(store()), every=2)
+    rerun_when_changed(latest_change_of_lists(store()), every=2, read=latest_change_of_lists)
     heading = st.container(horizontal=True, vertical_alignment="center")
     heading.title("Worklist", anchor=False)
     if not has_cases(store()):

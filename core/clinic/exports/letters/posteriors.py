@@ -28,7 +28,8 @@ LEGEND = (
 
 def posteriors_page(store: Store, visit: Visit) -> PosteriorsPage | None:
     """Return the page, or None while the model's answer is masked."""
-    cases = [case for side in visit.sides if (case := visit.best(side))]
+    deciding = (next((case for case in visit.of_eye(side) if case.has_picture), None) for side in visit.sides)
+    cases = list(filter(None, deciding))
     if visit.masked or not cases:
         return None
     record_shown(store, cases)

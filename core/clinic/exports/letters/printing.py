@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from posterior_pole.clinic.exports.letters.letter import Letter
-from posterior_pole.clinic.exports.letters.pictures import picture
+from posterior_pole.clinic.exports.letters.pictures import best_photograph, picture
 from posterior_pole.clinic.exports.letters.typesetting import typeset
 from posterior_pole.clinic.exports.letters.wording import Pictures, final_letter, provisional_letter
 from posterior_pole.clinic.exports.selection import Report, reports_of
@@ -38,7 +38,7 @@ def print_visit(store: Store, case_id: int, posteriors: bool = False, mark: str 
 
 
 def _pictures(store: Store, visit: Visit) -> Pictures:
-    return {side: picture(store, visit.best(side)) for side in visit.sides}
+    return {side: picture(store, best_photograph(store, visit, side)) for side in visit.sides}
 
 
 def _with_extras(store: Store, visit: Visit, letter: Letter, posteriors: bool, mark: str) -> Letter:
