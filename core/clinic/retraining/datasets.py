@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import torch
 
 from posterior_pole.clinic.grading.features import refresh_features
+from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.records.labels import labels_of
 from posterior_pole.clinic.records.signoffs import load_signoffs
 from posterior_pole.clinic.records.visits import select_visits
@@ -30,9 +32,9 @@ from posterior_pole.models.bundle import Model
 from posterior_pole.models.pooling import FEATURES
 
 SHIPPED, SIGNED = "shipped", "signed"
-_FEATURES = """
-    SELECT pooled, flaws, likeness, signature FROM features LEFT JOIN observations USING (case_id)
-    JOIN cases c ON c.id = case_id WHERE c.id = ? AND extractor = ?
+_EMBEDDED = """
+    SELECT case_id, flaws, likeness, signature FROM cases c JOIN features ON c.id = case_id
+    LEFT JOIN observations USING (case_id) WHERE signoff_id IS NOT NULL AND extractor = ?
 """
 
 
@@ -73,7 +75,9 @@ def own_sources(store: Store) -> list[Source]:
 def dataset_of(store: Store, key: str, grader: FeatureGrader | None = None) -> FeatureDataset:
     """Return a source's cases, with features from this grader's trunk. The default is the shipped model's."""
     grader = grader or FeatureGrader()
-    return _signed_cases(store, grader) if key == SIGNED else _table_cases(uploaded_table(store, key), grader)
+    if key == SIGNED:
+        return with_features(store, signed_cases(store, grader))
+    return _table_cases(uploaded_table(store, key), grader)
 
 
 def scored_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
@@ -92,46 +96,79 @@ def _table_cases(uploaded: UploadedTable, grader: FeatureGrader) -> FeatureDatas
     return replace(cases, unreadable=tuple(map(str, errors)))
 
 
-def _signed_cases(store: Store, grader: FeatureGrader) -> FeatureDataset:
+def signed_cases(store: Store, grader: FeatureGrader) -> FeatureDataset:
+    """Return the labelled cases with their features renewed but not read, which `with_features` does."""
+    labelled = _labelled_cases(store)
+    errors = refresh_features(store, grader, [case.id for case, _ in labelled])
+    with store.reading() as database:
+        embedded = {row[0]: row for row in database.execute(_EMBEDDED, [grader.model.extractor])}
+    kept = [
+        (case, shot, labels, embedded[case.id])
+        for case, labels in labelled
+        if case.id in embedded and (shot := case.shot)
+    ]
+    details = pd.DataFrame(
+        [
+            (
+                *(case.patient.id, case.taken, case.eye or "", case.id, store.originals.path(case.file)),
+                *(stored["signature"], float(not shot.lacks_macula), shot.field or ""),
+            )
+            for case, shot, _, stored in kept
+        ],
+        columns=["patient", "date", "eye", "case", "file", CAMERA, P_MACULA, FIELD],
+    )
+    answers = pd.DataFrame([labels for _, _, labels, _ in kept], columns=list(LABELS), dtype=float)
+    return FeatureDataset(
+        details.astype({"patient": int}).join(answers).assign(split="", source=""),
+        torch.empty(len(kept), 0),
+        [_flaws(stored["flaws"]) for *_, stored in kept],
+        stack([stored["likeness"] for *_, stored in kept]),
+        extractor=grader.model.extractor,
+        unreadable=tuple(
+            f"{case.name}: {errors[case.id].cause}" for case, _ in labelled if case.id in errors
+        ),
+    )
+
+
+def with_features(store: Store, cases: FeatureDataset) -> FeatureDataset:
+    """Read the features of signed cases, and leave out any that has been deleted meanwhile."""
+    features, found = np.empty((len(cases.table), FEATURES), np.float32), np.zeros(len(cases.table), bool)
+    with store.reading() as database:
+        for row, case_id in enumerate(cases.table["case"].tolist()):
+            for (pooled,) in database.execute("SELECT pooled FROM features WHERE case_id = ?", [case_id]):
+                features[row], found[row] = np.frombuffer(pooled, "<f4"), True
+    return replace(cases, features=torch.from_numpy(features)).where(found)
+
+
+def _labelled_cases(store: Store) -> list[tuple[Case, dict[str, int | None]]]:
     """Leave out mix-ups, whose patient is in doubt, and masked cases, whose decision must stay hidden."""
     with store.reading() as database:
         visits = select_visits(
             database, "p.id IN (SELECT patient_id FROM cases WHERE signoff_id IS NOT NULL)"
         )
-        days = {case.signoff_id: case.taken for visit in visits for case in visit.cases if case.signoff_id}
-        signoffs = load_signoffs(database, days)
+        # A visit that was signed as it now stands holds its photographs' one sign-off already.
+        signoffs = {
+            signoff.id: signoff
+            for visit in visits
+            if (signoff := visit.signoff)
+            and visit.signed
+            and not signoff.per_photograph
+            and all(case.signoff_id == signoff.id for case in visit.cases)
+        }
+        signed = [
+            (case, case.signoff_id, visit) for visit in visits for case in visit.cases if case.signoff_id
+        ]
+        signoffs |= load_signoffs(database, {id: case.taken for case, id, _ in signed if id not in signoffs})
         embedded = {case_id for (case_id,) in database.execute("SELECT case_id FROM features")}
-    labels = {
-        case.id: labels_of(case, visit, signoffs[case.signoff_id])
-        for visit in visits
-        for case in visit.cases
-        if case.signoff_id and case.id in embedded and not (case.mixed_up or case.masked)
-    }
-    cases = sorted(case for visit in visits for case in visit.cases if labels.get(case.id))
-    errors = refresh_features(store, grader, [case.id for case in cases])
-    rows, features, flaws, hashes = [], [], [], []
-    with store.reading() as database:
-        for case in cases:
-            stored = database.execute(_FEATURES, [case.id, grader.model.extractor]).fetchone()
-            if stored and (shot := case.shot):
-                file = store.originals.path(case.file)
-                rows.append(
-                    {"patient": case.patient.id, "date": case.taken, "case": case.id, "file": file}
-                    | {"eye": case.eye or "", CAMERA: stored["signature"]}
-                    | {P_MACULA: float(not shot.lacks_macula), FIELD: shot.field or ""}
-                    | labels[case.id]
-                )
-                features.append(np.frombuffer(stored["pooled"], "<f4"))
-                flaws.append(Flaws(**json.loads(stored["flaws"])))
-                hashes.append(stored["likeness"])
-    table = pd.DataFrame(
-        rows, columns=["patient", "date", "eye", "case", "file", CAMERA, P_MACULA, FIELD, *LABELS]
-    ).assign(split="", source="")
-    return FeatureDataset(
-        table.astype({"patient": int, **dict.fromkeys(LABELS, float)}),
-        torch.from_numpy(np.array(features, np.float32).reshape(-1, FEATURES)),
-        flaws,
-        stack(hashes),
-        extractor=grader.model.extractor,
-        unreadable=tuple(f"{case.name}: {errors[case.id].cause}" for case in cases if case.id in errors),
-    )
+    return [
+        (case, labels)
+        for case, id, visit in sorted(signed, key=lambda one: one[0].id)
+        if case.id in embedded
+        and not (case.mixed_up or case.masked)
+        and (labels := labels_of(case, visit, signoffs[id]))
+    ]
+
+
+@cache
+def _flaws(stored: str) -> Flaws:
+    return Flaws(**json.loads(stored))

@@ -23,7 +23,6 @@ from posterior_pole.models.history import TrainingHistory
 from posterior_pole.models.shipped import SHIPPED
 from posterior_pole.options import DEFAULT_MODEL, Recipe
 from posterior_pole.terms import GATES
-from posterior_pole.training.retrain.pipeline import TrainingData, retrain
 from posterior_pole.training.retrain.splits import Splits
 
 
@@ -58,6 +57,9 @@ def planned_splits(store: Store, keys: Sequence[str]) -> Splits:
 
 def carry_out(work: JobProcess) -> None:
     """Do the retraining that the job's folder asks for."""
+    # The server imports this module, and has no need of torchvision's 170 MB.
+    from posterior_pole.training.retrain.pipeline import TrainingData, retrain
+
     run = Run(work.job.folder)
     store, request = Store(run.folder.parents[2]), run.request
     for file in run.output.glob("*"):  # An earlier attempt may have been cut short while saving.

@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.json
 
-from posterior_pole.clinic.retraining.datasets import SHIPPED, SIGNED, dataset_of, scored_on
+from posterior_pole.clinic.retraining.datasets import (
+    SHIPPED,
+    SIGNED,
+    dataset_of,
+    scored_on,
+    signed_cases,
+    with_features,
+)
 from posterior_pole.clinic.retraining.label_tables import CASES, uploaded_table
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.disk import staged
@@ -18,6 +25,7 @@ from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.predictions import Predictions, numbered, score, unseen_patients
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.summaries import P_GRADES, inputs_of_many
+from posterior_pole.jobs.memory import collector_paused
 
 # A result counts only while the features from which it was made are still the case's own.
 _RESULTS = """
@@ -28,11 +36,12 @@ _RESULTS = """
 """
 
 
+@collector_paused()
 def scores_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
     """Return a scored table with the grades' probabilities and all that a decision rests on."""
     if key == SHIPPED:
         return scored_on(store, key, grader)
-    everyone = dataset_of(store, key, grader)
+    everyone = signed_cases(store, grader) if key == SIGNED else dataset_of(store, key, grader)
     cases = unseen_patients(numbered(everyone), grader.model.history)
     if key == SIGNED:
         table = _signed_scores(store, cases, grader)
@@ -44,7 +53,7 @@ def scores_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
 
 def _signed_scores(store: Store, cases: FeatureDataset, grader: FeatureGrader) -> pd.DataFrame:
     """Read the results that this model gave, and score the cases that another model or release graded."""
-    no_cases = score(cases.where(np.zeros(len(cases.table), bool)), grader)
+    no_cases = score(with_features(store, cases.where(np.zeros(len(cases.table), bool))), grader)
     columns = {
         name: f"p_{name}" if f"p_{name}" in no_cases else name for name in inputs_of_many(no_cases).flat()
     }
@@ -52,7 +61,7 @@ def _signed_scores(store: Store, cases: FeatureDataset, grader: FeatureGrader) -
     results = _stored_results(store, grader).rename(columns=columns).reindex(columns=wanted).dropna()
     is_stored = cases.table["case"].isin(results.index)
     stored = cases.table[is_stored].join(results, on="case").astype(no_cases[wanted].dtypes.to_dict())
-    return pd.concat([stored, score(cases.where(~is_stored), grader)]).sort_index()
+    return pd.concat([stored, score(with_features(store, cases.where(~is_stored)), grader)]).sort_index()
 
 
 def _stored_results(store: Store, grader: FeatureGrader) -> pd.DataFrame:
