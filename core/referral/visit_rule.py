@@ -12,10 +12,11 @@ from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import has_both_eyes, most_pressing
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.inputs import Flag, Value
-from posterior_pole.referral.policy import Policy
 
 SIDES = (Eye.RIGHT, Eye.LEFT, None)
 UNREADABLE = (Decision.UNGRADABLE, Decision.NOT_FUNDUS)
+SUSPECT_FROM = 0.7
+"""On `val`, most poor pictures with this risk score are referable, and blur alone seldom reaches it."""
 
 
 class Shot(NamedTuple):
@@ -71,8 +72,7 @@ class Ruling(NamedTuple):
 
 
 def is_suspect(risk_score: Value) -> Flag:
-    """Return whether the score reaches what the default policy asks before it believes a poor picture."""
-    return risk_score >= Policy.refer_when_poor
+    return risk_score >= SUSPECT_FROM
 
 
 @lru_cache(maxsize=2**14)  # Most visits are one of a few hundred patterns.

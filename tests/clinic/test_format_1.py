@@ -173,6 +173,9 @@ def test_the_clinic_is_held_on_its_models_which_decide_as_they_did(tmp_path):
         cases = select_cases(database)
     for stored in (load_result(store, case) for case in cases):
         if isinstance(stored, StoredResult):
-            again = stored.feature_grader().regrade(stored.result)
+            grader = stored.feature_grader()
+            again = grader.regrade(stored.result)
             assert (again.decision, again.cataract_score) == (stored.result.decision, None)
-            assert again.retinopathy.draws == pytest.approx(stored.result.retinopathy.draws, abs=1e-5)
+            # Such a model runs the trunk again, in whichever precision this processor has.
+            tolerance = 0.005 if grader.predictor.needs_pixels else 1e-5
+            assert again.retinopathy.draws == pytest.approx(stored.result.retinopathy.draws, abs=tolerance)
