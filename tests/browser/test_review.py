@@ -231,11 +231,14 @@ def test_an_edit_of_the_details_is_not_left_behind_without_asking(review):
     page.keyboard.press("n")
     button(page, "Close").click()
     page.get_by_role("radio", name="History").click()
+    page.get_by_role("radio", name="History").press("Space")
     go(page, "Worklist")
-    assert questions == ["confirm"] * 4
+    page.evaluate("history.back()")
+    page.wait_for_timeout(200)
+    assert questions == ["confirm"] * 6
     button(page, "Save details").click()
     expect(page.locator("#filmstrip button")).to_have_count(1)
     at_visit(page, re.compile("."))
     page.keyboard.press("n")
     expect(page.locator("#filmstrip button")).to_have_count(2)
-    assert len(questions) == 4
+    assert len(questions) == 6

@@ -12,7 +12,10 @@ function guardUnsavedDetails(signal) {
       .map((field) => [field.value, field.checked, field.ariaChecked, field.ariaValueNow])
       .join();
   const edited = (form = document.querySelector(DETAILS_FORM)) => before.has(form) && before.get(form) !== contents(form);
-  const mayLeave = () => !edited() || confirm("The changes to this photograph's details are not saved. Discard them?");
+  function mayLeave() {
+    if (!edited()) return true;
+    return confirm("The changes to this photograph's details are not saved. Discard them?") && before.delete(document.querySelector(DETAILS_FORM));
+  }
   const on = (type, listener) => addEventListener(type, listener, { capture: true, signal });
 
   function onUse({ type, key, target }) {
@@ -22,11 +25,17 @@ function guardUnsavedDetails(signal) {
   }
   for (const type of ["pointerdown", "focusin", "keydown", "click"]) on(type, onUse);
 
-  on("click", (event) => {
-    if (event.target.closest?.(DETAILS_FORM) || !event.target.closest?.(LEAVES_DETAILS) || mayLeave()) return;
+  function onPress(event) {
+    if (event.target.closest?.(DETAILS_FORM) || !event.target.closest?.(LEAVES_DETAILS)) return;
+    // Streamlit's tabs follow a click that was refused with one of their own, which needs no second question.
+    if (event.isTrusted ? mayLeave() : !edited()) return;
     event.preventDefault();
     event.stopPropagation();
-  });
+  }
+  on("click", onPress);
+  on("keydown", (event) => ["Enter", " "].includes(event.key) && onPress(event));
+  const onBack = (event) => event.navigationType === "traverse" && event.cancelable && !mayLeave() && event.preventDefault();
+  window.navigation?.addEventListener("navigate", onBack, { signal });
   on("beforeunload", (event) => edited() && event.preventDefault());
   return mayLeave;
 }
