@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from posterior_pole.evaluation.dataset import FIELD
 from posterior_pole.evaluation.metrics import Classes
 from posterior_pole.imaging.file_names import EYE_INITIALS, EYE_WORDS, from_name
+from posterior_pole.inference.summaries import P_GRADES
 from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.inputs import DecisionInputs
-from posterior_pole.referral.policy import Policy
+from posterior_pole.referral.policy import Policy, is_spoilt
 from posterior_pole.referral.visit_rule import Ruling, Shot, is_suspect, rule_on
 
 _EYES = EYE_WORDS | EYE_INITIALS
+NO_GRADE = -1
 
 
 def stated_eyes(table: pd.DataFrame) -> list[str]:
@@ -43,6 +45,7 @@ class ScoredVisits:
         self._eyes, self._fields = (
             table.reindex(columns=["eye", FIELD]).astype(object).fillna("").to_numpy(str).T
         )
+        self._grades = table[P_GRADES].to_numpy(float).argmax(axis=1)
         self._order = np.argsort(visits, kind="stable")
         self._starts = [0, *np.cumsum(np.bincount(visits)).tolist()]
 
@@ -71,28 +74,28 @@ class ScoredVisits:
             self._eyes,
             self._fields,
             decisions,
-            judged & ~triggers.poor,
+            np.where(judged & ~triggers.poor, self._grades, NO_GRADE),
             judged & triggers.see_first,
             judged & is_suspect(inputs.severe + inputs.referable),
             judged & triggers.lacks_macula,
             routine_with_macula & triggers.lacks_macula,
+            (decisions == Decision.UNCERTAIN) & is_spoilt(triggers, inputs),
         )
         rows = list(zip(*(column[self._order].tolist() for column in columns), strict=True))
         shots = {row: _shot(*row) for row in set(rows)}
         return [shots[row] for row in rows]
 
 
-def _shot(eye: str, field: str, decision: str, gradable: bool, *flags: bool) -> Shot:
-    """Any grade will do for a gradable picture, since no grade is read from these shots."""
-    priority, suspect, lacks_macula, lacks_only_macula = flags
-    grade = 0 if gradable else None
+def _shot(eye: str, field: str, decision: str, grade: int, *flags: bool) -> Shot:
+    priority, suspect, lacks_macula, lacks_only_macula, spoilt = flags
     return Shot(
         _EYES.get(eye),
         Decision(decision),
-        grade,
+        None if grade == NO_GRADE else grade,
         priority,
         suspect,
         lacks_macula,
         lacks_only_macula,
         field or None,
+        spoilt=spoilt,
     )

@@ -15,6 +15,7 @@ from posterior_pole.evaluation.operating_points import (
     with_measure,
 )
 from posterior_pole.evaluation.screening import CLEARED, NEEDS_GRADING, NEGATIVE, REFERRED, Population, Unit
+from posterior_pole.inference.summaries import P_GRADES
 from posterior_pole.models.bundle import Model
 from posterior_pole.referral.condition import Condition
 from support import scored_table
@@ -138,6 +139,15 @@ def test_an_eye_is_its_fields_and_a_photograph_of_unknown_side_stands_alone():
     assert eyes.outcomes(POLICY).tolist() == [REFERRED, CLEARED, CLEARED, CLEARED, CLEARED]
     assert (eyes.truth > NEGATIVE).tolist() == [True, False, True, False, False]
     assert eyes.missed(POLICY).index.tolist() == [3]
+
+
+def test_a_blurred_shot_gives_way_to_its_retake_unless_it_shows_a_higher_grade():
+    table = scored_table(2).assign(
+        eye="left", p_referable=0.0, p_severe=0.0, entropy=0.0, coarse=[True, False] * 2
+    )
+    table[P_GRADES] = np.eye(5)[[0, 0, 1, 0]]
+    eyes = Population(table, Condition.RETINOPATHY, Unit.EYE)
+    assert eyes.outcomes(POLICY).tolist() == [CLEARED, NEEDS_GRADING]
 
 
 def test_a_superseded_shot_does_not_flatter_a_guarantee_by_visit():
