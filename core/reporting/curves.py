@@ -18,7 +18,7 @@ from posterior_pole.referral.policy import MEASURES, Policy
 from posterior_pole.reporting import plots
 from posterior_pole.reporting.distributions import COLOURS, distributions_plot
 
-HEIGHT = 265
+HEIGHT = 280
 
 
 class Curves:

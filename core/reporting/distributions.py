@@ -22,8 +22,9 @@ EDGES = np.linspace(logit(LOWEST), logit(HIGHEST), BINS + 1)
 TICKS = {LOWEST: "≤0.1%", 0.01: "1%", 0.1: "10%", 0.5: "50%", 0.9: "90%", 0.99: "99%", HIGHEST: "≥99.9%"}
 COLOURS = {CLEARED: "#3cb58a", NEEDS_GRADING: "#5b9bf0", REFERRED: "#e69f00"}
 NAMES = {CLEARED: "Cleared", NEEDS_GRADING: "Needs grading", REFERRED: "Referred"}
-MISSED = {"color": "#ff5c5c", "pattern": {"shape": "/", "size": 4}}
+MISSED = {"color": "#ff4d4d"}
 INK = "#e6edf3"
+WORDS = {"showarrow": False, "font": {"color": INK, "size": 13}}
 
 
 def distributions_plot(
@@ -40,10 +41,10 @@ def distributions_plot(
             if sign > 0 and outcome == CLEARED:
                 look = {"name": "Missed", "marker": MISSED, "legendrank": 2000}
             traces.append(_bars(counts, sign / group.sum()) | look)
-    tallest = max(np.bincount(bins[group]).max() / group.sum() for group in (diseased, healthy))
+    top, bottom = (1.05 * np.bincount(bins[group]).max() / group.sum() for group in (diseased, healthy))
     captions = [
-        {"text": f"<b>With</b> {condition} ({diseased.sum():,})", "x": 0, "y": 0.96, "yanchor": "top"},
-        {"text": f"<b>Without</b> ({healthy.sum():,})", "x": 1, "y": 0.04, "yanchor": "bottom"},
+        {"text": f"<b>With</b> ({diseased.sum():,})", "x": 0, "y": 1, "yanchor": "top"},
+        {"text": f"<b>Without</b> ({healthy.sum():,})", "x": 1, "y": 0, "yanchor": "bottom"},
     ]
     review, referral = _position(np.array(thresholds)).tolist()
     labels = [
@@ -55,7 +56,7 @@ def distributions_plot(
         traces,
         {"tickvals": logit(list(TICKS)), "ticktext": list(TICKS.values()), "tickangle": 0}
         | {"range": EDGES[[0, -1]], "title": {"text": f"Probability of {condition}", "standoff": 4}},
-        {"range": [-1.05 * tallest, 1.05 * tallest], "showticklabels": False, "showgrid": False}
+        {"range": [-bottom, top], "showticklabels": False, "showgrid": False}
         | {"title": {"text": "Share of each group", "standoff": 4}},
         barmode="relative",
         bargap=0.08,
@@ -66,8 +67,8 @@ def distributions_plot(
             for x in (review, referral)
         ],
         annotations=[
-            *(one | {"xref": "paper", "yref": "paper", "showarrow": False} for one in captions),
-            *(one | {"y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False} for one in labels),
+            *(one | {"xref": "paper", "yref": "paper"} | WORDS for one in captions),
+            *(one | {"y": 1, "yref": "paper", "yanchor": "bottom"} | WORDS for one in labels),
         ],
     )
     figure.layout.title.update(y=1, yanchor="top", pad={"t": 6})

@@ -4,7 +4,7 @@ Masked cases are left out of every share, since a small count could give their a
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -25,6 +25,15 @@ SPECKS_PER_PHOTOGRAPH = 3
 DARK_SPECK = 0.02
 """A speck of this contrast dims the light by about a tenth, and looks like a microaneurysm."""
 LONGEST_DAILY, LONGEST_WEEKLY = timedelta(days=21), timedelta(days=182)
+MOST_COMPARED = 4000
+"""A camera's agreement rests on about this many of its latest signed photographs, and so follows a change."""
+NO_EYE = (Decision.ERROR, Decision.NOT_FUNDUS)
+_IN_OPEN_VISIT = "(c.patient_id, c.taken) IN (SELECT patient_id, taken FROM cases WHERE signoff_id IS NULL)"
+_SIGNED_DECISIONS = f"""
+    SELECT taken, decision, count(*) FROM cases c JOIN readings r ON r.id = c.reading_id
+    WHERE c.id IN ({CASES_OF_CAMERA}) AND c.id NOT IN (SELECT id FROM cases c WHERE {_IN_OPEN_VISIT})
+    GROUP BY taken, decision
+"""
 
 
 class Group(StrEnum):
@@ -50,8 +59,12 @@ class Shares:
 
     @classmethod
     def of(cls, cases: Sequence[Case]) -> "Shares":
-        counts = {group: sum(case.model_says in group.decisions for case in cases) for group in Group}
-        return cls(len(cases), counts)
+        return cls.of_tally(Counter(str(case.model_says) for case in cases))
+
+    @classmethod
+    def of_tally(cls, decisions: Counter[str]) -> "Shares":
+        counts = {group: sum(decisions[decision] for decision in group.decisions) for group in Group}
+        return cls(decisions.total(), counts)
 
     def __getitem__(self, group: Group) -> float:
         return self.counts[group] / self.photographs
@@ -85,14 +98,31 @@ class Notices:
 
 def history(store: Store, camera: Camera) -> History:
     with store.reading() as database:
-        cases = _with_decision(select_cases(database, f"c.id IN ({CASES_OF_CAMERA})", [camera.id]))
+        # Only a visit with an unsigned case can be masked, so the database can count the others itself.
+        still_open = select_cases(database, f"c.id IN ({CASES_OF_CAMERA}) AND {_IN_OPEN_VISIT}", [camera.id])
+        counts = [
+            (date.fromisoformat(taken), decision, count)
+            for taken, decision, count in database.execute(_SIGNED_DECISIONS, [camera.id])
+            if decision not in NO_EYE
+        ]
+    counts += [(case.taken, case.model_says, 1) for case in _with_decision(still_open)]
     span = camera.last - camera.first
     period = "day" if span <= LONGEST_DAILY else "week" if span <= LONGEST_WEEKLY else "month"
-    by_period: defaultdict[date, list[Case]] = defaultdict(list)
-    for case in cases:
-        days_in = {"day": 0, "week": case.taken.weekday(), "month": case.taken.day - 1}[period]
-        by_period[case.taken - timedelta(days=days_in)].append(case)
-    return History(period, {day: Shares.of(by_period[day]) for day in sorted(by_period)}, Shares.of(cases))
+    by_period: defaultdict[date, Counter[str]] = defaultdict(Counter)
+    for taken, decision, count in counts:
+        days_in = {"day": 0, "week": taken.weekday(), "month": taken.day - 1}[period]
+        by_period[taken - timedelta(days=days_in)][decision] += count
+    shares = {day: Shares.of_tally(by_period[day]) for day in sorted(by_period)}
+    return History(period, shares, Shares.of_tally(sum(by_period.values(), Counter())))
+
+
+def compared_since(store: Store, camera: Camera) -> date | None:
+    """Return the day from which a busy camera's agreement is counted, or None if all of its days count."""
+    query = f"""SELECT taken FROM cases WHERE signoff_id IS NOT NULL AND id IN ({CASES_OF_CAMERA})
+        ORDER BY taken DESC LIMIT 1 OFFSET ?"""
+    with store.reading() as database:
+        row = database.execute(query, [camera.id, MOST_COMPARED]).fetchone()
+    return date.fromisoformat(row["taken"]) if row else None
 
 
 def notices(store: Store, camera: Camera) -> Notices:
@@ -135,8 +165,7 @@ def has_shifted(before: Shares, after: Shares, group: Group) -> bool:
 
 
 def _with_decision(cases: list[Case]) -> list[Case]:
-    no_eye = (Decision.ERROR, Decision.NOT_FUNDUS)
-    return [case for case in cases if isinstance(case.model_says, Decision) and case.model_says not in no_eye]
+    return [case for case in cases if isinstance(case.model_says, Decision) and case.model_says not in NO_EYE]
 
 
 def revision(store: Store) -> tuple[object, ...]:

@@ -86,10 +86,8 @@ def summarise(
     """Compare the visits of a period, or those of them with a photograph from one camera."""
     condition, values = in_period(since, until)
     if camera_id is not None:
-        condition += (
-            f" AND (p.id, c.taken) IN (SELECT patient_id, taken FROM cases WHERE id IN ({CASES_OF_CAMERA}))"
-        )
-        values.append(camera_id)
+        its_visits = f"SELECT patient_id, taken FROM cases c WHERE {condition} AND id IN ({CASES_OF_CAMERA})"
+        condition, values = f"(p.id, c.taken) IN ({its_visits})", [*values, camera_id]
     with store.reading() as database:
         return summarise_visits(database, select_visits(database, condition, values))
 
@@ -98,7 +96,8 @@ def summarise_visits(database: Database, visits: Sequence[Visit]) -> Summary:
     amended = [visit for visit in visits if visit.signoff and visit.signoff.amended]
     histories = histories_of(database, [case for visit in amended for case in visit.cases])
     comparisons = [comparison for visit in visits if (comparison := compare(visit, histories))]
-    total, signed = Counter(map(_model_says, visits)), Counter(_model_says(v) for v in visits if v.signed)
+    said = [(_model_says(visit), visit.signed) for visit in visits]
+    total, signed = Counter(status for status, _ in said), Counter(status for status, done in said if done)
     return Summary(
         _agreement([one for one in comparisons if one.masked]),
         _agreement([one for one in comparisons if not one.masked]),

@@ -5,15 +5,18 @@ Only signed visits are compared and have their outcomes counted, so nothing here
 
 import json
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from typing import NamedTuple
 
 from posterior_pole.clinic.records.visits import Visit, in_period, select_visits, upload_days
 from posterior_pole.clinic.review.agreement import Share, Summary, summarise_visits
 from posterior_pole.clinic.store.database import Database, Store
+from posterior_pole.jobs.memory import collector_paused
+from posterior_pole.referral.clinician_grade import REFERRALS
 from posterior_pole.referral.decision import Decision
 
 UNKNOWN_CAMERA = "Camera not known"
@@ -53,25 +56,35 @@ class Figures:
     agreement: Summary
 
 
+class _Fate(NamedTuple):
+    """This is what became of one visit. Each field is None until it is known."""
+
+    outcome: Decision | None
+    seen_in_time: bool | None
+    wait: int | None
+
+
+@collector_paused()
 def figures(store: Store, since: date | None = None, until: date | None = None) -> Figures:
     """Return all of a period's figures at once, because reading its visits is most of the work."""
     with store.reading() as database:
         visits = select_visits(database, *in_period(since, until))
         cameras = dict(database.execute(_CAMERAS).fetchall())
         waits, agreement = _waits(database, visits), summarise_visits(database, visits)
-    groups: dict[By, defaultdict[str, list[Visit]]] = {by: defaultdict(list) for by in By}
-    for visit in visits:
-        known = (cameras[case.id] for case in visit.cases if case.id in cameras)
-        groups[By.CAMERA][next(known, UNKNOWN_CAMERA)].append(visit)
-        groups[By.MONTH][visit.taken.isoformat()[:7]].append(visit)
-        if visit.signoff and visit.signed:
-            groups[By.REVIEWER][visit.signoff.reviewer].append(visit)
     today = store.today()
+    fates = [_fate(visit, waits.get(visit.id), today) for visit in visits]
+    groups: dict[By, defaultdict[str, list[_Fate]]] = {by: defaultdict(list) for by in By}
+    for visit, fate in zip(visits, fates, strict=True):
+        known = (cameras[case.id] for case in visit.cases if case.id in cameras)
+        groups[By.CAMERA][next(known, UNKNOWN_CAMERA)].append(fate)
+        groups[By.MONTH][visit.taken.isoformat()[:7]].append(fate)
+        if visit.signoff and visit.signed:
+            groups[By.REVIEWER][visit.signoff.reviewer].append(fate)
     by_group = {
-        by: {name: _rates(own[name], waits, today) for name in sorted(own, reverse=by is By.MONTH)}
+        by: {name: _rates(own[name]) for name in sorted(own, reverse=by is By.MONTH)}
         for by, own in groups.items()
     }
-    return Figures(_rates(visits, waits, today), by_group, agreement)
+    return Figures(_rates(fates), by_group, agreement)
 
 
 def count_visits(store: Store) -> int:
@@ -90,26 +103,26 @@ def _waits(database: Database, visits: Sequence[Visit]) -> dict[int, int]:
     }
 
 
-def _rates(visits: Sequence[Visit], waits: Mapping[int, int], today: date) -> Rates:
-    signed = [
-        (action, visit.signoff.seen)
-        for visit in visits
-        if visit.signoff and visit.signed and (action := visit.action)
-    ]
-    days = [waits[visit.id] for visit in visits if visit.id in waits]
+def _fate(visit: Visit, wait: int | None, today: date) -> _Fate:
+    action = visit.action if visit.signed else None
+    if action is None:
+        return _Fate(None, None, wait)
+    can_tell = action.is_referral and (visit.seen or action.due < today)
+    return _Fate(
+        action.outcome, (visit.seen is not None and visit.seen <= action.due) if can_tell else None, wait
+    )
+
+
+def _rates(fates: Sequence[_Fate]) -> Rates:
+    outcomes = Counter(fate.outcome for fate in fates if fate.outcome)
+    signed, days = outcomes.total(), [fate.wait for fate in fates if fate.wait is not None]
     return Rates(
-        visits=len(visits),
-        signed=Share(len(signed), len(visits)),
-        routine=Share.true_of([action.outcome is Decision.ROUTINE for action, _ in signed]),
-        referred=Share.true_of([action.is_referral for action, _ in signed]),
-        urgent=Share.true_of([action.outcome is Decision.URGENT for action, _ in signed]),
-        retake=Share.true_of([action.outcome is Decision.UNGRADABLE for action, _ in signed]),
-        seen_in_time=Share.true_of(
-            [
-                seen is not None and seen <= action.due
-                for action, seen in signed
-                if action.is_referral and (seen or action.due < today)
-            ]
-        ),
+        visits=len(fates),
+        signed=Share(signed, len(fates)),
+        routine=Share(outcomes[Decision.ROUTINE], signed),
+        referred=Share(sum(outcomes[outcome] for outcome in REFERRALS), signed),
+        urgent=Share(outcomes[Decision.URGENT], signed),
+        retake=Share(outcomes[Decision.UNGRADABLE], signed),
+        seen_in_time=Share.true_of([fate.seen_in_time for fate in fates if fate.seen_in_time is not None]),
         median_wait=statistics.median(days) if days else None,
     )

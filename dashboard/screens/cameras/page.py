@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from posterior_pole.clinic.cameras.monitoring import Group, history
+from posterior_pole.clinic.cameras.monitoring import Group, compared_since, history
 from posterior_pole.clinic.cameras.registry import Camera, cameras
 from posterior_pole.clinic.grading.active_model import (
     is_retrained_without_cameras,
@@ -45,7 +45,10 @@ def show() -> None:
         show_dust(camera)
     with right:
         _decisions(camera)
-        agreement_table(summarise(store(), camera_id=camera.id))
+        since = compared_since(store(), camera)
+        agreement_table(summarise(store(), since, camera_id=camera.id))
+        if since:
+            st.caption(f"These are this camera's visits since {since:{DAY}}.")
 
 
 def _choose(known: list[Camera]) -> Camera:

@@ -51,17 +51,14 @@ def per_thousand(selection: Selection, trial: Trial, prevalence: float) -> None:
         change = None if value is None else f"{value - before:+{style}}"
         column.metric(
             TILES[name],
-            "no cases" if value is None else f"{value:{style}}",
+            "unknown" if value is None else f"{value:{style}}",
             change if change and float(change) else None,
             delta_color="inverse" if is_miss else "off",
             border=True,
-            height=92,
+            height="stretch",
         )
     cleared = (_diseased_cleared(selection.counted_by(one), trial.policy) for one in (Unit.EYE, Unit.VISIT))
-    st.caption(
-        "The first three make 1,000, and the missed are among the cleared. In these very cases, "
-        f"{' and '.join(cleared)} are missed."
-    )
+    st.caption(f"The missed are among the cleared. Here they are {' and '.join(cleared)} with the condition.")
 
 
 def _diseased_cleared(selection: Selection, policy: Policy) -> str:
