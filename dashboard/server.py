@@ -7,6 +7,7 @@ import streamlit as st
 
 from posterior_pole.dashboard.state.services import run_services
 from posterior_pole.dashboard.web.asgi import app_arguments
+from posterior_pole.dashboard.web.demo_routes import DEMO_ROUTES
 from posterior_pole.dashboard.web.review_routes import REVIEW_ROUTES
 from posterior_pole.dashboard.web.routes import FILE_ROUTES
 from posterior_pole.dashboard.web.shell import SHELL_ROUTES
@@ -19,4 +20,5 @@ def _serving() -> Iterator[None]:
         yield
 
 
-app = st.App(**app_arguments("app.py", [*SHELL_ROUTES, *FILE_ROUTES, *REVIEW_ROUTES], _serving))
+routes = [*SHELL_ROUTES, *FILE_ROUTES, *REVIEW_ROUTES, *DEMO_ROUTES]
+app = st.App(**app_arguments("app.py", routes, _serving))

@@ -1,5 +1,6 @@
 """Paint simulated lesions with the sizes, shapes and colours of real ones."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +18,7 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class Kind:
-    """The figures are medians over IDRiD's 54 outlined eyes, from benchmarks/lesion_looks.py."""
+    """The figures are medians over IDRiD's 54 outlined eyes, which benchmarks/lesion_looks.py prints."""
 
     per_eye: float
     diameter: float
@@ -37,7 +38,7 @@ class Kind:
 KINDS = {
     "microaneurysm": Kind(35, 0.0051, 0.33, 1.15, (0.97, 0.90, 0.90), 0.62, softness=0.15),
     "haemorrhage": Kind(20, 0.0129, 0.59, 1.80, (0.96, 0.88, 0.90), 0.32, softness=0.12),
-    "exudate": Kind(72, 0.0051, 0.59, 1.47, (1.05, 1.12, 1.03), 0.70, softness=0.09, cluster=12),
+    "exudate": Kind(72, 0.0051, 0.59, 1.47, (1.05, 1.12, 1.04), 0.70, softness=0.09, cluster=12),
     # The median eye has none, and the mean is 2.
     "cotton_wool": Kind(1, 0.0306, 0.39, 1.61, (1.06, 1.22, 1.22), 0.70, softness=0.2),
 }
@@ -45,20 +46,29 @@ BOLDNESS = 2.0
 """Contrast is this many times the median, as in the boldest tenth of real lesions, so that a room sees it."""
 MOST_CONTRAST = 2.2
 """The largest lesions have at most this many times the contrast of a typical one."""
-CLUSTER_SCATTER, FIELD_RADIUS = 0.016, 0.46
+CLUSTER_SCATTER, FIELD_RADIUS, DISC_RADIUS = 0.016, 0.46, 0.085
+MOTTLING = 0.2
+"""A lesion's density varies within it by about this share."""
 
 
 def with_lesions(
-    pixels: Pixels, around: Point, amount: float = 1.0, seed: int = 0, scatter: float = 0.09
+    pixels: Pixels,
+    around: Point,
+    amount: float = 1.0,
+    seed: int = 0,
+    scatter: float = 0.09,
+    disc: Point | None = None,
 ) -> Pixels:
     """Paint lesions near a point of a picture that its retina fills. An `amount` of 1 is a typical eye's.
 
     A larger amount adds lesions, and leaves the earlier ones in place. They lie alike at any resolution.
+    None is put on the `disc`.
     """
     painted, (height, width) = pixels.copy(), pixels.shape[:2]
     for number, kind in enumerate(KINDS.values()):
         places = _places(kind, around, scatter, np.random.default_rng([seed, number]))
-        for index, (x, y) in enumerate(islice(places, int(amount * kind.per_eye))):
+        off_disc = (place for place in places if disc is None or math.dist(place, disc) > DISC_RADIUS)
+        for index, (x, y) in enumerate(islice(off_disc, int(amount * kind.per_eye))):
             stamp = _stamp(kind, (seed, number, index), max(height, width))
             _multiply(painted, stamp, round(x * width), round(y * height))
     return painted
@@ -92,6 +102,7 @@ def _stamp(kind: Kind, seed: tuple[int, ...], side: int) -> NDArray[np.float32]:
     inside = np.clip(radius - np.abs(points) + 0.5, 0, 1).astype(np.float32)
     cover = cv2.GaussianBlur(inside, (0, 0), max(0.3, kind.softness * diameter))
     contrast = BOLDNESS * min(size**kind.growth, MOST_CONTRAST) * random.uniform(0.7, 1.3)
+    cover *= cv2.resize(random.normal(1, MOTTLING, (12, 12)), cover.shape, interpolation=cv2.INTER_CUBIC)
     return np.asarray(np.exp(contrast * cover[..., None] * np.log(kind.tint)), np.float32)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from posterior_pole.errors import PosteriorPoleError
@@ -21,8 +22,11 @@ class DemoPhotograph:
 HEALTHY = DemoPhotograph(
     Path(__file__).with_name("retina.jpg"), "A healthy retina", "Photograph: Mikael Häggström, CC0"
 )
+HEALTHY_DISC = (0.16, 0.46)
+"""The centre of its optic disc, in shares of its width and height."""
 
 
+@cache
 def demo_photographs() -> list[DemoPhotograph]:
     """Return the photograph that ships with the package, then the speaker's own."""
     folder = os.environ.get(FOLDER_VARIABLE)

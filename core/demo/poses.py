@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from posterior_pole.imaging.field import lit_part
 from posterior_pole.imaging.pixels import Pixels
+
+FIELD_RADIUS = 0.495
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,6 @@ class Pose:
         height, width = pixels.shape[:2]
         turn = cv2.getRotationMatrix2D((width / 2, height / 2), self.degrees, self.zoom)
         moved = cv2.warpAffine(pixels, turn, (width, height), flags=cv2.INTER_CUBIC)
-        return np.asarray(
-            cv2.copyTo(cv2.flip(moved, 1) if self.mirrored else moved, lit_part(pixels).view(np.uint8))
-        )
+        field = np.zeros((height, width), np.uint8)
+        cv2.circle(field, (width // 2, height // 2), int(FIELD_RADIUS * width), 1, cv2.FILLED)
+        return np.asarray(cv2.copyTo(cv2.flip(moved, 1) if self.mirrored else moved, field))

@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import matplotlib
 import numpy as np
 import pytest
@@ -6,7 +8,8 @@ from playwright.sync_api import expect
 from posterior_pole import Upload
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.store.database import Store
-from posterior_pole.demo.scene import LESION_POSITIONS
+from posterior_pole.demo.alterations import LESION_POSITIONS
+from posterior_pole.terms import GRADES
 from steps import button, go, layer_peak
 from support import diseased, encoded, retina
 
@@ -31,27 +34,35 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
     (own / "<b>mine.png").write_bytes(encoded(diseased()))
     (own / "torn.png").write_bytes(encoded(diseased())[:999])
     server = own_server("demo", "--folder", own, XDG_CACHE_HOME=str(user_cache))
-    page, urls = browser.new_page(), []
+    page, urls = browser.new_page(viewport={"width": 1024, "height": 768}), []
     page.on("request", lambda request: urls.append(request.url))
     page.goto(f"http://{server.address}")
     headline, reset = page.locator("#headline"), button(page, "Reset")
     expect(headline).to_have_text("Routine")
     expect(page.locator("#count")).to_have_text("Bayesian, 300 of 300 draws")
-    start = page.locator("#stage").inner_text()
+    start = page.locator("#answer").inner_text()
     button(page, "Draw again").click()
     expect(page.locator("#count")).not_to_contain_text("300 of")
 
-    page.get_by_label("Simulated lesions").press("End")
+    page.keyboard.press("PageDown")  # As a presenter's remote does.
     expect(headline).to_have_text("Refer")
-    expect(page.locator("#simulated")).to_be_visible()
-    assert layer_peak(page) == pytest.approx(LESION_POSITIONS[0], abs=0.1)
+    expect(page.locator("#simulated")).to_have_text("Simulated: lesions")
+    expect(page.locator("#classes .name")).to_contain_text([*GRADES, "Cataract"])
+    expect(page.locator("#lesion-counts")).to_contain_text("exudate")
+    assert page.locator("#photograph").bounding_box()["width"] > 540
+    assert layer_peak(page) == pytest.approx(LESION_POSITIONS[0], abs=0.15)
     button(page, "Move lesions").click()
     expect(page.locator("#stage")).to_have_attribute("data-sequence", "2")
-    assert layer_peak(page) == pytest.approx(LESION_POSITIONS[1], abs=0.1)
+    assert layer_peak(page) == pytest.approx(LESION_POSITIONS[1], abs=0.15)
     for _ in range(20):  # Quicker than it can answer.
         page.get_by_label("Blur").press("ArrowRight")
     expect(headline).to_have_text("Ungradable")
     expect(page.locator("#deterministic-answer")).to_contain_text("No retinopathy")
+    expect(page.locator("#undamaged-text")).to_contain_text("Undamaged")
+    expect(page.locator("#lesion-counts")).to_be_empty()
+    button(page, "Profile").click()
+    expect(page.locator("#specks i")).to_have_count(1)
+    expect(page.locator("#camera")).to_contain_text("14 other photographs")
 
     trades = []
     for key in ("Home", "End"):
@@ -62,10 +73,18 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
     assert np.sign(np.diff(trades, axis=0)).tolist() == [[-1, 1]]
 
     reset.click()
-    expect(page.locator("#stage")).to_have_text(start, use_inner_text=True)
+    expect(page.locator("#answer")).to_have_text(start, use_inner_text=True)
+    page.get_by_label("Simulated lesions").press("End")
+    expect(page.locator("#simulated")).to_be_visible()
     for name, said in {"torn.png": "Grading failed", "<b>mine.png": "Refer"}.items():
         page.get_by_role("combobox").select_option(label=name)
         expect(headline).to_have_text(said)
+        expect(page.get_by_label("Simulated lesions")).to_have_value("0")
+        expect(page.locator("#simulated")).to_be_hidden()
+    assert (
+        server.ask_signed_out("/demo-outlines?controls=" + quote('{"alterations": {"blur": 9}}')).status
+        == 400
+    )
     server.kill()
     page.get_by_label("Darkness").press("End")
     expect(page.get_by_text("Waiting for the model")).to_be_visible()

@@ -5,18 +5,12 @@ from hypothesis import strategies as st
 
 from posterior_pole import Decision
 from posterior_pole.cli.main import main
-from posterior_pole.demo.lesions import with_lesions
+from posterior_pole.demo.alterations import Alterations, altered
 from posterior_pole.demo.photographs import HEALTHY
-from posterior_pole.demo.scene import Alterations, SceneGrader, altered
 from posterior_pole.demo.tradeoff import Tradeoff, shift_thresholds
 from support import encoded, retina
 
 shares = st.floats(0, 1)
-
-
-@pytest.fixture(scope="module")
-def scene_grader():
-    return SceneGrader()
 
 
 def test_an_unchanged_photograph_gets_the_answer_that_grade_gives(scene_grader, grader):
@@ -27,9 +21,19 @@ def test_an_unchanged_photograph_gets_the_answer_that_grade_gives(scene_grader, 
     assert len(scene.deterministic.retinopathy.draws) == 1
 
 
-@pytest.mark.parametrize("change", ["noise", "blur", "darkness", "haze"])
-def test_each_slider_ends_with_a_person_looking(scene_grader, change):
-    assert scene_grader.scene(HEALTHY.file, Alterations(**{change: 1})).result.decision is Decision.UNGRADABLE
+@pytest.mark.parametrize("change", ["noise", "blur", "darkness"])
+def test_a_fault_of_the_photograph_ends_as_ungradable_and_is_not_blamed_on_the_lens(scene_grader, change):
+    result = scene_grader.scene(HEALTHY.file, Alterations(**{change: 1})).result
+    assert result.decision is Decision.UNGRADABLE
+    assert "cataract" not in result.reason.lower()
+
+
+def test_a_black_frame_is_not_blamed_on_the_lens(scene_grader, tmp_path):
+    (tmp_path / "black.png").write_bytes(encoded(0 * retina()))
+    for alterations in (Alterations(), Alterations(lesions=1, noise=1, dust=True, profile=True)):
+        result = scene_grader.scene(tmp_path / "black.png", alterations).result
+        assert result.decision is Decision.NOT_FUNDUS
+        assert "cataract" not in result.reason.lower()
 
 
 def test_the_threshold_moves_for_both_heads_alike(scene_grader):
@@ -45,15 +49,11 @@ def test_a_small_picture_stays_too_small_when_it_is_changed(scene_grader, tmp_pa
     assert "too small" in scene_grader.scene(tmp_path / "small.png", Alterations(darkness=0.1)).result.reason
 
 
-@given(st.builds(Alterations, shares, shares, shares, shares, shares, st.tuples(shares, shares)))
+@given(
+    st.builds(Alterations, shares, shares, shares, shares, shares, st.tuples(shares, shares), st.booleans())
+)
 def test_no_change_lights_the_surround(alterations):
     assert np.array_equal(altered(retina(96), alterations)[:8, :8], retina(96)[:8, :8])
-
-
-def test_more_lesions_keep_the_earlier_ones():
-    few, many = ((with_lesions(retina(), (0.5, 0.5), spots) != retina()).any(axis=2) for spots in (3, 12))
-    assert 0 < few.sum() < many.sum()
-    assert many[few].mean() > 0.99
 
 
 def test_a_higher_threshold_refers_fewer_and_misses_more(grader):

@@ -1,63 +1,63 @@
 """Draw the demo in the browser, and read its controls."""
 
-from dataclasses import dataclass
+import base64
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import simplejpeg
 import streamlit as st
-from numpy.typing import ArrayLike
 
 from posterior_pole.dashboard.components import component
-from posterior_pole.dashboard.ui.badges import LOOKS
-from posterior_pole.dashboard.web.previews import inline, inline_map
-from posterior_pole.demo.photographs import DemoPhotograph
-from posterior_pole.demo.scene import LESION_POSITIONS, Alterations, Scene
+from posterior_pole.dashboard.components.histograms.histograms import (
+    HISTOGRAM_PARTS,
+    describe_histograms,
+    on_axis,
+)
+from posterior_pole.dashboard.components.stage.controls import Controls
+from posterior_pole.dashboard.ui.badges import colour_of
+from posterior_pole.dashboard.ui.text import counted
+from posterior_pole.dashboard.web.demo_routes import OUTLINES
+from posterior_pole.dashboard.web.previews import inline_map
+from posterior_pole.demo.alterations import LESION_POSITIONS
+from posterior_pole.demo.dust import DustyCamera
+from posterior_pole.demo.photographs import demo_photographs
+from posterior_pole.demo.scene import Scene, SceneGrader
+from posterior_pole.demo.steps import STEPS
 from posterior_pole.demo.tradeoff import CONDITION, Tradeoff
+from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference import histogram
-from posterior_pole.referral.decision import Decision, Verdict
+from posterior_pole.inference.histogram_rows import cataract_row, has_probabilities, retinopathy_rows
+from posterior_pole.inference.posterior import Probability
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.policy import Policy
-from posterior_pole.terms import NOTICE
+from posterior_pole.terms import GRADES, NOTICE
 
-SLIDERS = ("lesions", "noise", "blur", "darkness", "haze")
-
-
-@dataclass(frozen=True)
-class Controls:
-    """What the speaker has chosen."""
-
-    photograph_name: str | None
-    alterations: Alterations
-    threshold_shift: float
+CLOSE_UPS = 5
 
 
 def read_controls() -> Controls:
-    request = _request()
-    strengths = {name: request.get(name, 0) for name in SLIDERS}
-    alterations = Alterations(**strengths, around=tuple(request.get("around", LESION_POSITIONS[0])))
-    return Controls(request.get("picture"), alterations, request.get("threshold", 0))
+    """Return the controls' values as the browser last sent them."""
+    return Controls.model_validate(st.session_state.get("stage", {}).get("request") or {})
 
 
-def stage(
-    photographs: list[DemoPhotograph],
-    shown: DemoPhotograph,
-    scene: dict[str, Any],
-    policy: Policy,
-    tradeoff: Tradeoff,
-) -> None:
+def stage(controls: Controls, scene: dict[str, Any], policy: Policy, tradeoff: Tradeoff) -> None:
     """Draw the demo. `scene` comes from `describe_scene` or `describe_error`."""
     counts = tradeoff.counts(policy)
     data = {
-        "request": _request(),
-        "names": [photograph.name for photograph in photographs],
-        "picture": shown.name,
+        "request": controls.model_dump(),
+        "names": [photograph.name for photograph in demo_photographs()],
+        "picture": controls.photograph.name,
+        "steps": [[name, asdict(alterations)] for name, alterations in STEPS.items()],
         "lesionPositions": LESION_POSITIONS,
-        "footer": f"{NOTICE} {shown.credit}",
+        "outlinesUrl": OUTLINES,
+        "footer": f"{NOTICE} {controls.photograph.credit}",
         "scene": scene,
         "axis": {
             "bins": len(histogram.CENTRES),
-            "ticks": [[_on_axis(probability), label] for probability, label in histogram.TICKS.items()],
-            "review": _on_axis(policy.possible_retinopathy),
-            "refer": _on_axis(policy.refer),
+            "ticks": [[on_axis(probability), label] for probability, label in histogram.TICKS.items()],
+            "review": on_axis(policy.possible_retinopathy),
+            "refer": on_axis(policy.refer),
         },
         "tradeoff": {
             "threshold-value": f"{policy.refer:.0%}",
@@ -68,26 +68,40 @@ def stage(
             f"{len(tradeoff.population.table):,} test photographs",
         },
     }
-    component("stage")(key="stage", data=data, on_request_change=lambda: None)
+    parts = (*HISTOGRAM_PARTS, "outlines/outlines", "stage/posterior", "stage/marks")
+    component("stage", *parts)(key="stage", data=data, on_request_change=lambda: None)
 
 
-def describe_scene(scene: Scene, verdict: Verdict, deterministic_verdict: Verdict) -> dict[str, Any]:
+def describe_scene(scene_grader: SceneGrader, controls: Controls) -> dict[str, Any]:
+    """Grade what the controls ask for, or raise `UnreadableFileError`."""
+    file, alterations = controls.photograph.file, controls.alterations
+    scene = scene_grader.scene(file, alterations)
+    verdict, deterministic_verdict = scene_grader.verdicts(scene, controls.threshold)
     described = {
         "headline": verdict.label,
         "reason": verdict.reason,
-        "colour": LOOKS[verdict.decision][0],
-        "photograph": inline(scene.pixels),
-        "simulated": scene.has_simulated_lesions,
+        "colour": colour_of(verdict.decision, verdict.priority),
+        "photograph": _inline(scene.pixels),
+        "simulated": f"Simulated: {', '.join(alterations.names)}" if alterations.names else "",
+        "hasOutlines": verdict.gradable,
+        "dust": scene.profile and _describe_dust(scene, scene_grader.dusty_camera),
     }
-    if verdict.decision is Decision.NOT_FUNDUS:
+    if not has_probabilities(scene.result):
         return described
+    result, deterministic, policy = scene.result, scene.deterministic, scene_grader.grader.policy
+    rows = [*retinopathy_rows(result, policy)[: len(GRADES)], cataract_row(result, policy)]
+    before = scene_grader.scene(file, alterations.undamaged)
     return described | {
         "map": inline_map(scene.saliency),
-        "draws": _on_axis(scene.result.referable.draws),
-        "referable": str(scene.result.referable),
-        "caption": "Mean and 95% interval" if verdict.gradable else "Not to be trusted on this photograph",
+        "draws": on_axis(result.referable.draws),
+        "interval": on_axis(result.referable.interval()),
+        "referable": str(result.referable),
+        "caption": "Mean and 95% interval" if verdict.gradable else "The photograph allows no grade",
+        "undamaged": None if before is scene else _describe_undamaged(before.result.referable),
+        "histograms": describe_histograms(rows),
         "deterministic": {
-            "position": _on_axis(scene.deterministic.referable.mean),
+            "position": on_axis(deterministic.referable.mean),
+            "rows": on_axis([*deterministic.retinopathy.mean, deterministic.cataract.mean]),
             "answer": scene.deterministic_answer,
             "decision": f"With our checks and thresholds: {deterministic_verdict.label.lower()}",
         },
@@ -95,14 +109,24 @@ def describe_scene(scene: Scene, verdict: Verdict, deterministic_verdict: Verdic
 
 
 def describe_error(reason: str) -> dict[str, Any]:
-    return {"headline": Decision.ERROR.label, "reason": reason, "colour": LOOKS[Decision.ERROR][0]}
+    return {"headline": Decision.ERROR.label, "reason": reason, "colour": colour_of(Decision.ERROR)}
 
 
-def _request() -> dict[str, Any]:
-    """Return the controls' values as the browser last sent them."""
-    return st.session_state.get("stage", {}).get("request") or {}
+def _describe_undamaged(referable: Probability) -> dict[str, Any]:
+    return {"draws": on_axis(referable.draws), "text": f"Undamaged: {referable}"}
 
 
-def _on_axis(probability: ArrayLike) -> Any:
-    """Return where probabilities lie along the histogram's axis, from 0 to 1."""
-    return np.round(histogram.across(probability), 4).tolist()
+def _describe_dust(scene: Scene, camera: DustyCamera) -> dict[str, Any]:
+    found = counted(len(camera.profile.specks), "speck")
+    return {
+        "specks": scene.specks,
+        "closeUps": [_inline(pixels) for pixels in camera.close_ups[:CLOSE_UPS]],
+        "text": f"This camera shows {found} at the same place in {camera.profile.photographs} other "
+        f"photographs. {'The ringed spot is left out.' if scene.specks else 'Nothing is left out here.'}",
+    }
+
+
+def _inline(pixels: Pixels) -> str:
+    """Return a data URL. It is sent at every step of a slider, so it is smaller than a reviewer's preview."""
+    jpeg = simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 88, colorsubsampling="420", fastdct=True)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
