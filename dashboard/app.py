@@ -3,12 +3,16 @@
 import streamlit as st
 
 from posterior_pole.dashboard.screens.demo.leave import leave_button
+from posterior_pole.dashboard.screens.sample.bars import sample_banner
+from posterior_pole.dashboard.screens.sample.pages import PAGES, refuse_page
 from posterior_pole.dashboard.state.preload import begin_imports
+from posterior_pole.dashboard.state.sample_clinic import in_sample, note_tabs_clinic
 from posterior_pole.dashboard.state.services import services
 from posterior_pole.dashboard.state.session import session
 from posterior_pole.dashboard.ui.layout import page_frame
 from posterior_pole.dashboard.ui.sidebar import sidebar
 
+note_tabs_clinic()
 with page_frame():
     demo = st.Page("views/demo.py", title="Demo")
     sidebar_icons = {
@@ -29,7 +33,13 @@ with page_frame():
         st.Page("views/tables.py", title="Label tables"),
     )
     page = st.navigation([*sidebar_icons, *unlisted], position="hidden")
-    if page.title == demo.title:  # It has no sidebar, which names the patient who was last signed.
+    if in_sample():
+        sample_banner()
+        with st.sidebar:
+            sidebar({listed: icon for listed, icon in sidebar_icons.items() if listed.title in PAGES})
+        if page.title not in PAGES:
+            refuse_page(page.title)
+    elif page.title == demo.title:  # It has no sidebar, which names the patient who was last signed.
         leave_button()
     else:
         services()  # If the store cannot be opened, the page shows only why.

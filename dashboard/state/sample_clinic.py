@@ -15,16 +15,16 @@ from tempfile import mkdtemp
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import announce_batch, receive
-from posterior_pole.clinic.records.cases import select_cases
-from posterior_pole.clinic.records.visits import visits_of_cases
+from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.clinic.review.signoff import sign
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.clinic.supervisor import Supervisor
 from posterior_pole.dashboard.state.preload import join_imports
-from posterior_pole.demo.sample_visits import EARLIER, TODAY, photograph
+from posterior_pole.demo.sample_visits import EARLIER, TODAY, Shot, uploads
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.home import home
 from posterior_pole.referral.clinician_grade import EyeGrade, VisitGrade
@@ -32,6 +32,7 @@ from posterior_pole.referral.decision import Decision
 
 FOLDER_PREFIX, HEADER = "simulated-clinic-", "x-sample-clinic"
 MARK = "Simulated: a sample, and no real patient"
+REMOVED = "The sample clinic has been removed."
 FAILED = "The sample clinic could not be made; remove it, and see what the terminal says."
 
 request_is_for_sample = ContextVar("request_is_for_sample", default=False)
@@ -45,24 +46,21 @@ class SampleClinic:
         self.store = Store(mkdtemp(prefix=FOLDER_PREFIX, dir=home()))
         self.background = Supervisor(self.store)
         save_settings(self.store, Settings(clinic_name="Sample clinic"))
-        self._batches = {"earlier": EARLIER, "today": TODAY}
-        for batch, shots in self._batches.items():
-            announce_batch(self.store, batch, len(shots))
+        announce_batch(self.store, "earlier", len(EARLIER))
+        announce_batch(self.store, "today", len(TODAY))
         self.filled: Future[None] = _worker.submit(self._fill)
 
     def _fill(self) -> None:
         try:
-            for batch, shots in self._batches.items():
-                for upload in photograph(shots, self.store.today()):
-                    receive(self.store, upload, batch)
+            self._receive(EARLIER, "earlier")
+            earlier = waiting(self.store)
+            self._receive(TODAY, "today")
             join_imports()
             from posterior_pole.inference.grader import Grader  # It needs PyTorch.
 
             grader, self.background.ready = Grader(), True
-            with self.store.reading() as database:
-                earlier = [case.id for case in select_cases(database) if case.taken < self.store.today()]
             grade_waiting(self.store, grader, earlier)
-            self._sign_as_healthy(earlier)
+            self._sign_as_healthy(earlier[0])
             grade_waiting(self.store, grader)
         except PosteriorPoleError as error:
             self.background.problem = str(error)
@@ -70,13 +68,14 @@ class SampleClinic:
             logging.getLogger(__name__).exception("The sample clinic could not be made")
             self.background.problem = FAILED
 
-    def _sign_as_healthy(self, case_ids: list[int]) -> None:
-        with self.store.reading() as database:
-            visits = visits_of_cases(database, case_ids)
-        healthy = EyeGrade(0, maculopathy=False, cataract=False)
-        for visit in visits:
-            grade = VisitGrade(Decision.ROUTINE, dict.fromkeys(visit.sides, healthy))
-            sign(self.store, visit, grade, "Simulated reviewer")
+    def _receive(self, shots: tuple[Shot, ...], batch: str) -> None:
+        for upload in uploads(shots, self.store.today()):
+            receive(self.store, upload, batch)
+
+    def _sign_as_healthy(self, case_id: int) -> None:
+        if opened := open_visit(self.store, case_id):
+            eyes = dict.fromkeys(opened.visit.sides, EyeGrade(0, maculopathy=False, cataract=False))
+            sign(self.store, opened.visit, VisitGrade(Decision.ROUTINE, eyes), "Simulated reviewer")
 
 
 _worker = ThreadPoolExecutor(1)
@@ -86,6 +85,14 @@ _sample: SampleClinic | None = None
 
 def sample_clinic() -> SampleClinic | None:
     return _sample
+
+
+def require_sample_clinic() -> SampleClinic:
+    if (sample := _sample) is None:
+        if get_script_run_ctx(suppress_warning=True):  # Another tab removed it, as a whole run will say.
+            st.rerun()
+        raise PosteriorPoleError(REMOVED)
+    return sample
 
 
 def open_sample_clinic() -> SampleClinic:

@@ -8,6 +8,11 @@ from dataclasses import dataclass
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.supervisor import Supervisor
 from posterior_pole.dashboard.state.preload import dashboard_modules, preload
+from posterior_pole.dashboard.state.sample_clinic import (
+    in_sample,
+    remove_sample_clinic,
+    require_sample_clinic,
+)
 from posterior_pole.errors import PosteriorPoleError, StoreError
 
 
@@ -31,11 +36,19 @@ def run_services() -> Iterator[None]:
             services()
         preload(dashboard_modules())
         yield
+        remove_sample_clinic().result()
 
 
 def services() -> Services:
-    """Return the services, starting them at the first call that can open the store."""
+    """Return the services, starting them at the first call that can open the store.
+
+    A page or a request under /sample/ gets the sample clinic's. Any other thread gets the real clinic's, so
+    it must be handed its store.
+    """
     global _services
+    if in_sample():
+        sample = require_sample_clinic()
+        return Services(sample.store, sample.background)
     with _lock:
         if _services is None:
             _services = _start()

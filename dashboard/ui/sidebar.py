@@ -9,6 +9,7 @@ from posterior_pole.clinic.grading.queue import stale
 from posterior_pole.clinic.intake.upload_log import Batch, batches, progress
 from posterior_pole.clinic.retraining.runs import runs
 from posterior_pole.clinic.store.settings import settings
+from posterior_pole.dashboard.state.sample_clinic import in_sample
 from posterior_pole.dashboard.state.services import services, store
 from posterior_pole.dashboard.state.session import session
 from posterior_pole.dashboard.ui.camera_notice import camera_notice
@@ -24,11 +25,9 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
     with st.container(gap="xsmall"):
         for page, icon in pages.items():
             st.page_link(page, icon=icon, width="stretch")
-    if st.button("Retrain", icon=":material/model_training:", width="stretch"):
-        st.switch_page("views/retrain.py")
-    if new_model_is_waiting(store()):
-        st.page_link("views/retrain.py", label="New model", icon=":material/new_releases:")
-    camera_notice()
+    if not in_sample():
+        _retraining_links()
+        camera_notice()
     _background_work()
     with st.container():
         if share := settings(store()).masked_share:
@@ -39,6 +38,13 @@ def sidebar(pages: Mapping[st.Page, str]) -> None:
         if session().last_signed:
             st.caption(session().last_signed)
     st.caption(NOTICE)
+
+
+def _retraining_links() -> None:
+    if st.button("Retrain", icon=":material/model_training:", width="stretch"):
+        st.switch_page("views/retrain.py")
+    if new_model_is_waiting(store()):
+        st.page_link("views/retrain.py", label="New model", icon=":material/new_releases:")
 
 
 def upload_progress(batch: Batch) -> None:

@@ -17,6 +17,7 @@ from posterior_pole.dashboard.web.credentials import Credentials
 from posterior_pole.dashboard.web.late_timers import LateTimerMiddleware
 from posterior_pole.dashboard.web.launch import announced
 from posterior_pole.dashboard.web.same_origin import SameOriginMiddleware
+from posterior_pole.dashboard.web.sample import SampleMiddleware
 from posterior_pole.dashboard.web.sign_in import SignInMiddleware
 from posterior_pole.logs import redact_logs
 
@@ -47,11 +48,12 @@ def app_arguments(
             yield
 
     redact_logs()
+    sample = [Middleware(SampleMiddleware)] if serves_patients else []
     return {
         "script_path": Path(__file__).parents[1] / script,
         "lifespan": lifespan,
         "routes": routes,
-        "middleware": [Middleware(add_access_checks), Middleware(LateTimerMiddleware)],
+        "middleware": [Middleware(add_access_checks), *sample, Middleware(LateTimerMiddleware)],
         "on_script_error": show_error,
     }
 

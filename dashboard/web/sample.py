@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from posterior_pole.dashboard.state.sample_clinic import (
     HEADER,
+    REMOVED,
     in_sample,
     open_sample_clinic,
     remove_sample_clinic,
@@ -52,7 +53,7 @@ def _answer_of_its_own(path: str) -> Response | None:
     if path.startswith(f"/{UPLOADS}"):
         return PlainTextResponse("the sample clinic takes no photographs; upload it to your own", 403)
     if path.startswith("/clinic/") and sample_clinic() is None:
-        return PlainTextResponse("The sample clinic has been removed.", 404)
+        return PlainTextResponse(REMOVED, 404)
     return None
 
 

@@ -44,9 +44,14 @@ window.__streamlit = { BACKEND_BASE_URL: new URL(".", location).href };
 
 // The sign-off form keeps an unsigned entry in the tab's storage. Every page says so, and closing the tab asks first.
 (() => {
-  const holdsEntry = () => Object.keys(sessionStorage).some((name) => name.startsWith("entry of "));
+  const clinic = new URL(".", location).pathname; // The sample clinic's entries are not the real one's.
+  const entries = () => Object.keys(sessionStorage).filter((name) => name.startsWith(`entry of ${clinic} `));
+  const holdsEntry = () => entries().length > 0;
   const mark = () => document.documentElement.toggleAttribute("data-unsigned", holdsEntry());
   mark();
   addEventListener("entries", mark);
   addEventListener("beforeunload", (event) => holdsEntry() && event.preventDefault());
+  addEventListener("submit", ({ target }) => {
+    if (target.closest(".sample.inside")) for (const name of entries()) sessionStorage.removeItem(name);
+  });
 })();

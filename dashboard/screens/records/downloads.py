@@ -11,6 +11,7 @@ from posterior_pole.clinic.exports.letters.printing import print_reports
 from posterior_pole.clinic.exports.selection import finished_reports
 from posterior_pole.clinic.store.settings import settings
 from posterior_pole.dashboard.screens.records.period import Period
+from posterior_pole.dashboard.state.sample_clinic import in_sample, letter_mark
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui.text import counted
 from posterior_pole.dashboard.ui.visits.letters import posteriors_toggle, with_posteriors
@@ -32,6 +33,9 @@ def show_downloads(period: Period, signed: int) -> None:
             st.subheader("Letters and exports", anchor=False)
             posteriors_toggle()
         _days_letters()
+        if in_sample():
+            st.caption("The sample clinic has no CSV, FHIR or DICOM export, which could reach real records.")
+            return
         _exports(period, signed)
         if not settings(store()).clinic_name.strip():
             st.page_link(
@@ -40,7 +44,7 @@ def show_downloads(period: Period, signed: int) -> None:
 
 
 def _days_letters() -> None:
-    clinic, posteriors = store(), with_posteriors()
+    clinic, posteriors, mark = store(), with_posteriors(), letter_mark()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control(
             "A day's letters",
@@ -63,7 +67,7 @@ def _days_letters() -> None:
         count = len(select())
         _button(
             f"{counted(count, 'letter')} as one PDF",
-            lambda: print_reports(clinic, select(), posteriors),
+            lambda: print_reports(clinic, select(), posteriors, mark),
             f"letters-{day}.pdf",
             disabled=not 0 < count <= MOST_AT_ONCE,
         )

@@ -13,10 +13,13 @@ from posterior_pole.clinic.intake.upload_log import (
 from posterior_pole.clinic.records.cases import Pending
 from posterior_pole.clinic.review.worklist import Filter
 from posterior_pole.dashboard.components.uploader.uploader import uploader
+from posterior_pole.dashboard.screens.sample.bars import offer_sample
+from posterior_pole.dashboard.screens.sample.pages import introduce_sample
 from posterior_pole.dashboard.screens.upload.contact_sheet import show_contact_sheet
 from posterior_pole.dashboard.screens.upload.details_table import details_table
 from posterior_pole.dashboard.screens.upload.file_lists import file_lists
 from posterior_pole.dashboard.screens.upload.shared_ids import shared_ids
+from posterior_pole.dashboard.state.sample_clinic import in_sample
 from posterior_pole.dashboard.state.services import services, store
 from posterior_pole.dashboard.state.session import open_case, rerun_when_changed, session
 from posterior_pole.dashboard.ui.sidebar import upload_progress
@@ -36,23 +39,29 @@ SOURCES = {Source.BROWSER: "", Source.IMPORT: ", imported", Source.WATCH: ", wat
 def show() -> None:
     rerun_when_changed(latest_change(store()), every=0.5)
     uploads = {batch.key: batch for batch in batches(store())}
-    st.title("Upload", anchor=False)
-    uploader("Drop photographs or folders here", "JPEG, PNG, TIFF, DICOM or a zip.", tall=not uploads)
-    with st.container():
-        if services().background.folders.states():
-            _watched_folders()
-        elif not uploads:
-            label = "Or have them come in by themselves from the camera's folder"
-            st.page_link("views/settings.py", label=label, icon=":material/folder_eye:")
+    if in_sample():
+        introduce_sample()
+    else:
+        _ways_in(is_first=not uploads)
     if uploads:
         _one_upload(uploads)
     else:
+        offer_sample()
         st.markdown(INTRODUCTION)
-        st.page_link(
-            "views/demo.py", label="No photographs at hand? Try the demo", icon=":material/co_present:"
-        )
+        st.page_link("views/demo.py", label="Giving a talk? Try the demo", icon=":material/co_present:")
     # The browser takes a second to load Plotly, so a hidden chart loads it now instead of at the first case.
     st.container(key="unseen-chart").plotly_chart({"data": [{"type": "bar"}, {"type": "scatter"}]})
+
+
+def _ways_in(is_first: bool) -> None:
+    st.title("Upload", anchor=False)
+    uploader("Drop photographs or folders here", "JPEG, PNG, TIFF, DICOM or a zip.", tall=is_first)
+    with st.container():
+        if services().background.folders.states():
+            _watched_folders()
+        elif is_first:
+            label = "Or have them come in by themselves from the camera's folder"
+            st.page_link("views/settings.py", label=label, icon=":material/folder_eye:")
 
 
 @st.fragment(run_every=2)

@@ -7,6 +7,7 @@ from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.exports.selection import is_finished
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.dashboard.state.preload import join_imports
+from posterior_pole.dashboard.state.sample_clinic import letter_mark
 from posterior_pole.dashboard.state.services import store
 
 POSTERIORS = "letters-with-posteriors"
@@ -27,11 +28,11 @@ def with_posteriors() -> bool:
 
 
 def letter_button(visit: Visit) -> None:
-    clinic, posteriors = store(), with_posteriors()
+    clinic, posteriors, mark = store(), with_posteriors(), letter_mark()
 
     def letter() -> bytes:
         join_imports()
-        return print_visit(clinic, visit.id, posteriors)
+        return print_visit(clinic, visit.id, posteriors, mark)
 
     label = "PDF letter" if is_finished(visit) else "Provisional PDF"
     st.download_button(

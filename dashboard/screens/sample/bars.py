@@ -4,11 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from posterior_pole.dashboard.state.sample_clinic import sample_clinic
+from posterior_pole.dashboard.state.sample_clinic import REMOVED, in_sample, sample_clinic
 from posterior_pole.dashboard.web.sample import OPEN, REMOVE
-
-PAGES = ("Upload", "Worklist", "Review", "Due", "Records", "Patient")
-"""The sample clinic has only these, so it has no thresholds, retraining or watched folder."""
 
 
 def offer_sample() -> None:
@@ -28,7 +25,7 @@ def sample_banner() -> None:
         _bar("banner", words, _button(REMOVE, "Remove it and leave"))
     else:
         ways = _button(OPEN, "Open a new one") + _button(REMOVE, "Go to your own clinic")
-        _bar("offer", "<b>The sample clinic has been removed.</b>", ways)
+        _bar("offer", f"<b>{REMOVED}</b>", ways)
         st.stop()
 
 
@@ -38,5 +35,6 @@ def _button(route: str, label: str) -> str:
 
 def _bar(kind: str, words: str, buttons: str) -> None:
     st.html(Path(__file__).with_suffix(".css"))
+    inside = "inside" if in_sample() else ""  # There `shell.js` drops unsigned entries at a press.
     with st.container(key=f"sample-{kind}"):
-        st.html(f'<aside class="sample {kind}"><span>{words}</span>{buttons}</aside>')
+        st.html(f'<aside class="sample {kind} {inside}"><span>{words}</span>{buttons}</aside>')

@@ -1,0 +1,1 @@
+"""Draw what the sample clinic adds to the usual pages."""
