@@ -45,10 +45,10 @@ def at_rest(state: str, server: Server) -> dict[str, object]:
     """Wait until the processes are idle and have had the time to give memory back, and weigh them."""
     while True:
         before = processor_time(server)
-        time.sleep(RELEASE_SECONDS / 2)
-        if (load := (processor_time(server) - before) / (RELEASE_SECONDS / 2)) < 0.1:
+        time.sleep(RELEASE_SECONDS)
+        if (load := (processor_time(server) - before) / RELEASE_SECONDS) < 0.1:
             break
-    time.sleep(RELEASE_SECONDS / 2 + 1)
+    time.sleep(RELEASE_SECONDS + 1)
     memory = [process.memory_full_info() for process in processes(server)]
     return {
         "at rest": state,

@@ -6,25 +6,52 @@ import platform
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
+from weakref import WeakSet
 
-RELEASE_SECONDS = 10
+RELEASE_SECONDS = 5
+
+
+class Holder(Protocol):
+    def release_if_idle(self) -> None:
+        """Free what can be made again, unless it has been used since the last call."""
+
+
+_holders: WeakSet[Holder] = WeakSet()
+_lock = threading.Lock()
+
+
+def release_when_idle(holder: Holder) -> None:
+    """This has an effect only within `releasing_free_memory`, and does not keep the holder alive."""
+    with _lock:
+        _holders.add(holder)
 
 
 @contextmanager
 def releasing_free_memory() -> Iterator[None]:
-    """Hand freed memory back to the system now and then. Unlike other allocators, glibc's would keep it."""
+    """Every few seconds, hand back to the system what idle holders and the allocator have kept."""
     ended = threading.Event()
 
-    def release() -> None:
+    def keep_releasing() -> None:
         while not ended.wait(RELEASE_SECONDS):
-            ctypes.CDLL(None).malloc_trim(0)
+            release()
 
-    if platform.libc_ver()[0] == "glibc":
-        threading.Thread(target=release, daemon=True).start()
+    thread = threading.Thread(target=keep_releasing, daemon=True)
+    thread.start()
     try:
         yield
     finally:
         ended.set()
+        thread.join()
+
+
+def release() -> None:
+    with _lock:
+        holders = list(_holders)
+    for holder in holders:
+        holder.release_if_idle()
+    if platform.libc_ver()[0] == "glibc":  # Unlike other allocators, it keeps what is freed.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager

@@ -39,7 +39,7 @@ def choose_source(model: str) -> Source:
         offered,
         format_func=lambda key: offered[key].label,
         key="source",
-        width=230,
+        width=215,
         bind="query-params",
         persist_state="session",
     )

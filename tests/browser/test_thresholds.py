@@ -19,9 +19,9 @@ def test_thresholds_are_applied_and_undone_and_an_overtaken_preview_is_refused(p
 
     other = new_tab("thresholds")
     other.get_by_role("slider").first.press("Home")
-    for tab, figures in (("ROC curve", 1), ("Uncertainty", 3)):
-        other.get_by_role("tab", name=tab).click()
-        expect(other.locator(".js-plotly-plot")).to_have_count(figures)
+    expect(other.locator(".js-plotly-plot")).to_have_count(2)
+    other.get_by_role("tab", name="Uncertainty").click()
+    expect(other.locator(".js-plotly-plot")).to_have_count(5)
     apply_dialog(other, "*Winter*")
     expect(other.get_by_role("dialog")).to_contain_text("1 of 1 open case will change")
     button(other, "Apply now").click()

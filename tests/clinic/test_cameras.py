@@ -10,6 +10,7 @@ from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
 from posterior_pole import Decision, Grader, Photograph
 from posterior_pole.cameras.coverage import CAMERAS, compared_cameras, save_compared_cameras
 from posterior_pole.cameras.folder import DustLearner
+from posterior_pole.clinic.cameras import monitoring
 from posterior_pole.clinic.cameras.changes import (
     merge_cameras,
     rename_camera,
@@ -17,7 +18,14 @@ from posterior_pole.clinic.cameras.changes import (
     split_off_format,
 )
 from posterior_pole.clinic.cameras.dust import dust_rings
-from posterior_pole.clinic.cameras.monitoring import Group, Shares, has_shifted, history, notices
+from posterior_pole.clinic.cameras.monitoring import (
+    Group,
+    Shares,
+    compared_since,
+    has_shifted,
+    history,
+    notices,
+)
 from posterior_pole.clinic.cameras.registry import cameras
 from posterior_pole.clinic.grading.activation import preview_activation
 from posterior_pole.clinic.grading.active_model import model_stack
@@ -27,6 +35,7 @@ from posterior_pole.clinic.grading.features import refresh_features
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.worker import grade_waiting, keep_cameras_current
+from posterior_pole.clinic.review.agreement import summarise
 from posterior_pole.clinic.review.cleared_by_dust import cleared_by_dust
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import save_settings, settings
@@ -228,6 +237,22 @@ def test_a_shift_gives_a_notice_and_masked_cases_stay_out_of_the_shares(store, d
 
     save_settings(store, replace(settings(store), masked_share=1.0))
     assert (history(store, camera).shares, notices(store, camera).shifts) == ({}, ())
+
+
+def test_signed_cases_stay_in_the_shares_and_a_busy_camera_is_compared_on_its_latest(
+    store, decided, cases, monkeypatch
+):
+    decided("2024-03-04", ["routine", "refer", "not_fundus"])
+    camera = decided("2024-03-12", ["routine", "urgent"])
+    before = history(store, camera)
+    for case in cases():
+        sign_visit(store, case, 2)
+    save_settings(store, replace(settings(store), masked_share=1.0))
+    assert (history(store, camera), before.overall.photographs) == (before, 5)
+    assert compared_since(store, camera) is None
+    monkeypatch.setattr(monitoring, "MOST_COMPARED", 1)
+    since = compared_since(store, camera)
+    assert (since, summarise(store, since, camera_id=camera.id).unmasked.visits) == (date(2024, 3, 12), 2)
 
 
 @pytest.mark.parametrize("now", range(0, 61, 6))

@@ -11,6 +11,7 @@ import torch
 from posterior_pole.inference.runtimes import openvino_network
 from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork, openvino
 from posterior_pole.inference.runtimes.runtime import open_runtime
+from posterior_pole.jobs import memory
 
 PICTURE = np.arange(4 * 4 * 3, dtype=np.uint8).reshape(4, 4, 3)
 
@@ -77,3 +78,19 @@ def test_openvinos_first_call_runs_alone(monkeypatch):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(openvino_network._output, [Request()] * 4, [PICTURE] * 4))
     assert events[:2] == ["begun", "ended"]
+
+
+def test_an_idle_networks_buffers_are_freed_and_it_answers_as_before(grader, monkeypatch):
+    released, release = [], openvino.CompiledModel.release_memory
+    monkeypatch.setattr(openvino.CompiledModel, "release_memory", lambda one: released.append(release(one)))
+    side = grader.model.card.framing.side
+    picture = np.random.default_rng(0).integers(256, size=(side, side, 3), dtype=np.uint8)
+    memory.release()
+    memory.release()
+    released.clear()
+    before = grader.runtime([picture], throughput=True)[0]
+    memory.release()
+    assert not released
+    memory.release()
+    assert released
+    assert torch.equal(grader.runtime([picture], throughput=True)[0], before)

@@ -9,6 +9,7 @@ import tempfile
 import threading
 import zipfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Self
@@ -21,6 +22,7 @@ from posterior_pole.disk import write_atomically
 from posterior_pole.home import home
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.runtimes.threads import cores
+from posterior_pole.jobs.memory import release_when_idle
 
 # OpenVINO reports to its makers as it is imported, unless this is set first. Import it only from here.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -49,7 +51,8 @@ class OpenVinoNetwork:
         )
         self.precision = "bf16" if half and has_bf16 else "fp32"
         self._idle: dict[bool, SimpleQueue[openvino.InferRequest]] = {}
-        self._lock = threading.Lock()
+        self._lock, self._was_used, self._holds_buffers = threading.Lock(), False, False
+        release_when_idle(self)
 
     @classmethod
     def converted(
@@ -80,10 +83,23 @@ class OpenVinoNetwork:
         finally:
             idle.put(request)
 
+    def release_if_idle(self) -> None:
+        """Free the layers' buffers, which take up to 230 MB. The next call makes them again."""
+        with self._lock:
+            if self._holds_buffers and not self._was_used:
+                for throughput, idle in self._idle.items():
+                    requests = [idle.get() for _ in range(_streams(throughput))]  # None may be running.
+                    requests[0].get_compiled_model().release_memory()
+                    for request in requests:
+                        idle.put(request)
+                self._holds_buffers = False
+            self._was_used = False
+
     def _requests(self, throughput: bool) -> "SimpleQueue[openvino.InferRequest]":
         with self._lock:
+            self._was_used = self._holds_buffers = True
             if throughput not in self._idle:
-                streams = cores() if throughput else 1
+                streams = _streams(throughput)
                 settings = {
                     "PERFORMANCE_HINT": "THROUGHPUT" if throughput else "LATENCY",
                     "NUM_STREAMS": streams,
@@ -94,6 +110,11 @@ class OpenVinoNetwork:
                 for _ in range(streams):
                     self._idle[throughput].put(compiled.create_infer_request())
             return self._idle[throughput]
+
+
+@cache
+def _streams(throughput: bool) -> int:
+    return cores() if throughput else 1
 
 
 def _output(request: openvino.InferRequest, picture: Pixels) -> NDArray[np.float32]:

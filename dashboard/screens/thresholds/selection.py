@@ -80,18 +80,18 @@ def choose_cases(model: str) -> tuple[Selection, float]:
             _splits(source, model),
             format_func=group_label,
             key=f"part-{source.key}",
-            width=190,
+            width=155,
             persist_state="session",
         )
         conditions: list[Condition] = list(Condition)
-        condition = st.selectbox("Condition", conditions, key="condition", width=190, persist_state="session")
+        condition = st.selectbox("Condition", conditions, key="condition", width=185, persist_state="session")
         units: list[Unit] = list(Unit)
         unit = st.selectbox(
             "Count",
             units,
             format_func=lambda unit: f"{unit.title()}s",
             key="unit",
-            width=135,
+            width=125,
             persist_state="session",
         )
         percent = st.number_input(
@@ -101,7 +101,7 @@ def choose_cases(model: str) -> tuple[Selection, float]:
             value=100 * condition.usual_prevalence,
             step=1.0,
             format="%g",
-            width=135,
+            width=95,
             key=f"prevalence-{condition}",
             persist_state="session",
         )
