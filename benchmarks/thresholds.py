@@ -65,6 +65,7 @@ def main(home: Path) -> None:
     add_table(store, grader)
     print_table(f"Scoring {CASES:,} cases", scoring(store, grader))
     with dashboard(home, settle=10) as page:
+        page.set_default_timeout(120_000)
         rows = [row("Opening the page", None, [go(page, "Thresholds", "trade() && bars()")])]
         rows.append(row("A slider, on the public test set", 0.3, slide(page)))
         for source in ("This clinic's signed cases", "A table"):
