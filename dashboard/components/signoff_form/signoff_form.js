@@ -49,7 +49,7 @@ class SignOffForm {
     }
 
     const kept = entries.of(data.cases);
-    // The choices are made again on a fresh start if the photographs have changed, since the model may now see more.
+    // The choices are made again on a fresh start if the photographs or the model's answers have changed.
     const start = kept?.photographs === data.photographs ? kept.start : data.start;
     this.entry = { ...(kept ?? newEntry()), cases: data.cases, photographs: data.photographs, start };
     if (kept) entries.save(this.entry);
@@ -246,6 +246,8 @@ class SignOffForm {
       entries.save(this.entry);
       this.draw();
     };
+    $("#note").onfocus = ({ target }) => (target.placeholder = "Note, which is printed on the letter. Enter ends it");
+    $("#note").onblur = ({ target }) => (target.placeholder = "Note (T)");
     $("#due").onchange = (event) => {
       const { value, validity } = event.target;
       if (validity.valid) this.#inTurn(() => this.#choose({ question: "due", value: value || null }))(event);

@@ -59,7 +59,12 @@ def describe_form(opened: OpenVisit, reviewer: str, reply: Reply) -> dict[str, A
 
 
 def _photographs_of(visit: Visit) -> str:
-    return f"{visit.taken} {sorted((case.id, str(case.eye)) for case in visit.cases)}"
+    """Name the photographs with the model's answers, since an entry starts afresh if either changes."""
+    named = (
+        f"{case.id} {case.eye} {case.model_says} {case.shot and (case.shot.grade, case.shot.priority)}"
+        for case in visit.cases
+    )
+    return f"{visit.taken} {sorted(named)}"
 
 
 def _signature(visit: Visit) -> str:
