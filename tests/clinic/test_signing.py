@@ -294,7 +294,9 @@ def test_a_retake_that_fails_is_referred_unless_a_note_says_why_not(store, add):
 
     sign_visit(store, screened("2024-05-06"), left=None)
     retake = screened("2024-06-01")
-    with pytest.raises(NoteNeededError, match="Left eye: it was ungradable on 2024-05-06 too"):
+    opened = open_visit(store, retake.id)
+    assert Draft.of(opened.visit, opened.answer).outcome == "refer"
+    with pytest.raises(NoteNeededError, match="Left eye: it was ungradable at the last visit too"):
         sign_visit(store, retake, left=None)
     sign_visit(store, retake, right=None)
     sign_visit(store, retake, left=None, note="Will be dilated next time.")

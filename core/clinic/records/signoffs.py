@@ -51,7 +51,7 @@ class SignOff(NamedTuple):
     per_photograph: bool
     """It was made before visits were signed, and was about one photograph."""
     disagreements: tuple[str, ...]
-    """Each is a sentence on a danger that the model saw and the reviewer, from whom it was hidden, did not."""
+    """Each is a sentence on a danger that the model saw and the masked reviewer did not."""
     awaits_second_look: bool
     seen: date | None
     """The day on which the referred patient was seen."""

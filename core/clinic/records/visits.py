@@ -157,6 +157,15 @@ def latest_first(visits: Iterable[Visit]) -> list[Visit]:
     return sorted(visits, key=lambda visit: visit.taken, reverse=True)
 
 
+def retaken_eyes(database: Database, visit: Visit) -> set[Eye | None]:
+    """Return the eyes that were ungradable at the visit before this one, if that was signed as a retake."""
+    earlier = select_visits(database, "p.id = ? AND c.taken < ?", [visit.patient.id, visit.taken.isoformat()])
+    signoff = latest_first(earlier)[0].signoff if earlier else None
+    if signoff is None or signoff.grade.outcome is not Decision.UNGRADABLE:
+        return set()
+    return {side for side, eye in signoff.grade.eyes.items() if eye.grade is None}
+
+
 def in_period(since: date | None, until: date | None) -> tuple[str, list[object]]:
     """Return the condition and values that keep the visits of these days, both of which count."""
     return "c.taken BETWEEN ? AND ?", [(since or date.min).isoformat(), (until or date.max).isoformat()]

@@ -8,7 +8,7 @@ from sqlite3 import Row
 
 from posterior_pole.clinic.grading.proposal import propose
 from posterior_pole.clinic.grading.serialisation import VERDICT_JSON, inputs_from_json, policy_from_json
-from posterior_pole.clinic.records.visits import Visit
+from posterior_pole.clinic.records.visits import Visit, retaken_eyes
 from posterior_pole.clinic.store.database import Database
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade, eye_label, has_both_eyes
@@ -68,6 +68,8 @@ class VisitAnswer:
     not_fundus: frozenset[int]
     caveat: str
     """This says why the photographs cannot clear the patient, if they cannot."""
+    retake_failed: bool = False
+    """An eye is ungradable again, after a visit that asked for its retake."""
 
     @property
     def outcome(self) -> Decision | None:
@@ -77,7 +79,7 @@ class VisitAnswer:
             return Decision.URGENT
         if any(eye.priority for eye in self.eyes.values()):
             return None
-        if Decision.REFER in decisions:
+        if Decision.REFER in decisions or self.retake_failed:
             return Decision.REFER
         if any(eye.proposal is None for eye in self._of_fundus.values()):
             return None
@@ -95,7 +97,8 @@ class VisitAnswer:
         side, eye = self.ranked[0]
         if eye.decision is Decision.ROUTINE:
             return self.caveat.capitalize() or eye.verdict.headline
-        return f"{eye_label(side)}: {eye.verdict.reasons[0]}" if side else eye.verdict.headline
+        reason = f"{eye_label(side)}: {eye.verdict.reasons[0]}" if side else eye.verdict.headline
+        return f"{reason}; the retake has failed" if self.retake_failed else reason
 
     @property
     def _of_fundus(self) -> dict[Eye | None, EyeAnswer]:
@@ -118,8 +121,12 @@ def model_answer(database: Database, visit: Visit) -> VisitAnswer | None:
         for side, ruling in visit.ruling.eyes.items()
     }
     not_fundus = (case.id for case in visit.cases if case.model_says is Decision.NOT_FUNDUS)
+    ungradable = {side for side, eye in eyes.items() if eye.decision is Decision.UNGRADABLE}
     return VisitAnswer(
-        eyes, frozenset(id for id in not_fundus if not _is_not_a_number(rows[id])), visit.ruling.caveat
+        eyes,
+        frozenset(id for id in not_fundus if not _is_not_a_number(rows[id])),
+        visit.ruling.caveat,
+        retake_failed=bool(ungradable and ungradable & retaken_eyes(database, visit)),
     )
 
 

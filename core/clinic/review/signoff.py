@@ -6,7 +6,7 @@ from datetime import date
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.records.reviewers import require_reviewer
 from posterior_pole.clinic.records.signoffs import SignOff, Use, load_signoffs
-from posterior_pole.clinic.records.visits import Visit, latest_first, select_visits, visits_of_cases
+from posterior_pole.clinic.records.visits import Visit, retaken_eyes, visits_of_cases
 from posterior_pole.clinic.review.masking import counts_as_masked
 from posterior_pole.clinic.review.model_answer import model_answer
 from posterior_pole.clinic.review.second_look import disagreements
@@ -82,15 +82,11 @@ def _why_milder(visit: Visit, grade: VisitGrade, usual: Action, due: date | None
 
 def _why_no_second_retake(database: Database, visit: Visit, grade: VisitGrade) -> str:
     """Return a sentence if this entry asks for a retake of an eye whose retake has just failed, or ""."""
-    if grade.outcome != Decision.UNGRADABLE:
-        return ""
-    earlier = select_visits(database, "p.id = ? AND c.taken < ?", [visit.patient.id, visit.taken.isoformat()])
-    last = next(iter(latest_first(earlier)), None)
-    if last and last.signoff and last.signoff.grade.outcome is Decision.UNGRADABLE:
+    if grade.outcome == Decision.UNGRADABLE:
+        retaken = retaken_eyes(database, visit)
         for side, eye in grade.eyes.items():
-            if eye.grade is None and (then := last.signoff.grade.eyes.get(side)) and then.grade is None:
-                failed = f"{eye_label(side)}: it was ungradable on {last.taken} too"
-                return f"{failed}, so it calls for Refer and not for another retake."
+            if eye.grade is None and side in retaken:
+                return f"{eye_label(side)}: it was ungradable at the last visit too, which calls for Refer."
     return ""
 
 
