@@ -1,5 +1,6 @@
 """Time the dashboard in Chromium."""
 
+import math
 import statistics
 import sys
 import time
@@ -66,11 +67,14 @@ def go(page: Page, name: str, condition: str) -> float:
 
 
 def row(work: str, target: float | None, times: list[float]) -> dict[str, object]:
-    median = statistics.median(times)
-    figures = {"runs": len(times), "median": f"{median:.2f} s", "slowest": f"{max(times):.2f} s"}
+    median, nine_in_ten = statistics.median(times), sorted(times)[math.ceil(len(times) * 9 / 10) - 1]
     return {
         "work": work,
-        **figures,
+        "runs": len(times),
+        "median": f"{median:.2f} s",
+        "nine in ten": f"{nine_in_ten:.2f} s",
+        "slowest": f"{max(times):.2f} s",
         "target": target and f"{target} s",
         "of target": target and f"{median / target:.0%}",
+        "within target": target and f"{sum(one <= target for one in times)} of {len(times)}",
     }

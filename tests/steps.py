@@ -32,10 +32,11 @@ def drop(page, files):
 
 
 def open_menu(page):
-    """Return the sidebar. Up to 768 px, Streamlit puts it away after each click."""
-    if page.viewport_size["width"] <= 768:
+    """Return the sidebar. Up to 768 px, Streamlit may have put it away."""
+    sidebar = page.get_by_test_id("stSidebar")
+    if sidebar.get_attribute("data-collapsed") == "true":
         page.get_by_test_id("stExpandSidebarButton").click()
-    return page.get_by_test_id("stSidebar")
+    return sidebar
 
 
 def go(page, name):

@@ -14,7 +14,6 @@ from posterior_pole.dashboard.web.outlines import forget_outlines
 from posterior_pole.imaging.enhance import View, viewed
 from posterior_pole.imaging.field import Box, find_field
 from posterior_pole.imaging.heatmap import Heatmap
-from posterior_pole.imaging.pixels import Pixels
 
 PREVIEW_SIDE, THUMBNAIL_SIDE, MAP_SIDE = 1600, 360, 128
 
@@ -30,7 +29,7 @@ def render(file: Path, view: View, side: int | None) -> Preview:
     """Encode a view of the photograph, at most `side` pixels wide and high, or at full size."""
     pixels = viewed(file, view, side)
     retina = find_field(pixels).box if side and view is View.COLOUR else Box()
-    return Preview(_jpeg(pixels), retina)
+    return Preview(bytes(simplejpeg.encode_jpeg(pixels.copy(), 95, colorsubsampling="444")), retina)
 
 
 _previews = Prefetcher[tuple[Path, View, int], Preview](
@@ -52,20 +51,7 @@ def forget_previews() -> None:
     forget_outlines()
 
 
-def inline(pixels: Pixels) -> str:
-    """Return the picture as a data URL."""
-    return _data_url("jpeg", _jpeg(pixels))
-
-
 def inline_map(heatmap: Heatmap) -> str:
     """Return the heat map, as a transparent overlay, in a data URL."""
     _, png = cv2.imencode(".png", cv2.cvtColor(heatmap.layer(MAP_SIDE), cv2.COLOR_RGBA2BGRA))
-    return _data_url("png", png.tobytes())
-
-
-def _jpeg(pixels: Pixels) -> bytes:
-    return bytes(simplejpeg.encode_jpeg(pixels.copy(), 95, colorsubsampling="444"))
-
-
-def _data_url(format: str, content: bytes) -> str:
-    return f"data:image/{format};base64,{base64.b64encode(content).decode()}"
+    return f"data:image/png;base64,{base64.b64encode(png.tobytes()).decode()}"

@@ -54,18 +54,21 @@ def test_on_an_empty_install(page):
     check(page, "/tables")
 
 
-@pytest.mark.parametrize("size", [(1366, 768), (1024, 768), (768, 1024)])
+@pytest.mark.parametrize("size", [(1366, 768), (768, 1024)])
 def test_with_cases(page, size):
     drop(page, {"1_L.png": diseased(), "1_R.png": other_eye(retina()), "2_L.png": retina(690)})
     page.set_viewport_size({"width": size[0], "height": size[1]})
+    page.wait_for_timeout(300)  # Streamlit may put the sidebar away.
     go(page, "Review")
     give_name(page)
     at_visit(page, "1")
-    check(page, "/review")
-    for part in ("#sign", ".axis"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    ticks = [tick.bounding_box() for tick in page.locator(".tick:visible").all()]
-    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(ticks))
+    for width, height in [(1024, 768), size]:
+        page.set_viewport_size({"width": width, "height": height})
+        check(page, "/review")
+        for part in ("#sign", ".axis"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        ticks = [tick.bounding_box() for tick in page.locator(".tick:visible").all()]
+        assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(ticks))
     button(page, "Patient").click()
     check(page, "/patient")
     visit_the_sidebars_pages(page)

@@ -78,7 +78,7 @@ def test_a_file_name_stays_text(page):
     go(page, "Worklist")
     button(page, name).click()
     button(page, "Provisional PDF").wait_for()
-    button(page, "Grading failed").click()
+    button(page, "Eye not known · grading failed").click()
     at_visit(page, name)
 
 
