@@ -34,7 +34,7 @@ def numbered_eyes(table: pd.DataFrame) -> Classes:
     """Number each eye of each visit from 0. A photograph whose side is not known is an eye of its own."""
     side = table.reindex(columns=["eye"])["eye"].astype(object).fillna("").to_numpy(str)
     alone = np.where(side == "", np.arange(len(table)), -1)
-    return table.groupby([table["visit"], side, alone], sort=False).ngroup().to_numpy(int)
+    return np.asarray(table.groupby([table["visit"], side, alone], sort=False).ngroup(), np.int64)
 
 
 class ScoredVisits:

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
 from signing import sign_visit
@@ -58,7 +61,7 @@ def test_a_stored_result_is_used_if_it_is_whole_and_of_this_model_and_these_feat
 def test_a_tables_scores_are_kept_for_each_method_until_its_rows_change(store, signed, grader, scored_afresh):
     table, cases = uploaded_table(store, TABLE), dataset_of(store, SIGNED, grader)
     table.add("labels.csv", b"")
-    table.save_dataset(cases)
+    table.save_dataset(replace(cases, table=cases.table.assign(p_macula_in_view=[0.2, np.nan, 1])))
     assert [scored_afresh(TABLE), scored_afresh(TABLE), scored_afresh(TABLE, grader.using("mfvi"))] == [
         3,
         0,

@@ -206,7 +206,8 @@ def _with_features(
     """Give each row its picture's features, and embed only the pictures that have none from before."""
     import pandas as pd
 
-    from posterior_pole.evaluation.dataset import CAMERA, TABLE, FeatureDataset
+    from posterior_pole.evaluation.dataset import CAMERA, FIELD, TABLE, FeatureDataset
+    from posterior_pole.inference.summaries import P_MACULA
 
     saved = uploaded.folder / CASES / TABLE
     old = uploaded.load_dataset() if uploaded.job.succeeded and saved.exists() else None
@@ -219,7 +220,8 @@ def _with_features(
     kept = old.where(old.table["file"].isin(row_of))
     if kept.table.empty:
         return FeatureDataset.read(path, rows, grader, track)
-    relabelled = rows.loc[kept.table["file"].map(row_of)].assign(**{CAMERA: kept.table[CAMERA].to_numpy()})
+    seen = {name: kept.table[name].to_numpy() for name in (CAMERA, P_MACULA, FIELD) if name in kept.table}
+    relabelled = rows.loc[kept.table["file"].map(row_of)].assign(**seen)
     others = rows.drop(relabelled.index)
     embeddings = track(grader.embed(others["file"]), total=len(others), description="Reading new pictures")
     added, errors = FeatureDataset.collect(others, embeddings)

@@ -24,8 +24,7 @@ from posterior_pole.disk import staged
 from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.predictions import Predictions, numbered, score, unseen_patients
 from posterior_pole.inference.feature_grader import FeatureGrader
-from posterior_pole.inference.summaries import P_GRADES, inputs_of_many
-from posterior_pole.jobs.memory import collector_paused
+from posterior_pole.inference.summaries import P_GRADES, P_MACULA, inputs_of_many
 
 # A result counts only while the features from which it was made are still the case's own.
 _RESULTS = """
@@ -36,7 +35,6 @@ _RESULTS = """
 """
 
 
-@collector_paused()
 def scores_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
     """Return a scored table with the grades' probabilities and all that a decision rests on."""
     if key == SHIPPED:
@@ -81,10 +79,10 @@ def _table_scores(folder: Path, cases: FeatureDataset, grader: FeatureGrader) ->
     name = hashlib.sha256(f"{grader.key} {grader.draws}".encode() + cases.perceptual_hashes.tobytes())
     file = folder / f"scores-{name.hexdigest()[:16]}.parquet"
     with suppress(OSError, ValueError):
-        return cases.table.assign(
-            **{name: column.to_numpy() for name, column in pd.read_parquet(file).items()}
-        )
+        kept = pd.read_parquet(file)
+        return cases.table.assign(**{column: kept[column].to_numpy() for column in kept.columns})
     table = score(cases, grader)
-    with suppress(OSError), staged(table.drop(columns=cases.table.columns).to_parquet(), folder) as place:
+    scores = table.drop(columns=cases.table.columns.difference([P_MACULA]))  # Scoring fills that one's gaps.
+    with suppress(OSError), staged(scores.to_parquet(), folder) as place:
         place(file)
     return table
