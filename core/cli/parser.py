@@ -199,13 +199,11 @@ def build_parser() -> argparse.ArgumentParser:
     anatomy.add_argument("labels", type=Path, metavar="LABELS.csv")
     anatomy.add_argument("landmarks", type=Path, metavar="LANDMARKS.csv")
     anatomy.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
-    anatomy.add_argument(
-        "--start", type=Path, metavar="FILE|FOLDER", help="the teacher's first weights, if not ImageNet's"
-    )
-    anatomy.add_argument("--minutes", type=_number(0.01, 100_000), default=8, metavar="N", help="default: 8")
-    anatomy.add_argument(
-        "--batch", type=_whole_number(2, 4096), default=512, metavar="N", help="default: 512"
-    )
+    anatomy.add_argument("--start", type=Path, metavar="FOLDER", help="a network to go on training")
+    anatomy.add_argument("--most", type=_whole_number(1, 10**9), metavar="N", help="N pictures a source")
+    anatomy.add_argument("--minutes", type=_number(0.01, 10**5), default=30, metavar="N", help="default: 30")
+    anatomy.add_argument("--rounds", type=_whole_number(1, 100), default=3, metavar="N", help="default: 3")
+    anatomy.add_argument("--batch", type=_whole_number(2, 4096), default=32, metavar="N", help="default: 32")
     anatomy.add_argument(
         "--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0"
     )

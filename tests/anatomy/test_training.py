@@ -7,12 +7,10 @@ from posterior_pole.anatomy.card import CARD, WEIGHTS, AnatomyCard, load_network
 from posterior_pole.anatomy.network import Votes
 from posterior_pole.cli.main import main
 from posterior_pole.errors import LabelError, ModelError
-from posterior_pole.models.trunk import Trunk
-from posterior_pole.models.weights import WeightsFile
 from posterior_pole.progress import untracked
 from posterior_pole.training.anatomy.augmentation import _Dice, _random_views, viewed
 from posterior_pole.training.anatomy.examples import Examples, read_examples, rows_to_learn_from
-from posterior_pole.training.anatomy.teacher import model_labelled
+from posterior_pole.training.anatomy.labelling import model_labelled
 from support import encoded, retina
 
 NAN = float("nan")
@@ -48,23 +46,23 @@ def test_the_labels_move_with_the_picture():
     assert torch.equal(seen.right_eye, unmarked.right_eye)
 
 
-def teacher_that(finds):
-    def teacher(pictures):
+def network_that(finds):
+    def network(pictures):
         zeros = torch.zeros(len(pictures), 2, 1)
         return Votes(zeros, finds(pictures)[:, :, None], zeros, zeros[:, 0, 0], zeros[:, 0, 0])
 
-    return teacher
+    return network
 
 
-def test_the_teacher_labels_a_picture_unless_its_stated_eye_disagrees():
-    labelled = model_labelled(teacher_that(centroids), dots(3, [1.0, NAN, 0.0], known=False), batch=2)
+def test_the_network_labels_a_picture_unless_its_stated_eye_disagrees():
+    labelled = model_labelled(network_that(centroids), dots(3, [1.0, NAN, 0.0], known=False), batch=2)
     torch.testing.assert_close(labelled.landmarks[:2], LANDMARKS.expand(2, -1, -1), atol=0.01, rtol=0)
     assert labelled.located.tolist() == [True, True, False]
     assert labelled.right_eye.isnan().tolist() == [False, True, True]
 
 
-def test_a_teacher_that_ignores_the_picture_labels_nothing():
-    blind = teacher_that(lambda pictures: LANDMARKS.expand(len(pictures), -1, -1))
+def test_a_network_that_ignores_the_picture_labels_nothing():
+    blind = network_that(lambda pictures: LANDMARKS.expand(len(pictures), -1, -1))
     labelled = model_labelled(blind, dots(1, right_eye=0.0, known=False), batch=2)
     assert (labelled.located.item(), labelled.right_eye.item()) == (False, 0)
 
@@ -94,6 +92,13 @@ def test_marks_are_carried_into_the_frame_and_a_missing_picture_is_reported(fold
     assert "gone.png" in str(errors[0])
 
 
+def test_a_limit_on_pictures_keeps_the_marked_ones_first(folder):
+    names = ["b.png", "c.png", "a.png", "d.png"]
+    table = pd.DataFrame({"file": [folder / name for name in names], "source": list("xxxy")})
+    rows = rows_to_learn_from(table.assign(split="train", not_fundus=0), folder / "landmarks.csv", most=1)
+    assert [file.name for file in rows["file"]] == ["a.png", "d.png"]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -110,15 +115,14 @@ def test_unusable_landmarks_are_refused(folder, text, words):
 
 @pytest.mark.slow
 def test_the_command_writes_weights_that_match_their_card(folder):
-    start, output = folder / "start.safetensors", folder / "new"
-    start.write_bytes(WeightsFile.holding("start", Trunk().state_dict()).content)
-    files = [folder / "labels.csv", folder / "landmarks.csv", "--output", output, "--start", start]
+    output = folder / "new"
+    files = [folder / "labels.csv", folder / "landmarks.csv", "--output", output]
     assert main(["train-anatomy", *map(str, files), "--minutes", "0.02", "--batch", "2"]) == 0
     card = AnatomyCard.model_validate_json((output / CARD).read_bytes())
     assert card.steps > 0
     assert sum(card.pictures[""].values()) == 2
     assert list(card.validation) == ["eye_as_stated"]
     load_network(output)
-    (output / WEIGHTS).write_bytes(start.read_bytes())
+    (output / WEIGHTS).write_bytes((output / WEIGHTS).read_bytes() + b" ")
     with pytest.raises(ModelError, match="does not match its card"):
         load_network(output)

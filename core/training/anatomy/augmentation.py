@@ -40,8 +40,7 @@ def augmented(examples: Examples, side: int, generator: torch.Generator) -> Exam
 
 def viewed(examples: Examples, views: Tensor, side: int) -> Examples:
     """Resample each picture through an affine map `(2, 3)` from the new picture's points to its own."""
-    finer = max(1, examples.pictures.shape[-1] // side)  # Sampling sparsely would break up the vessels.
-    grid = _grid(finer * side, views.device)
+    grid = _grid(side, views.device)
     points = sum(grid[axis, ..., None] * views[:, None, None, :, axis] for axis in range(2))
     pictures = functional.grid_sample(
         examples.pictures.float(), points + views[:, None, None, :, 2], align_corners=False
@@ -51,7 +50,7 @@ def viewed(examples: Examples, views: Tensor, side: int) -> Examples:
     landmarks = torch.stack([d * x - b * y, a * y - c * x], -1) / (a * d - b * c)[..., None]
     stated = torch.where(a[:, 0] < 0, 1 - examples.right_eye, examples.right_eye)
     right_eye = torch.where(examples.located, is_right_eye(landmarks).float(), stated)
-    return Examples(functional.avg_pool2d(pictures, finer), landmarks, right_eye)
+    return Examples(pictures, landmarks, right_eye)
 
 
 def _grid(side: int, device: torch.device) -> Tensor:
@@ -83,7 +82,7 @@ def _random_stops(dice: _Dice, side: int) -> Tensor:
     x, y = _grid(side, dice.generator.device)
     radius = torch.where(dice.chance(0.65), dice.between(0.98, 1.04), dice.between(1, 1.6))
     bearing = dice.between(0, 2 * math.pi)
-    patch = torch.hypot(x - dice.between(-0.7, 0.7), y - dice.between(-0.6, 0.6))
+    patch = ((x - dice.between(-0.7, 0.7)).square() + (y - dice.between(-0.6, 0.6)).square()).sqrt()
     inside = [
         radius - torch.hypot(x, y),
         torch.where(dice.chance(0.35), dice.between(0.62, 0.98), 2) - y.abs(),
@@ -102,16 +101,22 @@ def _spoilt(pictures: Tensor, dice: _Dice) -> Tensor:
     def smooth(values: Tensor) -> Tensor:
         return functional.interpolate(values, side, mode="bilinear")
 
-    for cells, share in ((56, 0.2), (22, 0.05), (8, 0.02)):
-        blurred = smooth(functional.adaptive_avg_pool2d(pictures, cells))
-        pictures = torch.lerp(pictures, blurred, dice.chance(share) * dice.between(0.5, 1.5).clamp(max=1))
+    def spot(reach: float, least: float, most: float) -> Tensor:
+        apart = (x - dice.between(-reach, reach)).square() + (y - dice.between(-reach, reach)).square()
+        return (-apart / dice.between(least, most).square()).clamp(min=-20).exp()
+
+    for cells, share in ((56, 0.2), (28, 0.08), (8, 0.02)):
+        rows = dice.chance(share).flatten()
+        pictures[rows] = smooth(functional.avg_pool2d(pictures[rows], side // cells))
     for strength in (dice.between(0, 1.2), dice.between(-0.7, 0)):
-        distance = torch.hypot(x - dice.between(-1, 1), y - dice.between(-1, 1)) / dice.between(0.04, 0.25)
-        pictures = pictures * (1 + dice.chance(0.25) * strength * (-distance.square()).exp())
+        pictures *= 1 + dice.chance(0.25) * strength * spot(1, 0.04, 0.25)
     haze = 1.3 * pictures.mean((2, 3), keepdim=True) * dice.between(0.8, 1.6, 3)
-    pictures = torch.lerp(pictures, haze.expand_as(pictures), dice.chance(0.15) * dice.between(0, 0.85))
-    pictures = torch.lerp(pictures, pictures.mean(1, keepdim=True), dice.between(-0.25, 0.45))
+    pictures.lerp_(haze, dice.chance(0.2) * dice.between(0, 0.85))
+    # Many cameras leave a pale reflection of their own lens in the middle of the field.
+    pictures += dice.chance(0.25) * dice.between(0.05, 0.4) * spot(0.15, 0.05, 0.2)
+    pictures.lerp_(pictures.mean(1, keepdim=True), dice.between(-0.25, 0.45))
     lighting = smooth(dice.noise(1, 4)) * dice.between(0, 1).square() * 0.45
-    gain = dice.between(-0.6, 0.25) + dice.between(-0.2, 0.2, 3) + lighting
-    pictures = pictures.clamp(0, 1) ** dice.between(-0.35, 0.35).exp() * gain.exp()
-    return pictures + dice.noise(3, side) * 0.03 * dice.between(0, 1) ** 5
+    gain = dice.between(-0.6, 0.25) + dice.between(-0.2, 0.2, 3)
+    logs = pictures.clamp_(1e-3, 1).log_() * dice.between(-0.35, 0.35).exp() + gain + lighting
+    grain = _Dice(1, dice.generator).noise(3, side)
+    return logs.exp_() + grain * (0.03 * dice.between(0, 1) ** 5)

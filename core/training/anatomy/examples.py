@@ -15,7 +15,8 @@ from posterior_pole.imaging.identity import Eye
 from posterior_pole.inference.runtimes.threads import cores, prefetch
 from posterior_pole.progress import Track
 
-SIDE = 288
+SIDE = 160
+"""This is larger than the network's input, so that a narrow field cut from a picture keeps its detail."""
 COORDINATES = ["disc_x", "disc_y", "fovea_x", "fovea_y"]
 
 
@@ -41,8 +42,13 @@ class Examples:
         return self.landmarks.isfinite().flatten(1).all(1)
 
 
-def rows_to_learn_from(table: pd.DataFrame, landmarks: Path) -> pd.DataFrame:
-    """Return the fundus photographs of `train` and `val`, with their `COORDINATES` and `eye`."""
+def rows_to_learn_from(
+    table: pd.DataFrame, landmarks: Path, most: int | None = None, seed: int = 0
+) -> pd.DataFrame:
+    """Return the fundus photographs of `train` and `val`, with their `COORDINATES` and `eye`.
+
+    Each source gives at most `most` training pictures, and a fifth as many for validation.
+    """
     rows = with_landmarks(
         table[table["split"].isin(["train", "val"]) & (table["not_fundus"] != 1)], landmarks
     )
@@ -50,6 +56,11 @@ def rows_to_learn_from(table: pd.DataFrame, landmarks: Path) -> pd.DataFrame:
         raise LabelError(
             f"{landmarks}: it marks no training picture of the label table; check its file column"
         )
+    if most:
+        shuffled = rows.sample(frac=1, random_state=seed)
+        marked_first = shuffled.sort_values("disc_x", key=pd.isna, kind="stable")
+        place = marked_first.groupby(["source", "split"]).cumcount().reindex(rows.index)
+        rows = rows[place < np.where(rows["split"] == "train", most, most / 5)]
     return rows if "eye" in rows else rows.assign(eye="")
 
 

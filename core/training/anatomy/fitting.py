@@ -8,11 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from posterior_pole.anatomy.network import Votes, cell_centres
+from posterior_pole.anatomy.network import SIDE, Votes, cell_centres
+from posterior_pole.inference.network_predictor import mixed_precision
 from posterior_pole.progress import Track
 from posterior_pole.training.anatomy.augmentation import augmented
 from posterior_pole.training.anatomy.examples import Examples, span_of
 
+RATE = 3e-3
 _WARM_UP = 0.05
 _NEARBY = 0.22
 """The cells within about this distance of a landmark are taught to vote for it."""
@@ -24,9 +26,7 @@ def fit(
     chances: Tensor,
     generator: torch.Generator,
     *,
-    side: int,
     batch: int,
-    rate: float,
     seconds: float,
     track: Track,
     description: str,
@@ -34,13 +34,13 @@ def fit(
     """Draw examples in proportion to their `chances`, and return how many steps there was time for."""
     steps = 0
     network.train()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.03)
+    optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.03)
     start = time.monotonic()
     for percent in track(range(1, 101), total=100, description=description):
         for done in _shares_of_time(start, seconds, until=percent / 100):
-            optimiser.param_groups[0]["lr"] = rate * min((done + 0.002) / _WARM_UP, _cosine(done))
+            optimiser.param_groups[0]["lr"] = RATE * min((done + 0.002) / _WARM_UP, _cosine(done))
             rows = torch.multinomial(chances, batch, replacement=True, generator=generator)
-            seen = augmented(examples[rows], side, generator)
+            seen = augmented(examples[rows], SIDE, generator)
             loss = loss_of(vote(network, seen.pictures), seen)
             optimiser.zero_grad()
             torch.autograd.backward(loss)
@@ -52,8 +52,8 @@ def fit(
 
 
 def vote(network: nn.Module, pictures: Tensor) -> Votes:
-    with torch.autocast(pictures.device.type, torch.bfloat16, enabled=pictures.is_cuda):
-        votes: Votes = network(pictures.contiguous(memory_format=torch.channels_last))
+    with mixed_precision(pictures.device):
+        votes: Votes = network(pictures)
     return votes
 
 

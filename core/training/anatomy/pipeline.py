@@ -1,10 +1,7 @@
-"""Train the anatomy network by self-training with a noisy student (Xie and others 2020)."""
+"""Train the anatomy network by self-training under noise (Xie and others 2020)."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,108 +9,72 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from posterior_pole.anatomy import network
-from posterior_pole.anatomy.card import AnatomyCard, save_network
-from posterior_pole.anatomy.network import DISC, DISCS_APART, FOVEA, AnatomyNetwork
+from posterior_pole.anatomy.card import AnatomyCard, load_network, read_card, save_network
+from posterior_pole.anatomy.network import DISC, DISCS_APART, FOVEA, SIDE, AnatomyNetwork
 from posterior_pole.progress import Track, untracked
-from posterior_pole.training.anatomy.examples import SIDE, Examples, span_of
+from posterior_pole.training.anatomy.examples import Examples, span_of
 from posterior_pole.training.anatomy.fitting import fit, vote
-from posterior_pole.training.anatomy.teacher import Teacher, model_labelled
+from posterior_pole.training.anatomy.labelling import model_labelled
 
-Network = TypeVar("Network", bound=nn.Module)
-
-TEACHER_ROUNDS = (0.13, 0.13, 0.14)
-"""Each round takes this share of the time, and learns from the labels of the round before."""
+MODEL_LABELLED_WEIGHT = 0.4
+"""A model-labelled picture is drawn less often than the others, since it has less to teach."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    minutes: float = 8.0
-    batch: int = 512
-    """This is the small network's batch. The teacher's is a quarter of it."""
-    seed: int = 0
+    minutes: float
+    rounds: int
+    """Each round is longer than the last, and learns from the labels that the network gives at its start."""
+    batch: int
+    seed: int
+    start: Path | None = None
+    """This is the folder of a network to go on training."""
 
 
 def train_anatomy(
-    examples: Examples,
-    table: pd.DataFrame,
-    start: Mapping[str, Tensor],
-    output: Path,
-    settings: Settings,
-    track: Track = untracked,
+    examples: Examples, table: pd.DataFrame, output: Path, settings: Settings, track: Track = untracked
 ) -> AnatomyCard:
-    """Learn from the table's `train` rows, score the result on its `val` rows, and save it in `output`."""
+    """Learn from the table's `train` rows, score on its `val` rows, and save each round in `output`."""
     training = torch.tensor((table["split"] == "train").to_numpy())
     marked, sources = examples[training], table["source"][training.numpy()]
     generator = torch.Generator(examples.pictures.device).manual_seed(settings.seed)
-    labelled = teach(marked, sources, start, generator, settings, track)
-    student, steps = learn(labelled, sources, generator, settings, track)
-    return save_network(
-        output,
-        student,
-        seed=settings.seed,
-        steps=steps,
-        pictures=count_labels(marked, labelled, sources),
-        validation=scores(student, examples[~training], network.SIDE),
-    )
-
-
-def teach(
-    marked: Examples,
-    sources: "pd.Series[str]",
-    start: Mapping[str, Tensor],
-    generator: torch.Generator,
-    settings: Settings,
-    track: Track,
-) -> Examples:
-    """Return the examples with the teacher's last labels added."""
-    teacher, batch = _seeded(partial(Teacher, start), generator), max(2, settings.batch // 4)
-    labelled = marked
-    for number, share in enumerate(TEACHER_ROUNDS, 1):
-        fit(
-            teacher,
+    network = _starting_network(settings)
+    network.to(generator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    steps, labelled = read_card(settings.start).steps if settings.start else 0, marked
+    numbers = range(1, settings.rounds + 1)
+    for number in numbers:
+        if steps:
+            labelled = model_labelled(network, marked, settings.batch)
+        # A stated eye is trusted only once the network has had its chance to contradict it.
+        usable = labelled.located | (labelled.right_eye.isfinite() & bool(steps))
+        steps += fit(
+            network,
             labelled,
-            _chances(sources, labelled.located),
+            _chances(sources, usable)
+            * torch.where(labelled.located & ~marked.located, MODEL_LABELLED_WEIGHT, 1),
             generator,
-            side=SIDE,
-            batch=batch,
-            rate=6e-4 / number,
-            seconds=60 * settings.minutes * share,
+            batch=settings.batch,
+            seconds=60 * settings.minutes * number / sum(numbers),
             track=track,
-            description=f"Training the teacher, round {number}",
+            description=f"Training, round {number}",
         )
-        labelled = model_labelled(teacher, marked, 4 * batch)
-    return labelled
+        card = save_network(
+            output,
+            network,
+            seed=settings.seed,
+            steps=steps,
+            pictures=count_labels(marked, labelled, sources),
+            validation=scores(network, examples[~training], table["source"][~training.numpy()]),
+        )
+    return card
 
 
-def learn(
-    labelled: Examples,
-    sources: "pd.Series[str]",
-    generator: torch.Generator,
-    settings: Settings,
-    track: Track,
-) -> tuple[AnatomyNetwork, int]:
-    student = _seeded(AnatomyNetwork, generator)
-    return student, fit(
-        student,
-        labelled,
-        _chances(sources, labelled.located | labelled.right_eye.isfinite()),
-        generator,
-        side=network.SIDE,
-        batch=settings.batch,
-        rate=5e-3,
-        seconds=60 * settings.minutes * (1 - sum(TEACHER_ROUNDS)),
-        track=track,
-        description="Training the small network",
-    )
-
-
-def _seeded(build: Callable[[], Network], generator: torch.Generator) -> Network:
+def _starting_network(settings: Settings) -> AnatomyNetwork:
+    if settings.start:
+        return load_network(settings.start)
     with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(generator.initial_seed())
-        built = build()
-    built.to(generator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return built
+        torch.default_generator.manual_seed(settings.seed)
+        return AnatomyNetwork()
 
 
 def _chances(sources: "pd.Series[str]", usable: Tensor) -> Tensor:
@@ -135,13 +96,16 @@ def count_labels(
 
 
 @torch.no_grad()
-def scores(fitted: nn.Module, examples: Examples, side: int) -> dict[str, float]:
-    """Return the share of landmarks that are found within one disc radius, and of eyes that are named."""
+def scores(fitted: nn.Module, examples: Examples, sources: "pd.Series[str]") -> dict[str, float]:
+    """Return the share of landmarks that are found within one disc radius, and of eyes that are named.
+
+    Eyes are counted by source, since some sources hold inverted pictures.
+    """
     if not len(examples):
         return {}
     votes = [
-        vote(fitted, functional.adaptive_avg_pool2d(part.float(), side))
-        for part in examples.pictures.split(128)
+        vote(fitted, functional.adaptive_avg_pool2d(part.float(), SIDE))
+        for part in examples.pictures.split(32)
     ]
     errors = (torch.cat([part.centres() for part in votes]) - examples.landmarks).norm(dim=-1)
     found = errors < span_of(examples.landmarks)[:, None] / DISCS_APART / 2
@@ -149,6 +113,8 @@ def scores(fitted: nn.Module, examples: Examples, side: int) -> dict[str, float]
     hits = {
         "disc_within_one_radius": found[examples.located, DISC],
         "fovea_within_one_radius": found[examples.located, FOVEA],
-        "eye_as_stated": named[examples.right_eye.isfinite()],
     }
+    for source in sorted(set(sources)):
+        stated = torch.tensor((sources == source).to_numpy()).to(named.device) & examples.right_eye.isfinite()
+        hits[f"{source}_eye_as_stated".lstrip("_")] = named[stated]
     return {name: round(hit.float().mean().item(), 4) for name, hit in hits.items() if len(hit)}
