@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from rich import box
@@ -13,11 +13,14 @@ from rich.text import Text
 from posterior_pole.cameras.learning import FEWEST_PHOTOGRAPHS
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.cli.terminal import plain
+from posterior_pole.imaging.identity import Eye
+from posterior_pole.imaging.metadata import identify
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.referral.decision import Decision, Verdict, tally
 from posterior_pole.terms import NOTICE
 
 MIN_COLUMNS_FOR_ALL_REASONS = 120
+MAX_NAMED_FILES = 10
 STYLES = {Decision.URGENT: "bold red", Decision.REFER: "dark_orange", Decision.ROUTINE: "green"}
 
 
@@ -30,15 +33,20 @@ class SummaryRow:
     specks: int = 0
     grade: str = "-"
     referable: str = "-"
+    looks_like: Eye | None = None
+    """This is the eye that the picture shows, if its name or tags state the other."""
 
     @classmethod
     def of(cls, outcome: Result | Failure) -> Self:
         if isinstance(outcome, Failure):
             return cls(outcome.name, outcome.verdict)
         specks = outcome.dust.specks if outcome.dust else 0
+        anatomy = outcome.anatomy
+        looks_like = anatomy.eye if anatomy and anatomy.contradicts(identify(outcome.name).eye) else None
+        row = cls(outcome.name, outcome.verdict, specks, looks_like=looks_like)
         if outcome.grade is None:
-            return cls(outcome.name, outcome.verdict, specks)
-        return cls(outcome.name, outcome.verdict, specks, str(outcome.grade), str(outcome.referable))
+            return row
+        return replace(row, grade=str(outcome.grade), referable=str(outcome.referable))
 
 
 def _shared_folder(names: Sequence[str]) -> str:
@@ -69,7 +77,7 @@ def print_summary(rows: Sequence[SummaryRow], limit: int | None) -> None:
     for row in sorted(rows, key=lambda row: row.verdict.rank)[:limit]:
         decision = Text(row.verdict.label.lower(), STYLES.get(row.verdict.decision, "yellow"))
         name = row.name.removeprefix(folder + os.sep) if folder else row.name
-        reason = row.verdict.reasons[0] if narrow else row.verdict.reason
+        reason = row.verdict.headline if narrow else row.verdict.reason
         table.add_row(plain(name), decision, row.grade, row.referable, plain(reason))
     if folder:
         console.print(plain(f"In {folder}:"))
@@ -79,6 +87,17 @@ def print_summary(rows: Sequence[SummaryRow], limit: int | None) -> None:
     counts = tally(row.verdict.decision for row in rows)
     totals = ", ".join(f"{count} {decision.label.lower()}" for decision, count in counts.items())
     console.print(plain(f"{len(rows)} {'file' if len(rows) == 1 else 'files'}: {totals}. {NOTICE}"))
+    _print_other_eyes(rows)
+
+
+def _print_other_eyes(rows: Sequence[SummaryRow]) -> None:
+    console, contradicted = Console(soft_wrap=True), [row for row in rows if row.looks_like]
+    for row in contradicted[:MAX_NAMED_FILES]:
+        console.print(plain(f"{row.name} looks like a {row.looks_like} eye, but is stated to be the other."))
+    if (more := len(contradicted) - MAX_NAMED_FILES) > 0:
+        console.print(plain(f"So it is with {more} more; see eye_mismatch in the CSV file of --output."))
+    if contradicted:
+        console.print(plain("Check which eye was photographed. Some cameras invert their pictures."))
 
 
 def print_dust(profiles: Sequence[Profile], rows: Sequence[SummaryRow]) -> None:

@@ -12,6 +12,7 @@ import simplejpeg
 from torch import Tensor
 
 from posterior_pole.anatomy.landmarks import Anatomy
+from posterior_pole.anatomy.locator import locate
 from posterior_pole.cameras.cleaning import AssignProfiles, Attempt, Observed, try_to_observe
 from posterior_pole.cameras.signature import Signature, signature_of
 from posterior_pole.errors import UnreadableFileError
@@ -99,6 +100,7 @@ class Embedder:
                 precision=self.runtime.precision,
                 camera=signature_of(framed),
                 dust=framed.dust,
+                anatomy=_anatomy_of(framed),
                 thumbnail=simplejpeg.encode_jpeg(np.ascontiguousarray(framed.pixels), 85, "RGB", "420", True),
             )
             for framed, feature_map in zip(frames, maps, strict=True)
@@ -130,6 +132,11 @@ class Embedder:
 
 def fingerprint(framed: Frame) -> str:
     return hashlib.sha256(framed.pixels.tobytes()).hexdigest()
+
+
+def _anatomy_of(framed: Frame) -> Anatomy | None:
+    with on_one_core():
+        return locate(framed)
 
 
 def _cleaned(attempt: Attempt) -> Frame | UnreadableFileError:
