@@ -176,9 +176,11 @@ def _ready_for_maps(
     embedding = stored.result.embedding
     with suppress(ModelError, UnreadableFileError):
         grader = stored.feature_grader()
-        differs = (grader.model.extractor, dust) != (embedding.extractor, embedding.dust)
-        if differs or grader.predictor.needs_pixels:
+        if (grader.model.extractor, dust) != (embedding.extractor, embedding.dust):
             embedding = embed_as_graded(store, grader, case, dust)
+        elif grader.predictor.needs_pixels:
+            framed = frame_as_graded(store, case, grader.model.card.framing, dust)
+            embedding = replace(embedding, pixels=framed.pixels)
     embedding = replace(embedding, dust=dust, precision=precision)
     return replace(stored, result=replace(stored.result, embedding=embedding))
 
