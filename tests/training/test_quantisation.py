@@ -89,7 +89,8 @@ def test_pruning_takes_whole_groups_first_from_the_layer_that_matters_less(keep,
             )
         moments[f"{name}.growth"] = inputs.T @ inputs / len(inputs)
         at_stake[f"{name}.growth"] = Stake(torch.full((4,), sensitivity), 9)
-    narrow = pruned(layers, moments, at_stake, keep)
+    narrow, remaining = pruned(layers, moments, at_stake, keep)
+    assert [len(remaining[f"{name}.growth"]) - 1 for name in "ab"] == widths
     assert [len(narrow[f"{name}.bottleneck"].weight) for name in "ab"] == widths
     assert [narrow[f"{name}.growth"].weight.shape[1] for name in "ab"] == widths
 

@@ -18,9 +18,9 @@ from posterior_pole.models.trunk_layers import (
 )
 from posterior_pole.training.quantisation.simulation import Simulation
 
-UNCLIPPED = 0.97
+UNCLIPPED = 0.995
 """A channel's range holds all of its values in this share of the pictures."""
-SAMPLES_ACROSS = 28
+SAMPLES_ACROSS = 14
 
 
 @torch.no_grad()
@@ -57,8 +57,8 @@ def input_moments(layers: Layers, batches: Iterable[Tensor]) -> dict[str, Tensor
         if weight.ndim > 1:
             stride = max(1, maps.shape[-1] // SAMPLES_ACROSS)
             patches = unfold(maps, weight.shape[-1], padding=stride_and_padding(name)[1], stride=stride)
-            rows = pad(patches.mT.flatten(0, 1), (0, 1), value=1).double()
-            sums[name] = rows.T @ rows + sums.get(name, 0)
+            rows = pad(patches.mT.flatten(0, 1), (0, 1), value=1)
+            sums[name] = (rows.T @ rows).double() + sums.get(name, 0)
 
     for batch in batches:
         Simulation(layers, in_bytes=True, observe=observe)(batch)

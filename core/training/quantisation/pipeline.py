@@ -26,7 +26,7 @@ from posterior_pole.training.quantisation.rounding import with_whole_weights
 
 FEWEST_PICTURES, MOST_FILES = 500, 7000
 DAMAGE_EVERY = 5
-CALIBRATION_PICTURES = 512
+CALIBRATION_PICTURES = 160
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,15 @@ def quantise(model: Model, pictures: Tensor, settings: Settings, track: Track = 
     weights = {name: tensor.to(pictures.device) for name, tensor in model.trunk.tensors().items()}
     layers = in_bytes(folded(weights), batches, settings.unclipped)
     teacher = Teacher(model, pictures.device)
-    at_stake = stakes(layers, batches[::2], teacher.loss)
-    layers = pruned(layers, input_moments(layers, batches), at_stake, settings.keep)
-    progress = _progress(60 * settings.minutes, track)
-    layers = distilled(layers, input_moments(layers, batches), teacher, pictures, progress, settings.rate)
+    at_stake = stakes(layers, batches[::5], teacher.loss)
+    layers, moments = pruned(layers, input_moments(layers, batches), at_stake, settings.keep)
+    if settings.minutes:
+        progress = _progress(60 * settings.minutes, track)
+        layers = distilled(layers, moments, teacher, pictures, progress, settings.rate)
+        moments = input_moments(layers, batches)
     units = {}
-    for name, moments in input_moments(layers, batches).items():
-        layers[name], units[name] = with_whole_weights(layers[name], moments)
+    for name in moments:
+        layers[name], units[name] = with_whole_weights(layers[name], moments[name])
     return Int8Trunk(model.trunk.sha256, layers, units)
 
 

@@ -47,8 +47,11 @@ def stakes(
 
 def pruned(
     layers: Layers, moments: Mapping[str, Tensor], at_stake: Mapping[str, Stake], keep: float
-) -> Layers:
-    """Drop groups of channels until the dense layers need only the share `keep` of their multiplications."""
+) -> tuple[Layers, dict[str, Tensor]]:
+    """Drop groups of channels until the dense layers need only the share `keep` of their multiplications.
+
+    Return the narrower layers, and the moments of their inputs.
+    """
     orders, groups, whole = {}, [], 0
     for name, (sensitivity, cells) in at_stake.items():
         orders[name], harms = weakest_first(layers[name], moments[name], sensitivity)
@@ -61,12 +64,14 @@ def pruned(
         if left <= keep * whole:
             break
         orders[name], left = orders[name][GROUP:], left - saving
-    narrowed = dict(layers)
+    narrowed, remaining = dict(layers), dict(moments)
     for name, order in orders.items():
         kept = order.sort().values
         narrowed[name] = with_only_inputs(layers[name], moments[name], kept)
         narrowed[_bottleneck(name)] = Layer(*(part[kept] for part in layers[_bottleneck(name)]))
-    return narrowed
+        columns = _columns_with_bias(layers[name], kept)
+        remaining[name] = moments[name][columns][:, columns]
+    return narrowed, remaining
 
 
 def weakest_first(layer: Layer, moments: Tensor, sensitivity: Tensor) -> tuple[Tensor, Tensor]:
@@ -94,8 +99,7 @@ def weakest_first(layer: Layer, moments: Tensor, sensitivity: Tensor) -> tuple[T
 
 def with_only_inputs(layer: Layer, moments: Tensor, kept: Tensor) -> Layer:
     """Return the convolution of the `kept` input channels whose outputs are nearest to the layer's."""
-    moments = damped(moments, DAMPING)
-    columns = torch.cat([_columns(layer)[kept].flatten(), kept.new_tensor([len(moments) - 1])])
+    moments, columns = damped(moments, DAMPING), _columns_with_bias(layer, kept)
     fitted = torch.linalg.solve(moments[columns][:, columns], moments[columns] @ as_matrix(layer).double().T)
     return as_layer(fitted.T, layer)
 
@@ -103,6 +107,10 @@ def with_only_inputs(layer: Layer, moments: Tensor, kept: Tensor) -> Layer:
 def _columns(layer: Layer) -> Tensor:
     """Return the columns of the layer's matrix that belong to each input channel."""
     return torch.arange(layer.weight[0].numel(), device=layer.weight.device).view(layer.weight.shape[1], -1)
+
+
+def _columns_with_bias(layer: Layer, kept: Tensor) -> Tensor:
+    return torch.cat([_columns(layer)[kept].flatten(), kept.new_tensor([layer.weight[0].numel()])])
 
 
 def _bottleneck(growth: str) -> str:
