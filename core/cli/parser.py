@@ -226,7 +226,7 @@ def build_parser() -> argparse.ArgumentParser:
     quantise.add_argument("labels", type=Path, metavar="LABELS.csv")
     quantise.add_argument("--model", required=True, type=Path, metavar="FOLDER", help="it is saved here")
     quantise.add_argument(
-        "--minutes", type=_number(0.01, 100_000), default=7, metavar="N", help="of fine-tuning; default: 7"
+        "--minutes", type=_number(0, 100_000), default=7, metavar="N", help="of fine-tuning; default: 7"
     )
     quantise.add_argument(
         "--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0"

@@ -17,7 +17,7 @@ INT8_TRUNK = "trunk-int8.safetensors"
 
 @dataclass(frozen=True, eq=False)
 class Int8Trunk:
-    """Every layer but the last has its output rounded, and clipped to run from 0 to 255."""
+    """Each layer that `is_rounded` has its output rounded, and clipped to run from 0 to 255."""
 
     copy_of: str
     """This is the SHA-256 of the float trunk."""

@@ -61,6 +61,14 @@ def is_rectified(name: str) -> bool:
     return name.endswith((STEM, "norm", "bottleneck"))
 
 
+def is_rounded(name: str) -> bool:
+    """Return whether the int8 trunk keeps a layer's output in bytes.
+
+    The last block's own maps stay in floats: a strange picture makes them hundreds of times larger.
+    """
+    return name not in (FINAL, "3.transition") and not (name.startswith("4.") and name.endswith("growth"))
+
+
 def stride_and_padding(name: str) -> tuple[int, int]:
     return 2 if name == STEM else 1, 1 if name.endswith("growth") else 0
 

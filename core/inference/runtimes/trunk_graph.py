@@ -13,11 +13,11 @@ from posterior_pole.models.int8_trunk import Int8Trunk
 from posterior_pole.models.trunk_layers import (
     BORDER,
     BORDER_COLOUR,
-    FINAL,
     STEM,
     Layer,
     Layers,
     is_rectified,
+    is_rounded,
     run_trunk,
     stride_and_padding,
 )
@@ -57,7 +57,7 @@ class _Graph:
             stride, padding = ([size] * 2 for size in stride_and_padding(name))
             maps = ops.convolution(maps, kernel, stride, padding, padding, [1, 1])
         maps = ops.add(maps, _by_channel(bias))
-        if self.units and name != FINAL:
+        if self.units and is_rounded(name):
             return _as_bytes(maps)
         return ops.relu(maps) if is_rectified(name) else maps
 

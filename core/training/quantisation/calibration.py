@@ -18,7 +18,7 @@ from posterior_pole.models.trunk_layers import (
 )
 from posterior_pole.training.quantisation.simulation import Simulation
 
-UNCLIPPED = 0.995
+UNCLIPPED = 0.97
 """A channel's range holds all of its values in this share of the pictures."""
 SAMPLES_ACROSS = 14
 

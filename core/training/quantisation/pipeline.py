@@ -26,7 +26,7 @@ from posterior_pole.training.quantisation.rounding import with_whole_weights
 
 FEWEST_PICTURES, MOST_FILES = 500, 7000
 DAMAGE_EVERY = 5
-CALIBRATION_PICTURES = 160
+CALIBRATION_PICTURES = 128
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def quantise(model: Model, pictures: Tensor, settings: Settings, track: Track = 
     weights = {name: tensor.to(pictures.device) for name, tensor in model.trunk.tensors().items()}
     layers = in_bytes(folded(weights), batches, settings.unclipped)
     teacher = Teacher(model, pictures.device)
-    at_stake = stakes(layers, batches[::5], teacher.loss)
+    at_stake = stakes(layers, [batch[::4] for batch in batches], teacher.loss)
     layers, moments = pruned(layers, input_moments(layers, batches), at_stake, settings.keep)
     if settings.minutes:
         progress = _progress(60 * settings.minutes, track)

@@ -10,9 +10,9 @@ from torch.nn.functional import avg_pool2d, conv2d, hardtanh, max_pool2d, pad
 from posterior_pole.models.trunk_layers import (
     BORDER,
     BORDER_COLOUR,
-    FINAL,
     Layers,
     is_rectified,
+    is_rounded,
     run_trunk,
     stride_and_padding,
 )
@@ -43,7 +43,7 @@ class Simulation:
             output = conv2d(maps, weight, bias, *stride_and_padding(name))
         if self.observe:
             self.observe(name, maps, output)
-        if self.in_bytes and name != FINAL:
+        if self.in_bytes and is_rounded(name):
             return _rounded(hardtanh(output, 0, 255))
         return output.relu() if is_rectified(name) else output
 
