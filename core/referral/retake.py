@@ -18,6 +18,7 @@ from posterior_pole.terms import CAUSES
 
 OF_THE_EXPORT = ("compressed", "low_resolution")
 """Another photograph would have these faults too."""
+WIDE_FIELD = "a wide field, which is never cleared"
 
 
 class Step(StrEnum):
@@ -51,7 +52,7 @@ def advise_on_quality(inputs: DecisionInputs, policy: Policy) -> Advice:
     reasons = (*(CAUSES[cause] for cause in causes), *(words for words, found in flaws.items() if found))
     if triggers.poor or set(causes).difference(OF_THE_EXPORT):
         return Advice(Step.RETAKE, reasons or ("no clear view",))
-    doubts = {"little fine detail": inputs.coarse, "a wide field, which is never cleared": inputs.wide_field}
+    doubts = {"little fine detail": inputs.coarse, WIDE_FIELD: inputs.wide_field}
     reasons += tuple(words for words, found in doubts.items() if found)
     return Advice(Step.CHECK if reasons else Step.KEEP, reasons)
 
@@ -83,6 +84,7 @@ def _without_disease(shot: Shot, quality: Advice) -> Shot:
     """Return the shot that a healthy eye would give, so that the visit rule judges the photography alone."""
     decision, grade = {
         Step.RETAKE: (Decision.ERROR if quality == UNREADABLE else Decision.UNGRADABLE, None),
+        Step.CHECK: (Decision.UNCERTAIN, 0),
         Step.WAIT: (Decision.UNCERTAIN, None),
     }.get(quality.step, (Decision.ROUTINE, 0))
     return Shot(
@@ -92,6 +94,7 @@ def _without_disease(shot: Shot, quality: Advice) -> Shot:
         lacks_macula=shot.lacks_macula,
         field=shot.field,
         looks_like=shot.looks_like,
+        spoilt=quality.step is Step.CHECK and WIDE_FIELD not in quality.reasons,
     )
 
 

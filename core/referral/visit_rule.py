@@ -114,7 +114,9 @@ def _supersedes(good: Shot, poor: Shot) -> bool:
     """A file that could not be read is never superseded, since nobody knows what it shows."""
     if poor.eye is None or good.eye is not poor.eye or poor.priority or poor.suspect:
         return False
-    if good.field != poor.field and None not in (good.field, poor.field):
+    # Where two fields are taken, a poor one must not pass for a failed attempt at the other.
+    same_field = good.field == poor.field or (poor.field is None and good.field == "macula")
+    if not (same_field or poor.decision is Decision.NOT_FUNDUS):
         return False
     if poor.decision is Decision.UNCERTAIN and poor.spoilt:  # It may still show what the retake does not.
         shows_more = (poor.grade or 0) > (good.grade or 0) or good.lacks_macula > poor.lacks_macula

@@ -15,6 +15,7 @@ from support import diseased, retina
 
 LEFT, RIGHT = Eye.LEFT, Eye.RIGHT
 GOOD, BLURRED = Advice(Step.KEEP), Advice(Step.RETAKE, ("out of focus",))
+COARSE = Advice(Step.CHECK, ("little fine detail",))
 
 
 def shot(eye, quality=GOOD, **anatomy):
@@ -38,6 +39,8 @@ def shot(eye, quality=GOOD, **anatomy):
             ["The same eye twice: photograph the left eye"],
         ),
         ([shot(RIGHT, looks_like=LEFT), shot(LEFT, looks_like=RIGHT)], ["Check", "Check"], []),
+        ([shot(RIGHT), shot(LEFT, COARSE), shot(LEFT)], ["Keep", "Retaken", "Keep"], []),
+        ([shot(RIGHT), shot(LEFT, COARSE), shot(LEFT, COARSE)], ["Keep", "Check", "Check"], []),
         ([shot(RIGHT), shot(None)], ["Keep", "Check"], []),
     ],
 )
