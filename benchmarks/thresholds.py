@@ -68,7 +68,8 @@ def main(home: Path) -> None:
         page.set_default_timeout(120_000)
         rows = [row("Opening the page", None, [go(page, "Thresholds", "trade() && bars()")])]
         rows.append(row("A slider, on the public test set", 0.3, slide(page)))
-        for source in ("This clinic's signed cases", "A table"):
+        # The table's features are random, so no slider changes its figures.
+        for source in ("A table", "This clinic's signed cases"):
             page.get_by_role("combobox", name="Cases").click()
             choose = page.get_by_role("option", name=source).click
             waited = timed(page, "click", "trade() && trade() !== before.trade", choose)
