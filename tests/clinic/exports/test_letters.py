@@ -15,7 +15,7 @@ from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade
-from support import diseased, retina
+from support import diseased, other_eye, retina
 
 
 def pictures(pdf, page=0):
@@ -64,8 +64,9 @@ def test_an_ungradable_visit_does_not_reassure(store, visit, pages):
 
 
 def test_the_retake_is_printed_and_the_posteriors_are_a_second_page(store, graded, pages):
+    retake = other_eye(retina())
     case, *_ = graded(
-        {"7_R_1.png": cv2.GaussianBlur(retina(), (0, 0), 14), "7_R_2.png": retina(), "7_L.png": diseased()}
+        {"7_R_1.png": cv2.GaussianBlur(retake, (0, 0), 14), "7_R_2.png": retake, "7_L.png": diseased()}
     )
     sign_visit(store, case, left=2)
     pdf = print_visit(store, case.id, posteriors=True, mark="Simulated")
