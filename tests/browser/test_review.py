@@ -233,12 +233,11 @@ def test_an_edit_of_the_details_is_not_left_behind_without_asking(review):
     page.get_by_role("radio", name="History").click()
     page.get_by_role("radio", name="History").press("Space")
     go(page, "Worklist")
-    page.evaluate("history.back()")
-    page.wait_for_timeout(200)
+    with page.expect_event("dialog"):
+        page.evaluate("history.back()")
     assert questions == ["confirm"] * 6
     button(page, "Save details").click()
-    expect(page.locator("#filmstrip button")).to_have_count(1)
-    at_visit(page, re.compile("."))
+    at_visit(page, "77")
     page.keyboard.press("n")
-    expect(page.locator("#filmstrip button")).to_have_count(2)
+    at_visit(page, re.compile("^[12]$"))
     assert len(questions) == 6

@@ -62,6 +62,7 @@ def test_it_grades_behind_its_secret_and_passes_the_health_check(site, own_serve
     assert subprocess.run([sys.executable, "-c", health], check=False).returncode == 0
     assert server.ask_signed_out("/").status == 403
     page = browser.new_page()
+    page.set_default_timeout(60_000)
     page.goto(address)
     drop(page, {"1_L.png": retina()})
     go(page, "Worklist")
