@@ -8,6 +8,7 @@ import logging
 import shutil
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 from tempfile import mkdtemp
@@ -100,27 +101,24 @@ def open_sample_clinic() -> SampleClinic:
     global _sample
     with _lock:
         if _sample is None:
-            _delete_folders()  # A server that was killed has left its own.
+            _worker.submit(_delete, list(home().glob(f"{FOLDER_PREFIX}*")))  # A killed server leaves one.
             _sample = SampleClinic()
         return _sample
 
 
 def remove_sample_clinic() -> Future[None]:
+    """Take it away at once. Its folder goes as soon as any filling has ended."""
     global _sample
     with _lock:
-        _sample = None
-        return _delete_folders()
+        folders, _sample = [_sample.store.folder.parent] if _sample else [], None
+        return _worker.submit(_delete, folders)
 
 
-def _delete_folders() -> Future[None]:
-    """Delete those that exist now, once any filling has ended."""
-    folders: list[Path] = list(home().glob(f"{FOLDER_PREFIX}*"))
-
-    def delete() -> None:
-        for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)  # Windows keeps an open file until the next time.
-
-    return _worker.submit(delete)
+def _delete(folders: list[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):  # Windows keeps an open file, and it goes when the next sample is opened.
+            # Without the move, a request that is still in hand would make the database afresh.
+            shutil.rmtree(folder.rename(f"{folder}-removed"))
 
 
 def note_tabs_clinic() -> None:
