@@ -27,6 +27,7 @@ from posterior_pole.models.lesions.bundle import SHIPPED_LESIONS
 from posterior_pole.terms import LESIONS
 from posterior_pole.training.lesions import pipeline
 from posterior_pole.training.lesions.pictures import healthy_rows
+from posterior_pole.training.lesions.stages import FIRST, in_steps
 
 
 def masks(arguments: argparse.Namespace) -> None:
@@ -92,16 +93,19 @@ def speed(arguments: argparse.Namespace) -> None:
 
 
 def encoders(arguments: argparse.Namespace) -> None:
-    pictures = pipeline.Pictures.read(
-        arguments.data / "outlines", read_labels(arguments.data / "labels.csv"), 0
-    )
-    schedule, rows = pipeline.in_steps(round(arguments.steps / pipeline.FIRST.share)), []
+    """Each network takes the first stage of training, with IDRiD's healthy eyes alone as negatives."""
+    table = read_labels(arguments.data / "labels.csv", source="idrid")
+    pictures, rows = pipeline.Pictures.read(arguments.data / "outlines", table, 0), []
     for kept in ("trunk", "own", "both"):
-        training = pipeline.Training(
-            pipeline.starting_network(None, 0, kept), pictures, 0, choose_device("auto")
+        network = pipeline.starting_network(arguments.start, 0, kept)
+        training = pipeline.Training(network, pictures, 0, choose_device("auto"))
+        training.learn(
+            FIRST, in_steps(round(arguments.steps / FIRST.share)), pictures.with_masks(held_out=False)
         )
-        training.learn(pipeline.FIRST, schedule, pictures.with_masks(held_out=False))
-        rows.append({"encoders": kept} | training.held_out_precision())
+        precision = training.held_out_precision()
+        rows.append(
+            {"encoders": kept} | precision["idrid"] | {"HEI-MED's exudates": precision["heimed"]["exudate"]}
+        )
     print_table(f"Pixel average precision on the held-out masks after {arguments.steps} steps", rows)
 
 
@@ -112,6 +116,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--model", type=Path, default=SHIPPED_LESIONS)
     parser.add_argument("--masks", type=Path)
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--start", type=Path)
+    parser.add_argument("--steps", type=int, default=700)
     chosen = parser.parse_args()
     parts[chosen.part](chosen)

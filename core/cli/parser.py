@@ -215,9 +215,11 @@ def build_parser() -> argparse.ArgumentParser:
     lesions.add_argument(
         "--start", type=Path, metavar="FILE|FOLDER", help="ResNet-18 weights to start from, not ImageNet's"
     )
-    lesions.add_argument(
+    length = lesions.add_mutually_exclusive_group()
+    length.add_argument(
         "--steps", type=_whole_number(3, 10**7), default=12_000, metavar="N", help="default: %(default)s"
     )
+    length.add_argument("--minutes", type=_number(1, 100_000), metavar="N", help="train for this long")
     lesions.add_argument(
         "--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0"
     )

@@ -12,24 +12,27 @@ from posterior_pole.labels.tables import read_labels
 from posterior_pole.models.bundle import require_empty_folder
 from posterior_pole.reporting.parts import format_number
 from posterior_pole.terms import LESIONS
-from posterior_pole.training.lesions.pipeline import Pictures, Training, in_steps, starting_network
+from posterior_pole.training.lesions.pipeline import Pictures, Training, starting_network
+from posterior_pole.training.lesions.stages import in_minutes, in_steps
 
 
 def run(arguments: argparse.Namespace) -> int:
     require_empty_folder(arguments.output)
+    schedule = in_minutes(arguments.minutes, track) if arguments.minutes else in_steps(arguments.steps, track)
     table = rows_to_train_on(read_labels(arguments.labels), arguments.seed)
     network = starting_network(arguments.start, arguments.seed)
     pictures = Pictures.read(arguments.masks, table, arguments.seed)
     for error in pictures.errors:
         print_error(f"left out {error}")
     training = Training(network, pictures, arguments.seed, choose_device(arguments.device))
-    model = training.run(in_steps(arguments.steps, track))
+    model = training.run(schedule)
     model.save(arguments.output)
+    sources = model.card.held_out.pixel_average_precision
     print_table(
-        ["On the held-out masks", "Pixel average precision"],
+        ["Pixel average precision on held-out masks", *sources],
         [
-            [LESIONS[kind], format_number(value, ".3f")]
-            for kind, value in model.card.held_out_precision.items()
+            [label, *(format_number(kinds[kind], ".3f") for kinds in sources.values())]
+            for kind, label in LESIONS.items()
         ],
     )
     Console().print(plain(f"Saved in {arguments.output}."))

@@ -15,12 +15,20 @@ from posterior_pole.errors import LabelError
 from posterior_pole.inference.lesions.confidence import evidence_for, probabilities_of
 from posterior_pole.inference.lesions.finder import LesionFinder
 from posterior_pole.inference.lesions.regions import Region
+from posterior_pole.models.lesions.bundle import Band, Confidence
 from posterior_pole.training.lesions import pipeline
 from posterior_pole.training.lesions.augmentation import lifted_lesions
-from posterior_pole.training.lesions.calibration import CLEAN_SHARE, fit_confidence, with_threshold
+from posterior_pole.training.lesions.calibration import (
+    CLEAN_SHARE,
+    exudate_count_auc,
+    fit_confidence,
+    reliability,
+    with_threshold,
+)
 from posterior_pole.training.lesions.crops import Crops, Pool, Random
 from posterior_pole.training.lesions.loop import loss
-from posterior_pole.training.lesions.pictures import diseased_rows, healthy_rows, read_masked
+from posterior_pole.training.lesions.pictures import Masked, diseased_rows, healthy_rows, read_masked
+from posterior_pole.training.lesions.stages import STAGES, in_minutes
 from support import bordered, retina
 
 COLOURS = [(120, 20, 20), (90, 10, 10), (250, 240, 90), (240, 220, 200)]
@@ -105,6 +113,41 @@ def test_calibration_recovers_known_chances_and_keeps_healthy_eyes_clean():
     assert np.mean(clean) == pytest.approx(CLEAN_SHARE, abs=0.01)
 
 
+BY_PEAK = Confidence([[1, 0, 0]] * 4, [0] * 4, confident_from=0.5)
+"""This gives each region the probability of its peak."""
+
+
+def spots(*peaks, kind=2):
+    return [Region(kind, np.arange(3), np.arange(3), peak) for peak in peaks]
+
+
+def test_reliability_counts_only_the_regions_that_are_shown_and_were_judged():
+    eye = spots(0.1, 0.3, 0.85, 0.95, 0.9), np.array([1, 0, 1, 0, np.nan])
+    assert reliability([eye], BY_PEAK) == [
+        Band(0.2, 0.4, 1, pytest.approx(0.3), 0),
+        Band(0.8, 1, 2, pytest.approx(0.9), 0.5),
+    ]
+
+
+def test_the_exudate_count_is_of_confident_exudates_and_is_scored_only_where_some_eyes_have_none():
+    eyes = [("a_1", 3, spots(0.9)), ("a_2", 3, spots(0.4)), ("a_3", 1, spots(0.9, kind=1)), ("b_1", 3, [])]
+    pictures = [Masked(name, None, np.full((2, 2), number)) for name, number, _ in eyes]
+    assert exudate_count_auc(pictures, [regions for *_, regions in eyes], BY_PEAK) == {"a": 0.75}
+
+
+def test_training_ends_on_time_however_long_the_work_between_its_stages_takes():
+    now = 0
+    schedule = in_minutes(10, clock=lambda: now)
+    for stage in STAGES:
+        now += 70
+        shares = []
+        for share in schedule(stage):
+            shares.append(share)
+            now += 1
+        assert shares == pytest.approx(np.arange(len(shares)) / len(shares), abs=0.02)
+    assert now == pytest.approx(600, abs=1)
+
+
 @pytest.mark.slow
 def test_the_command_trains_a_model_that_finds_lesions(masks, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -118,6 +161,6 @@ def test_the_command_trains_a_model_that_finds_lesions(masks, tmp_path, monkeypa
 
     finder = LesionFinder(Path("model"), "cpu")
     assert sum(finder.card.steps.values()) == 120
-    assert finder.card.held_out_precision["exudate"] > 0.5
+    assert finder.card.held_out.pixel_average_precision["a"]["exudate"] > 0.5
     exudates = finder.find(Photograph(np.asarray(Image.open(masks / "a_3.png")))).maps["exudate"]
     assert exudates.resized(256, 336)[100:124, 198:222].max() == pytest.approx(exudates.cells.max(), rel=0.1)

@@ -1,8 +1,7 @@
 """Run the lesion network on a CUDA device in PyTorch, or on the CPU in OpenVINO."""
 
-import threading
 from collections.abc import Callable
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -14,23 +13,25 @@ from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.lesions.regions import Probabilities
 from posterior_pole.inference.runtimes.precision import without_tf32
 from posterior_pole.inference.runtimes.runtime import choose_device
-from posterior_pole.models.lesions import bundle
+from posterior_pole.models.lesions.bundle import LesionModel
 from posterior_pole.options import Device
 
 Segmenter = Callable[[Pixels], Probabilities]
 """This takes one frame, and may be called from any thread."""
 
-DEFINITION = Path(bundle.__file__).with_name("network.py")
-
 
 class TorchSegmenter:
     def __init__(self, network: nn.Module, device: torch.device, half: bool) -> None:
         self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._device, self._half, self._lock = device, half, threading.Lock()
+        self._device, self._half = device, half
+        self._thread = ThreadPoolExecutor(1)  # Each new thread would plan every convolution again.
 
     def __call__(self, pixels: Pixels) -> Probabilities:
+        return self._thread.submit(self._run, pixels).result()
+
+    def _run(self, pixels: Pixels) -> Probabilities:
         precision = torch.autocast(self._device.type, torch.bfloat16) if self._half else without_tf32()
-        with self._lock, torch.no_grad(), precision:
+        with torch.no_grad(), precision:
             found: Tensor = self._network(torch.tensor(pixels[None], device=self._device))[0]
             return found.contiguous().cpu().numpy()
 
@@ -47,10 +48,11 @@ def on_retina(segment: Segmenter, pixels: Pixels) -> Probabilities:
     return np.asarray(segment(pixels) * inside, np.float32)
 
 
-def open_segmenter(model: bundle.LesionModel, device: Device, half: bool) -> Segmenter:
+def open_segmenter(model: LesionModel, device: Device, half: bool) -> Segmenter:
     if (chosen := choose_device(device)).type == "cuda":
         return TorchSegmenter(model.network(), chosen, half)
+    from posterior_pole.inference.lesions.graph import lesion_graph
     from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork
 
-    key = f"{model.weights.sha256} {model.trunk.sha256}".encode() + DEFINITION.read_bytes()
-    return OpenVinoNetwork.converted("lesions", key, model.network, model.card.side, half)
+    graph = lesion_graph(model.trunk.tensors(), model.weights.tensors(), model.card.side)
+    return OpenVinoNetwork(graph, half)

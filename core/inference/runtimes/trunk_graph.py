@@ -23,24 +23,28 @@ from posterior_pole.models.trunk_layers import (
 )
 
 Node = openvino.Node
+CENTRE = torch.tensor(BORDER_COLOUR).float()
 
 
 def float_graph(layers: Layers, side: int) -> openvino.Model:
-    """The input is centred, since the sums of raw bytes would lose their fine detail in bf16."""
     pictures, planes = _bordered_input(side)
-    centre, (weight, bias) = torch.tensor(BORDER_COLOUR).float(), layers[STEM]
-    stem = Layer(weight, bias + weight.sum((2, 3)) @ centre)
-    maps = run_trunk(_Graph(layers | {STEM: stem}, {}), ops.subtract(planes, _by_channel(centre)))
+    maps = run_trunk(TrunkGraph(centred(layers), {}), ops.subtract(planes, by_channel(CENTRE)))
     return openvino.Model([maps], [pictures])
+
+
+def centred(layers: Layers) -> Layers:
+    """Return the layers for a picture less `CENTRE`. Sums of raw bytes would lose fine detail in bf16."""
+    weight, bias = layers[STEM]
+    return layers | {STEM: Layer(weight, bias + weight.sum((2, 3)) @ CENTRE)}
 
 
 def int8_graph(trunk: Int8Trunk, side: int) -> openvino.Model:
     pictures, planes = _bordered_input(side)
-    return openvino.Model([run_trunk(_Graph(trunk.layers, trunk.units), _as_bytes(planes))], [pictures])
+    return openvino.Model([run_trunk(TrunkGraph(trunk.layers, trunk.units), _as_bytes(planes))], [pictures])
 
 
 @dataclass(frozen=True)
-class _Graph:
+class TrunkGraph:
     layers: Layers
     units: Mapping[str, Tensor]
     """These are empty for a trunk in floats."""
@@ -48,7 +52,7 @@ class _Graph:
     def layer(self, name: str, maps: Node) -> Node:
         weight, bias = self.layers[name]
         if weight.ndim == 1:
-            maps = ops.multiply(maps, _by_channel(weight))
+            maps = ops.multiply(maps, by_channel(weight))
         else:
             kernel = ops.constant(weight.numpy())
             if self.units:
@@ -56,7 +60,7 @@ class _Graph:
                 kernel = ops.multiply(ops.convert(kernel, np.float32), units)
             stride, padding = ([size] * 2 for size in stride_and_padding(name))
             maps = ops.convolution(maps, kernel, stride, padding, padding, [1, 1])
-        maps = ops.add(maps, _by_channel(bias))
+        maps = ops.add(maps, by_channel(bias))
         if self.units and is_rounded(name):
             return _as_bytes(maps)
         return ops.relu(maps) if is_rectified(name) else maps
@@ -77,7 +81,7 @@ def _bordered_input(side: int) -> tuple[Node, Node]:
     return pictures, ops.transpose(ops.convert(pictures, np.float32), [0, 3, 1, 2])
 
 
-def _by_channel(values: Tensor) -> Node:
+def by_channel(values: Tensor) -> Node:
     return ops.constant(values.view(1, -1, 1, 1).numpy())
 
 

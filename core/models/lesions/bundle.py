@@ -33,6 +33,29 @@ class Confidence:
 
 
 @dataclass(frozen=True)
+class Band:
+    """These are the regions whose probability lies between two limits."""
+
+    above: float
+    up_to: float
+    regions: int
+    mean_probability: float
+    share_marked: float
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """These figures come from the held-out masks, before the last stage of training learnt those too."""
+
+    pixel_average_precision: dict[str, dict[str, float | None]]
+    """This is given for each source of masks and each kind."""
+    exudate_count_auc: dict[str, float]
+    """This is given for each source that has eyes with exudates and eyes without."""
+    reliability: list[Band]
+    """These are the regions that `Confidence` was fitted to."""
+
+
+@dataclass(frozen=True)
 class LesionCard:
     side: int
     """The network takes a frame with this many pixels a side, which is not compressed."""
@@ -42,8 +65,7 @@ class LesionCard:
     steps: dict[str, int]
     """These are the steps of each stage of training."""
     pictures: dict[str, int]
-    held_out_precision: dict[str, float | None]
-    """This is each kind's pixel average precision on held-out masks, before the last stage learnt those."""
+    held_out: HeldOut
     description: str = "Outlines four lesions of diabetic retinopathy in a colour fundus photograph."
     terms: str = "For research only. The terms of the data sets that it was trained on apply."
     format: Literal[1] = 1

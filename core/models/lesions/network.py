@@ -6,18 +6,16 @@ from typing import Literal, Self
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torchvision.models import resnet18
+from torchvision.models import ResNet
+from torchvision.models.resnet import BasicBlock
 
+from posterior_pole.models.lesions import layout
+from posterior_pole.models.lesions.layout import DEPTHS, OWN_TAPS, TRUNK_TAPS, WIDTHS
 from posterior_pole.models.trunk import Trunk
 from posterior_pole.terms import LESIONS
 
 Encoders = Literal["both", "trunk", "own"]
 
-WIDTHS = {32: 128, 16: 128, 8: 96, 4: 64, 2: 32}
-"""The decoder has this many channels at each stride."""
-TRUNK_TAPS = {"relu0": (4, 64), "denseblock1": (8, 256), "denseblock2": (16, 512), "denseblock3": (32, 1024)}
-OWN_TAPS = {"relu": (2, 64), "layer1": (4, 64), "layer2": (8, 128), "layer3": (16, 256)}
-"""The decoder reads these layers of the two encoders. Each has its stride and its number of channels."""
 RARE = -6.0
 """Training starts from this logit, since about one pixel in 400 belongs to a lesion of any one kind."""
 
@@ -46,7 +44,8 @@ class LesionNetwork(nn.Module):
     """A U-Net with two encoders, whose outputs one decoder adds up at each stride.
 
     The frozen trunk sees the picture at half size, and brings what it has learnt of many cameras. The first
-    three stages of a ResNet-18 see the local contrast at full size, and bring the detail.
+    three stages of a ResNet-18, cut to one block each, see the local contrast at full size, and bring the
+    detail.
     """
 
     mean: Tensor
@@ -58,7 +57,7 @@ class LesionNetwork(nn.Module):
         self.register_buffer("mean", trunk.mean, persistent=False)
         self.register_buffer("deviation", trunk.deviation, persistent=False)
         self.trunk = None if encoders == "own" else Encoder(trunk.features, TRUNK_TAPS)
-        self.own = None if encoders == "trunk" else Encoder(resnet18(), OWN_TAPS)
+        self.own = None if encoders == "trunk" else Encoder(ResNet(BasicBlock, [1] * 4), OWN_TAPS)
         self.from_trunk, self.from_own = _laterals(self.trunk), _laterals(self.own)
         self.detail = nn.Conv2d(3, WIDTHS[2], 4, stride=2, padding=1)
         self.stages = nn.ModuleDict({str(stride): _stage(stride) for stride in WIDTHS})
@@ -66,11 +65,9 @@ class LesionNetwork(nn.Module):
         self.head.get_parameter("bias").data.fill_(RARE)
 
     @classmethod
-    def frozen(
-        cls, trunk_weights: Mapping[str, Tensor], weights: Mapping[str, Tensor], encoders: Encoders = "both"
-    ) -> Self:
+    def frozen(cls, trunk_weights: Mapping[str, Tensor], weights: Mapping[str, Tensor]) -> Self:
         with torch.random.fork_rng(devices=[]):  # Building a network draws from the caller's generator.
-            network = cls(trunk_weights, encoders)
+            network = cls(trunk_weights)
         network.load_learnt(weights)
         return network.eval().requires_grad_(False)
 
@@ -114,14 +111,15 @@ class LesionNetwork(nn.Module):
 
 def _local_contrast(pictures: Tensor, half: Tensor) -> Tensor:
     """Return how far each pixel is from the retina around it, as a share of the light there."""
-    small = functional.avg_pool2d(half, 8)
-    lit = (small.mean(1, keepdim=True) > 12).float() + 0.01  # The black surround must not darken the rim.
-    around = functional.avg_pool2d(small * lit, 7, 1, 3) / functional.avg_pool2d(lit, 7, 1, 3)
-    gain = 12 / (around.mean(1, keepdim=True) + 16)
+    small = functional.avg_pool2d(half, layout.CELL // 2)
+    lit = (small.mean(1, keepdim=True) > layout.DARK).float() + layout.SURROUND_WEIGHT
+    square = layout.CELLS_AROUND, 1, layout.CELLS_AROUND // 2
+    around = functional.avg_pool2d(small * lit, *square) / functional.avg_pool2d(lit, *square)
+    gain = layout.GAIN / (around.mean(1, keepdim=True) + layout.LEAST_LIGHT)
     around, gain = (
-        functional.interpolate(coarse, scale_factor=16, mode="bilinear") for coarse in (around, gain)
+        functional.interpolate(coarse, scale_factor=layout.CELL, mode="bilinear") for coarse in (around, gain)
     )
-    return ((pictures - around) * gain).clamp(-6, 6)
+    return ((pictures - around) * gain).clamp(-layout.MOST_CONTRAST, layout.MOST_CONTRAST)
 
 
 def _laterals(encoder: Encoder | None) -> nn.ModuleDict:
@@ -136,9 +134,9 @@ def _laterals(encoder: Encoder | None) -> nn.ModuleDict:
 
 
 def _stage(stride: int) -> nn.Sequential:
-    """Return two convolutions and, at all but the finest stride, the step up to the next one."""
+    """Return a stride's convolutions and, at all but the finest, the step up to the next stride."""
     width, layers = WIDTHS[stride], nn.Sequential(nn.ReLU())
-    for _ in range(2):
+    for _ in range(DEPTHS[stride]):
         layers.extend([nn.Conv2d(width, width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU()])
     if finer := WIDTHS.get(stride // 2):
         layers.extend(

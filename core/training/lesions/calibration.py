@@ -1,17 +1,22 @@
 """Fit the probability of a single lesion, and choose from which probability one is confident."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 from posterior_pole.errors import LabelError
-from posterior_pole.inference.lesions.confidence import evidence_for, probabilities_of
+from posterior_pole.evaluation.masks import is_marked
+from posterior_pole.inference.lesions.confidence import SHOWN_FROM, evidence_for, probabilities_of
 from posterior_pole.inference.lesions.regions import Region
-from posterior_pole.models.lesions.bundle import Confidence
+from posterior_pole.models.lesions.bundle import Band, Confidence
 from posterior_pole.terms import LESIONS
+from posterior_pole.training.lesions.pictures import Masked
 
 LIKELIER_THAN_NOT = 0.5
 CLEAN_SHARE = 0.92
@@ -19,6 +24,11 @@ CLEAN_SHARE = 0.92
 
 Judged = tuple[list[Region], NDArray[np.float64]]
 """These are an eye's regions, each with 1 if it is a lesion, 0 if it is not, and NaN if nobody has said."""
+
+
+def judge(regions: list[Region], picture: Masked) -> Judged:
+    answers = [is_marked(one, picture.mask) if picture.marked[one.kind] else np.nan for one in regions]
+    return regions, np.array(answers, float)
 
 
 def fit_confidence(eyes: Sequence[Judged]) -> Confidence:
@@ -41,3 +51,30 @@ def with_threshold(confidence: Confidence, healthy: Sequence[list[Region]]) -> C
     return replace(
         confidence, confident_from=max(LIKELIER_THAN_NOT, float(np.quantile(highest, CLEAN_SHARE)))
     )
+
+
+def reliability(eyes: Sequence[Judged], confidence: Confidence) -> list[Band]:
+    """Compare the probabilities of the regions that would be shown with how many of them are lesions."""
+    stated = np.concatenate([probabilities_of(regions, confidence) for regions, _ in eyes])
+    truth = np.concatenate([answers for _, answers in eyes])
+    return [
+        Band(low, high, int(within.sum()), float(stated[within].mean()), float(truth[within].mean()))
+        for low, high in pairwise((SHOWN_FROM, 0.4, 0.6, 0.8, 1))
+        if (within := (low < stated) & (stated <= high) & ~np.isnan(truth)).any()
+    ]
+
+
+def exudate_count_auc(
+    pictures: Sequence[Masked], found: Sequence[list[Region]], confidence: Confidence
+) -> dict[str, float]:
+    """Say how well the count of confident exudates finds the eyes that have some, in each mixed source."""
+    exudate, sources = list(LESIONS).index("exudate"), defaultdict(list)
+    for picture, regions in zip(pictures, found, strict=True):
+        confident = probabilities_of(regions, confidence) >= confidence.confident_from
+        count = sum(region.kind == exudate for region in compress(regions, confident))
+        sources[picture.source].append((bool((picture.mask == exudate + 1).any()), count))
+    return {
+        source: float(roc_auc_score(*np.transpose(eyes)))
+        for source, eyes in sources.items()
+        if len({has_some for has_some, _ in eyes}) == 2
+    }

@@ -65,7 +65,7 @@ def fit(
     """
     own = list(network.own.parameters()) if network.own else []
     rest = [value for name, value in network.named_parameters() if not name.startswith(("own.", "trunk."))]
-    optimiser = torch.optim.AdamW([{"params": rest}, {"params": own}], weight_decay=0.05)
+    optimiser = torch.optim.AdamW([{"params": rest}, {"params": own}], weight_decay=0.05, fused=True)
     current = [value for value in network.learnt().values() if value.is_floating_point()]
     average = [value.clone() for value in current]
     weights = torch.tensor(CROSS_ENTROPY_WEIGHTS, device=random.device)

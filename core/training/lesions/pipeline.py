@@ -1,6 +1,7 @@
 """Train the lesion model in three stages, and measure and calibrate it before the last."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,19 +13,24 @@ import torch
 from torch.nn import functional
 
 from posterior_pole.errors import LabelError, UnreadableFileError
-from posterior_pole.evaluation.masks import is_marked, pixel_average_precision
+from posterior_pole.evaluation.masks import pixel_average_precision
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.lesions.regions import Region, find_regions
 from posterior_pole.inference.lesions.segmenter import Segmenter, TorchSegmenter, on_retina
 from posterior_pole.inference.runtimes.threads import cores, prefetch
 from posterior_pole.models.card import NETWORK, TRUNK
-from posterior_pole.models.lesions.bundle import LesionCard, LesionModel, shipped_trunk
+from posterior_pole.models.lesions.bundle import Confidence, HeldOut, LesionCard, LesionModel, shipped_trunk
 from posterior_pole.models.lesions.network import Encoders, LesionNetwork
 from posterior_pole.models.weights import WeightsFile
-from posterior_pole.progress import Track, untracked
 from posterior_pole.terms import LESIONS
-from posterior_pole.training.lesions.calibration import Judged, fit_confidence, with_threshold
+from posterior_pole.training.lesions.calibration import (
+    exudate_count_auc,
+    fit_confidence,
+    judge,
+    reliability,
+    with_threshold,
+)
 from posterior_pole.training.lesions.crops import Pool, Random
 from posterior_pole.training.lesions.loop import Batches, fit, has_bf16
 from posterior_pole.training.lesions.pictures import (
@@ -35,35 +41,10 @@ from posterior_pole.training.lesions.pictures import (
     read_masked,
     read_sample,
 )
+from posterior_pole.training.lesions.stages import FIRST, LAST, SECOND, Schedule, Stage
 from posterior_pole.training.papers.imagenet import RESNET, starting_weights
 
 SIDE = 1280
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    share: float
-    """It takes this share of the steps."""
-    rate: float
-
-
-FIRST = Stage("masks and healthy eyes", 0.5, 2e-3)
-SECOND = Stage("with model-labelled eyes", 0.35, 1e-3)
-LAST = Stage("with the held-out masks", 0.15, 5e-4)
-
-Schedule = Callable[[Stage], Iterable[float]]
-"""For each step of a stage, this yields the share of the stage that is done."""
-
-
-def in_steps(steps: int, track: Track = untracked) -> Schedule:
-    def schedule(stage: Stage) -> Iterable[float]:
-        count = max(1, round(stage.share * steps))
-        return track(
-            (step / count for step in range(count)), total=count, description=f"Training: {stage.name}"
-        )
-
-    return schedule
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,21 +95,35 @@ class Training:
         self._healthy = Pool.of_healthy(pictures.healthy, self._random)
 
     def run(self, schedule: Schedule) -> LesionModel:
-        self.learn(FIRST, schedule, self.pictures.with_masks(held_out=False))
-        return self.finish(schedule)
-
-    def finish(self, schedule: Schedule) -> LesionModel:
-        """Take a network that has been through the first stage through the other two."""
-        pictures, labelled = self.pictures, self._model_labelled()
+        pictures = self.pictures
+        self.learn(FIRST, schedule, pictures.with_masks(held_out=False))
+        labelled = self._model_labelled()
         self.learn(SECOND, schedule, pictures.with_masks(held_out=False), labelled)
-        precision, confidence = self.held_out_precision(), fit_confidence(self._judged())
+        confidence, held_out = self.calibrate()
         self.learn(LAST, schedule, pictures.masked, labelled)
+        return self.model(with_threshold(confidence, self._regions_in(pictures.healthy_validation)), held_out)
+
+    def calibrate(self) -> tuple[Confidence, HeldOut]:
+        """Fit each lesion's probability, and measure the network, on pictures that it has not learnt from."""
+        sharp = self.pictures.with_masks(held_out=True)
+        masked = sharp + [picture.coarsened(Framing()) for picture in sharp]
+        found = self._regions_in([picture.pixels for picture in masked])
+        healthy = self._regions_in(self.pictures.healthy_validation)
+        judged = [*map(judge, found, masked), *((regions, np.zeros(len(regions))) for regions in healthy)]
+        confidence = with_threshold(fit_confidence(judged), healthy)
+        return confidence, HeldOut(
+            self.held_out_precision(),
+            exudate_count_auc(sharp, found[: len(sharp)], confidence),
+            reliability(judged, confidence),
+        )
+
+    def model(self, confidence: Confidence, held_out: HeldOut) -> LesionModel:
         # Only the kernels are halved. They are nearly all of the size, and a variance might overflow.
         learnt = self.network.learnt().items()
         weights = WeightsFile.holding(
             NETWORK, {name: (t.half() if t.ndim == 4 else t).cpu() for name, t in learnt}
         )
-        trunk = shipped_trunk()
+        pictures, trunk = self.pictures, shipped_trunk()
         counts = {
             "masked": len(pictures.masked),
             "held out until the last stage": len(pictures.with_masks(held_out=True)),
@@ -136,15 +131,8 @@ class Training:
             "model-labelled": len(pictures.diseased),
             "healthy, for calibration": len(pictures.healthy_validation),
         }
-        card = LesionCard(
-            self._side,
-            {NETWORK: weights.sha256, TRUNK: trunk.sha256},
-            with_threshold(confidence, self._regions_in(pictures.healthy_validation)),
-            self.seed,
-            self.steps,
-            counts,
-            precision,
-        )
+        sha256 = {NETWORK: weights.sha256, TRUNK: trunk.sha256}
+        card = LesionCard(self._side, sha256, confidence, self.seed, self.steps, counts, held_out)
         return LesionModel(card, weights, trunk)
 
     def learn(
@@ -153,33 +141,18 @@ class Training:
         batches = Batches.of(masked, self._healthy, labelled, self._random)
         self.steps[stage.name] = fit(self.network, batches, schedule(stage), stage.rate, self._random)
 
-    def held_out_precision(self) -> dict[str, float | None]:
-        whole = [picture for picture in self.pictures.with_masks(held_out=True) if all(picture.marked)]
-        pairs = [(picture.mask, self.segment(picture.pixels)) for picture in whole]
+    def held_out_precision(self) -> dict[str, dict[str, float | None]]:
+        """Return the pixel average precision for each source of masks and each kind that it marks."""
+        sources = defaultdict(list)
+        for picture in self.pictures.with_masks(held_out=True):
+            sources[picture.source].append((picture.mask, self.segment(picture.pixels)))
         return {
-            kind: pixel_average_precision((mask == index + 1, found[index]) for mask, found in pairs)
-            for index, kind in enumerate(LESIONS)
+            source: {
+                kind: pixel_average_precision((mask == index + 1, found[index]) for mask, found in pairs)
+                for index, kind in enumerate(LESIONS)
+            }
+            for source, pairs in sources.items()
         }
-
-    def _judged(self) -> list[Judged]:
-        """Return the regions of the held-out pictures, sharp and coarse, and of healthy validation eyes."""
-        held_out = self.pictures.with_masks(held_out=True)
-        held_out += [picture.coarsened(Framing()) for picture in held_out]
-        found = self._regions_in([picture.pixels for picture in held_out])
-        marked = [
-            (
-                regions,
-                np.array(
-                    [is_marked(one, picture.mask) if picture.marked[one.kind] else np.nan for one in regions],
-                    float,
-                ),
-            )
-            for picture, regions in zip(held_out, found, strict=True)
-        ]
-        return marked + [
-            (regions, np.zeros(len(regions)))
-            for regions in self._regions_in(self.pictures.healthy_validation)
-        ]
 
     def _regions_in(self, pictures: Sequence[Pixels]) -> list[list[Region]]:
         def regions(pixels: Pixels) -> list[Region]:
