@@ -1,13 +1,15 @@
 """Measure the figures in docs/lesions.md.
 
 python benchmarks/lesions.py DATA masks [--masks FOLDER]   precision and exudate counts, on a folder of masks
-python benchmarks/lesions.py DATA eyes                     confident lesions by grade, on `test` and `sensor`
+python benchmarks/lesions.py DATA eyes [--most N]          confident lesions in samples of `test` and `sensor`
 python benchmarks/lesions.py DATA speed                    the time for a camera's file
 python benchmarks/lesions.py DATA encoders [--steps N]     the two encoders, together and alone
 """
 
 import argparse
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,21 +19,21 @@ from report import print_table, share
 from sklearn.metrics import roc_auc_score
 from timing import as_text, once, seconds
 
-from posterior_pole import learn_profiles
+from posterior_pole import Profile, learn_profiles
 from posterior_pole.evaluation.masks import masked_photographs, pixel_average_precision
 from posterior_pole.inference.lesions.finder import LesionFinder
+from posterior_pole.inference.lesions.segmenter import TorchSegmenter, on_retina
 from posterior_pole.inference.runtimes.runtime import choose_device
-from posterior_pole.inference.runtimes.threads import cores, prefetch
 from posterior_pole.labels.tables import read_labels
 from posterior_pole.models.lesions.bundle import SHIPPED_LESIONS
 from posterior_pole.terms import LESIONS
 from posterior_pole.training.lesions import pipeline
 from posterior_pole.training.lesions.pictures import healthy_rows
-from posterior_pole.training.lesions.stages import FIRST, in_steps
+from posterior_pole.training.lesions.schedule import in_steps
 
 
 def masks(arguments: argparse.Namespace) -> None:
-    """The shipped model has learnt from all of DATA/outlines, so only another folder gives fair figures."""
+    """The shipped model has learnt from most of DATA/outlines, so only another folder gives fair figures."""
     finder, rows = LesionFinder(arguments.model), []
     pairs = pd.DataFrame(masked_photographs(arguments.masks or arguments.data / "outlines"))
     for source, group in pairs.groupby([file.name.partition("_")[0] for file in pairs[0]]):
@@ -54,31 +56,28 @@ def eyes(arguments: argparse.Namespace) -> None:
     finder = LesionFinder(arguments.model)
     test = read_labels(arguments.data / "labels.csv").query("split == 'test'")
     sensor = read_labels(arguments.data / "sensor" / "labels.csv")
-    profiles = learn_profiles(sensor["file"])
-    rows = [
-        _by_grade(f"test, {source}", group, lambda file: finder.find(file).counts)
-        for source, group in test.groupby("source")
+
+    def clean(rows: pd.DataFrame, most: int, profiles: Sequence[Profile]) -> str:
+        files = rows.sample(frac=1, random_state=0)["file"].head(most)
+        return share([not any(finder.find(file, None, profiles).counts.values()) for file in files])
+
+    groups = [(f"test, {source}", rows, arguments.most, []) for source, rows in test.groupby("source")]
+    groups += [
+        (f"sensor, dust {known}", sensor, 2 * arguments.most, profiles)
+        for known, profiles in (("unknown", []), ("learnt", learn_profiles(sensor["file"])))
     ]
-    rows.append(_by_grade("sensor, dust unknown", sensor, lambda file: finder.find(file).counts))
-    rows.append(
-        _by_grade("sensor, dust learnt", sensor, lambda file: finder.find(file, None, profiles).counts)
+    print_table(
+        "Eyes with no confident lesion",
+        [
+            {
+                "pictures": name,
+                "healthy": clean(healthy, most, profiles),
+                "referable": clean(rows.query("dr_grade >= 2"), math.ceil(most / 3), profiles),
+            }
+            for name, rows, most, profiles in groups
+            if len(healthy := healthy_rows(rows))
+        ],
     )
-    print_table("Eyes with no confident lesion", rows)
-
-
-def _by_grade(name: str, table: pd.DataFrame, count: Callable[[Path], dict[str, int]]) -> dict[str, object]:
-    def clean(rows: pd.DataFrame) -> Sequence[bool]:
-        return [not any(counts.values()) for counts in prefetch(count, rows["file"], cores(), 2 * cores())]
-
-    def some(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows.sample(min(len(rows), 100), random_state=0)
-
-    return {
-        "pictures": name,
-        "healthy": share(clean(healthy_rows(table))),
-        "mild": share(clean(some(table.query("dr_grade == 1")))),
-        "referable": share(clean(some(table.query("dr_grade >= 2")))),
-    }
 
 
 def speed(arguments: argparse.Namespace) -> None:
@@ -93,20 +92,21 @@ def speed(arguments: argparse.Namespace) -> None:
 
 
 def encoders(arguments: argparse.Namespace) -> None:
-    """Each network takes the first stage of training, with IDRiD's healthy eyes alone as negatives."""
+    """Each network is trained briefly, on the same crops of IDRiD's masks and healthy eyes."""
     table = read_labels(arguments.data / "labels.csv", source="idrid")
     pictures, rows = pipeline.Pictures.read(arguments.data / "outlines", table, 0), []
+    masked, held_out = (
+        [picture for picture in part if picture.source == "idrid"]
+        for part in (pictures.masked, pictures.held_out)
+    )
+    pictures = replace(pictures, masked=masked, held_out=held_out)
     for kept in ("trunk", "own", "both"):
         network = pipeline.starting_network(arguments.start, 0, kept)
-        training = pipeline.Training(network, pictures, 0, choose_device("auto"))
-        training.learn(
-            FIRST, in_steps(round(arguments.steps / FIRST.share)), pictures.with_masks(held_out=False)
-        )
-        precision = training.held_out_precision()
-        rows.append(
-            {"encoders": kept} | precision["idrid"] | {"HEI-MED's exudates": precision["heimed"]["exudate"]}
-        )
-    print_table(f"Pixel average precision on the held-out masks after {arguments.steps} steps", rows)
+        pipeline.learn(network, pictures, in_steps(arguments.steps), 0, "auto")
+        segment = TorchSegmenter(network, choose_device("auto"), half=False)
+        maps = [on_retina(segment, picture.pixels) for picture in held_out]
+        rows.append({"encoders": kept} | pipeline.precision_by_source(held_out, maps)["idrid"])
+    print_table(f"Pixel average precision on IDRiD's held-out masks after {arguments.steps} steps", rows)
 
 
 if __name__ == "__main__":
@@ -116,7 +116,8 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--model", type=Path, default=SHIPPED_LESIONS)
     parser.add_argument("--masks", type=Path)
+    parser.add_argument("--most", type=int, default=24, help="healthy eyes of each source of `test`")
     parser.add_argument("--start", type=Path)
-    parser.add_argument("--steps", type=int, default=700)
+    parser.add_argument("--steps", type=int, default=80)
     chosen = parser.parse_args()
     parts[chosen.part](chosen)

@@ -212,12 +212,14 @@ def build_parser() -> argparse.ArgumentParser:
     lesions.add_argument("labels", type=Path, metavar="LABELS.csv")
     lesions.add_argument("masks", type=Path, metavar="MASKS", help="a folder of photographs with their masks")
     lesions.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
-    lesions.add_argument(
+    origin = lesions.add_mutually_exclusive_group()
+    origin.add_argument(
         "--start", type=Path, metavar="FILE|FOLDER", help="ResNet-18 weights to start from, not ImageNet's"
     )
+    origin.add_argument("--resume", type=Path, metavar="FOLDER", help="a lesion model to train further")
     length = lesions.add_mutually_exclusive_group()
     length.add_argument(
-        "--steps", type=_whole_number(3, 10**7), default=12_000, metavar="N", help="default: %(default)s"
+        "--steps", type=_whole_number(3, 10**7), default=2_000, metavar="N", help="default: %(default)s"
     )
     length.add_argument("--minutes", type=_number(1, 100_000), metavar="N", help="train for this long")
     lesions.add_argument(

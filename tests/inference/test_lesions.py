@@ -14,12 +14,11 @@ from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.inference.lesions import finder
 from posterior_pole.inference.lesions.dust import dust_mask, without_dust
 from posterior_pole.inference.lesions.found import COLOURS, Lesion, Lesions
-from posterior_pole.inference.lesions.graph import lesion_graph
 from posterior_pole.inference.lesions.overlay import overlay
 from posterior_pole.inference.lesions.regions import EDGE, find_regions
-from posterior_pole.inference.lesions.segmenter import TorchSegmenter, on_retina
-from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork
+from posterior_pole.inference.lesions.segmenter import TorchSegmenter, on_retina, open_segmenter
 from posterior_pole.models.lesions.bundle import LESION_CARD, LesionModel
+from posterior_pole.models.lesions.network import LesionNetwork
 from posterior_pole.terms import LESIONS
 from support import bordered, diseased, retina
 
@@ -132,9 +131,10 @@ def test_learnt_dust_is_placed_on_the_large_frame_of_that_camera_only():
 
 def test_openvino_runs_the_network_that_pytorch_trained():
     model, pixels = LesionModel.load(), frame(Photograph(diseased()), Framing(320, None)).pixels
-    graph = lesion_graph(model.trunk.tensors(), model.weights.tensors(), 320)
-    expected = TorchSegmenter(model.network(), torch.device("cpu"), half=False)(pixels)
-    np.testing.assert_allclose(OpenVinoNetwork(graph, half=False)(pixels), expected, rtol=0.005, atol=1e-7)
+    network = LesionNetwork.frozen(model.trunk.tensors(), model.weights.tensors())
+    expected = TorchSegmenter(network, torch.device("cpu"), half=False)(pixels)
+    segment = open_segmenter(model.weights, model.trunk, 320, "cpu", half=False)
+    np.testing.assert_allclose(segment(pixels), expected, rtol=0.005, atol=1e-7)
 
 
 def test_a_model_whose_weights_or_card_were_changed_is_refused(tmp_path):

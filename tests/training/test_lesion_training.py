@@ -27,8 +27,8 @@ from posterior_pole.training.lesions.calibration import (
 )
 from posterior_pole.training.lesions.crops import Crops, Pool, Random
 from posterior_pole.training.lesions.loop import loss
-from posterior_pole.training.lesions.pictures import Masked, diseased_rows, healthy_rows, read_masked
-from posterior_pole.training.lesions.stages import STAGES, in_minutes
+from posterior_pole.training.lesions.pictures import Masked, healthy_rows, read_masked
+from posterior_pole.training.lesions.schedule import in_minutes
 from support import bordered, retina
 
 COLOURS = [(120, 20, 20), (90, 10, 10), (250, 240, 90), (240, 220, 200)]
@@ -67,13 +67,12 @@ def test_masks_that_cannot_train_a_model_are_refused(masks):
         read_masked(masks, 64)
 
 
-def test_no_mimic_is_a_negative_and_no_picture_of_a_masked_source_is_model_labelled(masks):
+def test_only_an_eye_of_grade_0_without_a_disease_that_mimics_retinopathy_is_a_negative():
     table = pd.DataFrame(
-        {"source": [*"ccAc"], "dr_grade": [0, 0, 2, 2], "amd": [np.nan, 1, 0, 0]}
-        | dict.fromkeys(["other_disease", "not_fundus", "ungradable"], np.nan)
+        {"dr_grade": [0, 0, 2, np.nan], "amd": [np.nan, 1, 0, 0]}
+        | dict.fromkeys(["other_disease", "not_fundus"], np.nan)
     )
     assert list(healthy_rows(table).index) == [0]
-    assert list(diseased_rows(table, read_masked(masks, 64)).index) == [3]
 
 
 def test_a_crops_masks_turn_with_its_pixels_and_lifted_lesions_leave_the_retina_behind(masks):
@@ -135,17 +134,14 @@ def test_the_exudate_count_is_of_confident_exudates_and_is_scored_only_where_som
     assert exudate_count_auc(pictures, [regions for *_, regions in eyes], BY_PEAK) == {"a": 0.75}
 
 
-def test_training_ends_on_time_however_long_the_work_between_its_stages_takes():
-    now = 0
-    schedule = in_minutes(10, clock=lambda: now)
-    for stage in STAGES:
-        now += 70
-        shares = []
-        for share in schedule(stage):
-            shares.append(share)
-            now += 1
-        assert shares == pytest.approx(np.arange(len(shares)) / len(shares), abs=0.02)
-    assert now == pytest.approx(600, abs=1)
+def test_training_by_the_clock_begins_with_its_first_step_and_ends_on_time():
+    now, shares = 0, []
+    schedule = in_minutes(2, clock=lambda: now)
+    now += 500
+    for share in schedule:
+        shares.append(share)
+        now += 5
+    assert shares == pytest.approx(np.arange(24) / 24)
 
 
 @pytest.mark.slow
@@ -159,8 +155,11 @@ def test_the_command_trains_a_model_that_finds_lesions(masks, tmp_path, monkeypa
     options = "--output model --start start.safetensors --steps 120 --device cpu"
     assert main(["train-lesions", "labels.csv", "masks", *options.split()]) == 0
 
-    finder = LesionFinder(Path("model"), "cpu")
-    assert sum(finder.card.steps.values()) == 120
+    options = "--output further --resume model --steps 5 --seed 1 --device cpu"
+    assert main(["train-lesions", "labels.csv", "masks", *options.split()]) == 0
+
+    finder = LesionFinder(Path("further"), "cpu")
+    assert finder.card.steps == 125
     assert finder.card.held_out.pixel_average_precision["a"]["exudate"] > 0.5
     exudates = finder.find(Photograph(np.asarray(Image.open(masks / "a_3.png")))).maps["exudate"]
     assert exudates.resized(256, 336)[100:124, 198:222].max() == pytest.approx(exudates.cells.max(), rel=0.1)

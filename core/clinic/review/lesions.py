@@ -10,7 +10,7 @@ from posterior_pole.referral.decision import Decision
 
 
 def lesions_of(store: Store, case_id: int) -> Lesions | None:
-    """Return a case's lesions without its camera's dust, in about half a second, and record nothing.
+    """Return a case's lesions without its camera's dust, in about a second, and record nothing.
 
     It is None for a case that is masked, waiting, deleted, unreadable or not a fundus.
     """

@@ -33,7 +33,7 @@ class LesionFinder:
     def __init__(self, folder: Path = SHIPPED_LESIONS, device: Device = "auto", half: bool = True) -> None:
         model = LesionModel.load(folder)
         self.card = model.card
-        self._segment = open_segmenter(model, device, half)
+        self._segment = open_segmenter(model.weights, model.trunk, model.card.side, device, half)
 
     def find(
         self,

@@ -13,7 +13,7 @@ from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.lesions.regions import Probabilities
 from posterior_pole.inference.runtimes.precision import without_tf32
 from posterior_pole.inference.runtimes.runtime import choose_device
-from posterior_pole.models.lesions.bundle import LesionModel
+from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import Device
 
 Segmenter = Callable[[Pixels], Probabilities]
@@ -48,11 +48,15 @@ def on_retina(segment: Segmenter, pixels: Pixels) -> Probabilities:
     return np.asarray(segment(pixels) * inside, np.float32)
 
 
-def open_segmenter(model: LesionModel, device: Device, half: bool) -> Segmenter:
+def open_segmenter(
+    weights: WeightsFile, trunk: WeightsFile, side: int, device: Device, half: bool
+) -> Segmenter:
+    """Each branch imports what only it needs, since torchvision and OpenVINO are slow to import."""
     if (chosen := choose_device(device)).type == "cuda":
-        return TorchSegmenter(model.network(), chosen, half)
+        from posterior_pole.models.lesions.network import LesionNetwork
+
+        return TorchSegmenter(LesionNetwork.frozen(trunk.tensors(), weights.tensors()), chosen, half)
     from posterior_pole.inference.lesions.graph import lesion_graph
     from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork
 
-    graph = lesion_graph(model.trunk.tensors(), model.weights.tensors(), model.card.side)
-    return OpenVinoNetwork(graph, half)
+    return OpenVinoNetwork(lesion_graph(trunk.tensors(), weights.tensors(), side), half)

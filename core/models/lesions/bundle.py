@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,9 +13,6 @@ from posterior_pole.models.card import NETWORK, TRUNK
 from posterior_pole.models.shipped import SHIPPED
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import DEFAULT_MODEL
-
-if TYPE_CHECKING:
-    from posterior_pole.models.lesions.network import LesionNetwork
 
 SHIPPED_LESIONS = SHIPPED / "lesions"
 LESION_CARD = "lesions.json"
@@ -45,7 +42,7 @@ class Band:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """These figures come from the held-out masks, before the last stage of training learnt those too."""
+    """These figures come from masks that the network did not learn from."""
 
     pixel_average_precision: dict[str, dict[str, float | None]]
     """This is given for each source of masks and each kind."""
@@ -62,8 +59,8 @@ class LesionCard:
     sha256: dict[str, str]
     confidence: Confidence
     seed: int
-    steps: dict[str, int]
-    """These are the steps of each stage of training."""
+    steps: int
+    """These include the steps of any model that training was resumed from."""
     pictures: dict[str, int]
     held_out: HeldOut
     description: str = "Outlines four lesions of diabetic retinopathy in a colour fundus photograph."
@@ -98,11 +95,6 @@ class LesionModel:
                     "program again, or train the lesion model again"
                 )
         return cls(card, weights, trunk)
-
-    def network(self) -> "LesionNetwork":
-        from posterior_pole.models.lesions.network import LesionNetwork
-
-        return LesionNetwork.frozen(self.trunk.tensors(), self.weights.tensors())
 
     def save(self, folder: Path) -> None:
         """Save into an empty folder. The card goes last, so a folder that was cut short does not load."""

@@ -73,8 +73,9 @@ class Pool:
 
     @classmethod
     def of_masked(cls, pictures: Sequence[Masked], random: Random) -> Self:
-        numbers = torch.from_numpy(np.stack([picture.mask for picture in pictures])).to(random.device)
-        masks = torch.stack([numbers == number + 1 for number in range(len(LESIONS))], 1).byte() * 255
+        numbers = torch.from_numpy(np.stack([picture.mask for picture in pictures]))
+        kinds = torch.arange(1, len(LESIONS) + 1, dtype=torch.uint8).view(-1, 1, 1)
+        masks = (numbers[:, None] == kinds).view(torch.uint8).mul_(255)  # A copy would take a gigabyte.
         weights = torch.tensor([picture.marked for picture in pictures]).float()
         return cls.of([picture.pixels for picture in pictures], masks, weights, random)
 

@@ -1,4 +1,4 @@
-"""Fit the lesion network to batches that mix pictures with masks, healthy eyes and model-labelled eyes."""
+"""Fit the lesion network to batches that mix pictures with masks and healthy eyes."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -16,11 +16,12 @@ from posterior_pole.training.lesions.augmentation import from_other_cameras, lif
 from posterior_pole.training.lesions.crops import Crops, Pool, Random
 from posterior_pole.training.lesions.pictures import Masked
 
-SIZES = {"cuda": (0.4, (7, 2, 2, 3, 2)), "cpu": (0.175, (4, 1, 1, 1, 1))}
+SIZES = {"cuda": (0.4, (8, 2, 2, 4)), "cpu": (0.175, (4, 1, 1, 2))}
 """On each device, a crop spans this share of a frame, and a batch has this many of each part of `Batches`."""
 COARSE_COPIES = (Framing(448, 85), Framing(640, 80))
 CROSS_ENTROPY_WEIGHTS = (40.0, 10.0, 10.0, 20.0)
 """These make the kinds' terms about equal, and a little smaller than their Dice losses."""
+RATE = 2e-3
 OWN_RATE = 0.3
 """The encoder that starts from ImageNet's weights learns at this share of the rate."""
 AVERAGED_STEPS = 300
@@ -35,7 +36,7 @@ class Batches:
     side: int
 
     @classmethod
-    def of(cls, masked: Sequence[Masked], healthy: Pool, labelled: Pool | None, random: Random) -> Self:
+    def of(cls, masked: Sequence[Masked], healthy: Pool, random: Random) -> Self:
         whole = [picture for picture in masked if all(picture.marked)]
         partly = [picture for picture in masked if not all(picture.marked)]
         copies = [(picture, framing) for picture in masked for framing in COARSE_COPIES]
@@ -43,8 +44,8 @@ class Batches:
         sharp = Pool.of_masked(whole, random)
         pools = sharp, Pool.of_masked(partly, random) if partly else sharp, Pool.of_masked(coarse, random)
         share, counts = SIZES[random.device.type]
-        is_coarse = False, False, True, True, True
-        parts = list(zip((*pools, healthy, labelled or healthy), counts, is_coarse, strict=True))
+        is_coarse = False, False, True, True
+        parts = list(zip((*pools, healthy), counts, is_coarse, strict=True))
         return cls(parts, lifted_lesions(sharp), 32 * max(2, round(share * len(masked[0].pixels) / 32)))
 
     def draw(self, random: Random) -> Crops:
@@ -56,13 +57,12 @@ class Batches:
         return Crops(from_other_cameras(crops.pixels, random), crops.masks, crops.weights)
 
 
-def fit(
-    network: LesionNetwork, batches: Batches, progress: Iterable[float], rate: float, random: Random
-) -> int:
+def fit(network: LesionNetwork, batches: Batches, progress: Iterable[float], random: Random) -> int:
     """Take a step for each share of `progress`, and return how many that was.
 
     The network is left with the moving average of its weights.
     """
+    network.to(random.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     own = list(network.own.parameters()) if network.own else []
     rest = [value for name, value in network.named_parameters() if not name.startswith(("own.", "trunk."))]
     optimiser = torch.optim.AdamW([{"params": rest}, {"params": own}], weight_decay=0.05, fused=True)
@@ -72,7 +72,7 @@ def fit(
     network.train()
     step = 0
     for step, done in enumerate(progress, 1):
-        now = rate * min(1, step / 60) * (0.02 + 0.49 * (1 + math.cos(math.pi * done)))
+        now = RATE * min(1, step / 60) * (0.02 + 0.49 * (1 + math.cos(math.pi * done)))
         for group, share in zip(optimiser.param_groups, (1, OWN_RATE), strict=True):
             group["lr"] = share * now
         crops = batches.draw(random)

@@ -1,6 +1,5 @@
 """Read the pictures that the lesion model learns from: those with masks, and those with only a grade."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -93,12 +92,6 @@ def _read_pair(side: int, pair: tuple[Path, Path]) -> Masked:
 
 def healthy_rows(table: pd.DataFrame) -> pd.DataFrame:
     return table[(table["dr_grade"] == 0) & ~(table[MIMICS] == 1).any(axis=1)]
-
-
-def diseased_rows(table: pd.DataFrame, masked: Sequence[Masked]) -> pd.DataFrame:
-    """Return moderate and severe eyes from sources without masks, so that none is a held-out picture."""
-    has_masks = table["source"].str.lower().isin({picture.source for picture in masked})
-    return table[table["dr_grade"].isin([2, 3]) & ~has_masks & (table["ungradable"] != 1)]
 
 
 def read_sample(rows: pd.DataFrame, most: int, seed: int) -> tuple[list[Pixels], list[UnreadableFileError]]:

@@ -1,7 +1,6 @@
-"""Train the lesion model in three stages, and measure and calibrate it before the last."""
+"""Train the lesion model, then measure and calibrate it on pictures that it has not learnt from."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,19 +9,19 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import torch
-from torch.nn import functional
 
 from posterior_pole.errors import LabelError, UnreadableFileError
 from posterior_pole.evaluation.masks import pixel_average_precision
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.imaging.pixels import Pixels
-from posterior_pole.inference.lesions.regions import Region, find_regions
-from posterior_pole.inference.lesions.segmenter import Segmenter, TorchSegmenter, on_retina
-from posterior_pole.inference.runtimes.threads import cores, prefetch
+from posterior_pole.inference.lesions.regions import Probabilities, find_regions
+from posterior_pole.inference.lesions.segmenter import Segmenter, on_retina, open_segmenter
+from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.models.card import NETWORK, TRUNK
 from posterior_pole.models.lesions.bundle import Confidence, HeldOut, LesionCard, LesionModel, shipped_trunk
 from posterior_pole.models.lesions.network import Encoders, LesionNetwork
 from posterior_pole.models.weights import WeightsFile
+from posterior_pole.options import Device
 from posterior_pole.terms import LESIONS
 from posterior_pole.training.lesions.calibration import (
     exudate_count_auc,
@@ -32,45 +31,32 @@ from posterior_pole.training.lesions.calibration import (
     with_threshold,
 )
 from posterior_pole.training.lesions.crops import Pool, Random
-from posterior_pole.training.lesions.loop import Batches, fit, has_bf16
-from posterior_pole.training.lesions.pictures import (
-    Masked,
-    diseased_rows,
-    enlarged,
-    healthy_rows,
-    read_masked,
-    read_sample,
-)
-from posterior_pole.training.lesions.stages import FIRST, LAST, SECOND, Schedule, Stage
+from posterior_pole.training.lesions.loop import Batches, fit
+from posterior_pole.training.lesions.pictures import Masked, enlarged, healthy_rows, read_masked, read_sample
 from posterior_pole.training.papers.imagenet import RESNET, starting_weights
 
 SIDE = 1280
+HEALTHY_TO_TRAIN_ON, HEALTHY_TO_CALIBRATE_ON = 200, 30
+"""Each source gives up to this many healthy eyes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
     masked: list[Masked]
+    held_out: list[Masked]
     healthy: list[Pixels]
-    diseased: list[Pixels]
     healthy_validation: list[Pixels]
     errors: list[UnreadableFileError]
 
     @classmethod
     def read(cls, masks: Path, table: pd.DataFrame, seed: int) -> Self:
-        masked = read_masked(masks, SIDE)
-        train, validation = (table[table["split"] == split] for split in ("train", "val"))
-        parts = (
-            (healthy_rows(train), 600),
-            (diseased_rows(train, masked), 150),
-            (healthy_rows(validation), 120),
-        )
-        (healthy, diseased, checked), errors = zip(*(read_sample(*part, seed) for part in parts), strict=True)
+        masked, rows = read_masked(masks, SIDE), healthy_rows(table)
+        healthy, errors = read_sample(rows[rows["split"] == "train"], HEALTHY_TO_TRAIN_ON, seed)
+        checked, more_errors = read_sample(rows[rows["split"] == "val"], HEALTHY_TO_CALIBRATE_ON, seed)
         if not (healthy and checked):
             raise LabelError("The table lacks readable eyes of grade 0 in train or in val; add some to both.")
-        return cls(masked, healthy, diseased, checked, [error for some in errors for error in some])
-
-    def with_masks(self, held_out: bool) -> list[Masked]:
-        return [picture for picture in self.masked if picture.held_out == held_out]
+        learnt, held_out = ([one for one in masked if one.held_out == held] for held in (False, True))
+        return cls(learnt, held_out, healthy, checked, errors + more_errors)
 
 
 def starting_network(start: Path | None, seed: int, encoders: Encoders = "both") -> LesionNetwork:
@@ -84,91 +70,73 @@ def starting_network(start: Path | None, seed: int, encoders: Encoders = "both")
     return network
 
 
-class Training:
-    """This holds a network and its pictures on a device, and counts the steps of each stage."""
+def resumed_network(model: LesionModel) -> LesionNetwork:
+    network = LesionNetwork(model.trunk.tensors())
+    network.load_learnt(model.weights.tensors())
+    return network
 
-    def __init__(self, network: LesionNetwork, pictures: Pictures, seed: int, device: torch.device) -> None:
-        self.network, self.pictures, self.seed = network, pictures, seed
-        self.segment: Segmenter = partial(on_retina, TorchSegmenter(network, device, has_bf16(device)))
-        self.steps: dict[str, int] = {}
-        self._random, self._side = Random(seed, device), len(pictures.masked[0].pixels)
-        self._healthy = Pool.of_healthy(pictures.healthy, self._random)
 
-    def run(self, schedule: Schedule) -> LesionModel:
-        pictures = self.pictures
-        self.learn(FIRST, schedule, pictures.with_masks(held_out=False))
-        labelled = self._model_labelled()
-        self.learn(SECOND, schedule, pictures.with_masks(held_out=False), labelled)
-        confidence, held_out = self.calibrate()
-        self.learn(LAST, schedule, pictures.masked, labelled)
-        return self.model(with_threshold(confidence, self._regions_in(pictures.healthy_validation)), held_out)
+def train(
+    network: LesionNetwork,
+    pictures: Pictures,
+    schedule: Iterable[float],
+    seed: int,
+    device: Device,
+    earlier_steps: int = 0,
+) -> LesionModel:
+    steps = earlier_steps + learn(network, pictures, schedule, seed, device)
+    # Only the kernels are halved. They are nearly all of the size, and a variance might overflow.
+    learnt = {name: (t.half() if t.ndim == 4 else t).cpu() for name, t in network.learnt().items()}
+    weights, trunk = WeightsFile.holding(NETWORK, learnt), shipped_trunk()
+    segment = partial(on_retina, open_segmenter(weights, trunk, SIDE, device, half=False))
+    confidence, held_out = calibrate(segment, pictures)
+    counts = {
+        "masked": len(pictures.masked),
+        "masked, held out": len(pictures.held_out),
+        "healthy": len(pictures.healthy),
+        "healthy, held out": len(pictures.healthy_validation),
+    }
+    sha256 = {NETWORK: weights.sha256, TRUNK: trunk.sha256}
+    return LesionModel(LesionCard(SIDE, sha256, confidence, seed, steps, counts, held_out), weights, trunk)
 
-    def calibrate(self) -> tuple[Confidence, HeldOut]:
-        """Fit each lesion's probability, and measure the network, on pictures that it has not learnt from."""
-        sharp = self.pictures.with_masks(held_out=True)
-        masked = sharp + [picture.coarsened(Framing()) for picture in sharp]
-        found = self._regions_in([picture.pixels for picture in masked])
-        healthy = self._regions_in(self.pictures.healthy_validation)
-        judged = [*map(judge, found, masked), *((regions, np.zeros(len(regions))) for regions in healthy)]
-        confidence = with_threshold(fit_confidence(judged), healthy)
-        return confidence, HeldOut(
-            self.held_out_precision(),
-            exudate_count_auc(sharp, found[: len(sharp)], confidence),
-            reliability(judged, confidence),
-        )
 
-    def model(self, confidence: Confidence, held_out: HeldOut) -> LesionModel:
-        # Only the kernels are halved. They are nearly all of the size, and a variance might overflow.
-        learnt = self.network.learnt().items()
-        weights = WeightsFile.holding(
-            NETWORK, {name: (t.half() if t.ndim == 4 else t).cpu() for name, t in learnt}
-        )
-        pictures, trunk = self.pictures, shipped_trunk()
-        counts = {
-            "masked": len(pictures.masked),
-            "held out until the last stage": len(pictures.with_masks(held_out=True)),
-            "healthy": len(pictures.healthy),
-            "model-labelled": len(pictures.diseased),
-            "healthy, for calibration": len(pictures.healthy_validation),
+def learn(
+    network: LesionNetwork, pictures: Pictures, schedule: Iterable[float], seed: int, device: Device
+) -> int:
+    """Fit the network in place, and return the number of steps."""
+    random = Random(seed, choose_device(device))
+    batches = Batches.of(pictures.masked, Pool.of_healthy(pictures.healthy, random), random)
+    return fit(network, batches, schedule, random)
+
+
+def calibrate(segment: Segmenter, pictures: Pictures) -> tuple[Confidence, HeldOut]:
+    """Fit each lesion's probability to the held-out masks, sharp and coarse, and to healthy eyes."""
+    sharp = pictures.held_out
+    coarse = [picture.coarsened(Framing()) for picture in sharp]
+    maps = [segment(picture.pixels) for picture in sharp]
+    found = [*map(find_regions, maps), *(find_regions(segment(picture.pixels)) for picture in coarse)]
+    healthy = [find_regions(segment(enlarged(pixels, SIDE))) for pixels in pictures.healthy_validation]
+    judged = [*map(judge, found, sharp + coarse), *((regions, np.zeros(len(regions))) for regions in healthy)]
+    confidence = with_threshold(fit_confidence(judged), healthy)
+    return confidence, HeldOut(
+        precision_by_source(sharp, maps),
+        exudate_count_auc(sharp, found[: len(sharp)], confidence),
+        reliability(judged, confidence),
+    )
+
+
+def precision_by_source(
+    pictures: Sequence[Masked], maps: Sequence[Probabilities]
+) -> dict[str, dict[str, float | None]]:
+    """Return the pixel average precision of each kind, which is None where a source's masks have none."""
+    return {
+        source: {
+            kind: pixel_average_precision(
+                (picture.mask == index + 1, found[index])
+                for picture, found in zip(pictures, maps, strict=True)
+                if picture.source == source
+            )
+            for index, kind in enumerate(LESIONS)
         }
-        sha256 = {NETWORK: weights.sha256, TRUNK: trunk.sha256}
-        card = LesionCard(self._side, sha256, confidence, self.seed, self.steps, counts, held_out)
-        return LesionModel(card, weights, trunk)
-
-    def learn(
-        self, stage: Stage, schedule: Schedule, masked: list[Masked], labelled: Pool | None = None
-    ) -> None:
-        batches = Batches.of(masked, self._healthy, labelled, self._random)
-        self.steps[stage.name] = fit(self.network, batches, schedule(stage), stage.rate, self._random)
-
-    def held_out_precision(self) -> dict[str, dict[str, float | None]]:
-        """Return the pixel average precision for each source of masks and each kind that it marks."""
-        sources = defaultdict(list)
-        for picture in self.pictures.with_masks(held_out=True):
-            sources[picture.source].append((picture.mask, self.segment(picture.pixels)))
-        return {
-            source: {
-                kind: pixel_average_precision((mask == index + 1, found[index]) for mask, found in pairs)
-                for index, kind in enumerate(LESIONS)
-            }
-            for source, pairs in sources.items()
-        }
-
-    def _regions_in(self, pictures: Sequence[Pixels]) -> list[list[Region]]:
-        def regions(pixels: Pixels) -> list[Region]:
-            return find_regions(self.segment(enlarged(pixels, self._side)))
-
-        return list(prefetch(regions, pictures, cores(), 2 * cores()))
-
-    def _model_labelled(self) -> Pool | None:
-        """Label the diseased eyes of other cameras with the network's own answers, made more decided."""
-
-        def label(pixels: Pixels) -> torch.Tensor:
-            probabilities = torch.from_numpy(self.segment(enlarged(pixels, self._side)))
-            # These eyes are known to have lesions, so the benefit of the doubt goes to a lesion.
-            return (255 * (2 * functional.avg_pool2d(probabilities, 2).logit() + 1).sigmoid()).round().byte()
-
-        if not (diseased := self.pictures.diseased):
-            return None
-        masks = torch.stack(list(prefetch(label, diseased, cores(), 2 * cores())))
-        return Pool.of(diseased, masks, torch.ones(masks.shape[:2]), self._random)
+        for source in dict.fromkeys(picture.source for picture in pictures)
+    }
