@@ -14,8 +14,8 @@ DARK = 12
 
 def lifted_lesions(pool: Pool) -> Pool:
     """Return, in place of each picture, what its lesions add to the retina, as a share of the light there."""
-    layers, kept = [], []
-    for pixels, masks in zip(pool.pixels, pool.masks, strict=True):
+    layers, kept = torch.empty_like(pool.pixels, dtype=torch.half), pool.masks.clone()
+    for pixels, layer, masks in zip(pool.pixels, layers, kept, strict=True):
         picture = pixels[None].float()
         inside = _well_inside(picture)
         lesion = functional.max_pool2d(masks.amax(0)[None, None] / 255, 7, 1, 3)
@@ -25,9 +25,9 @@ def lifted_lesions(pool: Pool) -> Pool:
         for width in (41, 13, 5):  # Each finer average takes over wherever it has pixels to go by.
             retina = (_box(light, width) + 0.02 * retina) / (_box(clear, width) + 0.02)
         retina = functional.interpolate(retina, picture.shape[2:], mode="bilinear")
-        layers.append((_box(lesion * inside, 3) * (picture - retina) / _light(retina)).half())
-        kept.append(masks * inside.byte())
-    return replace(pool, pixels=torch.cat(layers), masks=torch.cat(kept))
+        layer[:] = (_box(lesion * inside, 3) * (picture - retina) / _light(retina))[0]
+        masks.mul_(inside[0].byte())
+    return replace(pool, pixels=layers, masks=kept)
 
 
 def with_transplants(crops: Crops, lesions: Crops, coarse: Tensor, random: Random) -> Crops:
