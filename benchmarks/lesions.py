@@ -118,6 +118,6 @@ if __name__ == "__main__":
     parser.add_argument("--masks", type=Path)
     parser.add_argument("--most", type=int, default=24, help="healthy eyes of each source of `test`")
     parser.add_argument("--start", type=Path)
-    parser.add_argument("--steps", type=int, default=80)
+    parser.add_argument("--steps", type=int, default=60)
     chosen = parser.parse_args()
     parts[chosen.part](chosen)

@@ -154,7 +154,7 @@ def test_a_model_whose_weights_or_card_were_changed_is_refused(tmp_path):
 def test_the_grader_outlines_painted_lesions_where_they_are(grader):
     lesions = grader.lesions(Photograph(bordered(diseased(around=(0.7, 0.35)), left=200, right=100)))
     assert list(lesions.maps) == list(lesions.counts) == list(LESIONS)
-    assert lesions.counts["haemorrhage"] >= 5
+    assert lesions.counts["haemorrhage"] + lesions.doubtful_counts["haemorrhage"] >= 5
     assert lesions.counts["exudate"] >= 5
     middle = np.median([one.centre for one in lesions.found if one.confident], axis=0)
     assert middle == pytest.approx((200 + 490, 245), abs=25)

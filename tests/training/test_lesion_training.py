@@ -22,6 +22,7 @@ from posterior_pole.training.lesions.calibration import (
     CLEAN_SHARE,
     exudate_count_auc,
     fit_confidence,
+    mild_eyes,
     reliability,
     with_threshold,
 )
@@ -118,6 +119,13 @@ BY_PEAK = Confidence([[1, 0, 0]] * 4, [0] * 4, confident_from=0.5)
 
 def spots(*peaks, kind=2):
     return [Region(kind, np.arange(3), np.arange(3), peak) for peak in peaks]
+
+
+def test_a_mild_eye_is_a_healthy_one_with_a_few_true_lesions():
+    masked = [(spots(0.9, 0.91, 0.92, 0.93, 0.4, 0.5), np.array([1, 1, 1, 1, 0, np.nan]))]
+    for (regions, answers), own in zip(mild_eyes(masked, [spots(0.3), []], 0), (1, 0), strict=True):
+        assert answers.tolist() == [0] * own + [1] * 3
+        assert [region.peak > 0.8 for region in regions] == answers.tolist()
 
 
 def test_reliability_counts_only_the_regions_that_are_shown_and_were_judged():

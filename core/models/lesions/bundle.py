@@ -49,7 +49,7 @@ class HeldOut:
     exudate_count_auc: dict[str, float]
     """This is given for each source that has eyes with exudates and eyes without."""
     reliability: list[Band]
-    """These are the regions that `Confidence` was fitted to."""
+    """`Confidence` was fitted to these same regions."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,9 @@ LIKELIER_THAN_NOT = 0.5
 CLEAN_SHARE = 0.92
 """A confident lesion must be so probable that this share of healthy eyes has none."""
 
+FEW = 3
+"""An eye with mild disease is taken to have this many lesions."""
+
 Judged = tuple[list[Region], NDArray[np.float64]]
 """These are an eye's regions, each with 1 if it is a lesion, 0 if it is not, and NaN if nobody has said."""
 
@@ -29,6 +32,23 @@ Judged = tuple[list[Region], NDArray[np.float64]]
 def judge(regions: list[Region], picture: Masked) -> Judged:
     answers = [is_marked(one, picture.mask) if picture.marked[one.kind] else np.nan for one in regions]
     return regions, np.array(answers, float)
+
+
+def mild_eyes(masked: Sequence[Judged], healthy: Sequence[list[Region]], seed: int) -> list[Judged]:
+    """Make up eyes with mild disease, by adding a few true lesions to the regions of each healthy eye.
+
+    The eyes with masks have dozens of lesions, and would teach that a spot on its own is never one.
+    """
+    random = np.random.default_rng(seed)
+    lesions = [region for regions, answers in masked for region in compress(regions, answers == 1)]
+    few = (random.permutation(len(lesions))[:FEW] for _ in healthy)
+    return [
+        (
+            [*regions, *(lesions[index] for index in chosen)],
+            np.r_[np.zeros(len(regions)), np.ones(len(chosen))],
+        )
+        for regions, chosen in zip(healthy, few, strict=True)
+    ]
 
 
 def fit_confidence(eyes: Sequence[Judged]) -> Confidence:

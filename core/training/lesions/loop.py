@@ -16,8 +16,8 @@ from posterior_pole.training.lesions.augmentation import from_other_cameras, lif
 from posterior_pole.training.lesions.crops import Crops, Pool, Random
 from posterior_pole.training.lesions.pictures import Masked
 
-SIZES = {"cuda": (0.4, (8, 2, 2, 4)), "cpu": (0.175, (4, 1, 1, 2))}
-"""On each device, a crop spans this share of a frame, and a batch has this many of each part of `Batches`."""
+CROP_SHARE, CROP_COUNTS = 0.175, (4, 1, 1, 2)
+"""A crop spans this share of a frame, and a batch has this many from each part of `Batches`."""
 COARSE_COPIES = (Framing(448, 85), Framing(640, 80))
 CROSS_ENTROPY_WEIGHTS = (40.0, 10.0, 10.0, 20.0)
 """These make the kinds' terms about equal, and a little smaller than their Dice losses."""
@@ -43,10 +43,9 @@ class Batches:
         coarse = list(prefetch(lambda copy: copy[0].coarsened(copy[1]), copies, cores(), 2 * cores()))
         sharp = Pool.of_masked(whole, random)
         pools = sharp, Pool.of_masked(partly, random) if partly else sharp, Pool.of_masked(coarse, random)
-        share, counts = SIZES[random.device.type]
         is_coarse = False, False, True, True
-        parts = list(zip((*pools, healthy), counts, is_coarse, strict=True))
-        return cls(parts, lifted_lesions(sharp), 32 * max(2, round(share * len(masked[0].pixels) / 32)))
+        parts = list(zip((*pools, healthy), CROP_COUNTS, is_coarse, strict=True))
+        return cls(parts, lifted_lesions(sharp), 32 * max(2, round(CROP_SHARE * len(masked[0].pixels) / 32)))
 
     def draw(self, random: Random) -> Crops:
         share = self.side / self.lesions.pixels.shape[-1]

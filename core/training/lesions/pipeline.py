@@ -27,6 +27,7 @@ from posterior_pole.training.lesions.calibration import (
     exudate_count_auc,
     fit_confidence,
     judge,
+    mild_eyes,
     reliability,
     with_threshold,
 )
@@ -89,7 +90,7 @@ def train(
     learnt = {name: (t.half() if t.ndim == 4 else t).cpu() for name, t in network.learnt().items()}
     weights, trunk = WeightsFile.holding(NETWORK, learnt), shipped_trunk()
     segment = partial(on_retina, open_segmenter(weights, trunk, SIDE, device, half=False))
-    confidence, held_out = calibrate(segment, pictures)
+    confidence, held_out = calibrate(segment, pictures, seed)
     counts = {
         "masked": len(pictures.masked),
         "masked, held out": len(pictures.held_out),
@@ -109,7 +110,7 @@ def learn(
     return fit(network, batches, schedule, random)
 
 
-def calibrate(segment: Segmenter, pictures: Pictures) -> tuple[Confidence, HeldOut]:
+def calibrate(segment: Segmenter, pictures: Pictures, seed: int) -> tuple[Confidence, HeldOut]:
     """Fit each lesion's probability to the held-out masks, sharp and coarse, and to healthy eyes."""
     sharp = pictures.held_out
     coarse = [picture.coarsened(Framing()) for picture in sharp]
@@ -117,7 +118,7 @@ def calibrate(segment: Segmenter, pictures: Pictures) -> tuple[Confidence, HeldO
     found = [*map(find_regions, maps), *(find_regions(segment(picture.pixels)) for picture in coarse)]
     healthy = [find_regions(segment(enlarged(pixels, SIDE))) for pixels in pictures.healthy_validation]
     judged = [*map(judge, found, sharp + coarse), *((regions, np.zeros(len(regions))) for regions in healthy)]
-    confidence = with_threshold(fit_confidence(judged), healthy)
+    confidence = with_threshold(fit_confidence(judged + mild_eyes(judged, healthy, seed)), healthy)
     return confidence, HeldOut(
         precision_by_source(sharp, maps),
         exudate_count_auc(sharp, found[: len(sharp)], confidence),
