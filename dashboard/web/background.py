@@ -11,7 +11,10 @@ Value = TypeVar("Value")
 
 
 class Prefetcher(Generic[Key, Value]):
-    """What is asked for goes ahead of what was only expected. An error or a None is not kept."""
+    """What is asked for goes ahead of what was only expected. An error or a None is not kept.
+
+    Whoever no longer wants an answer may cancel its future.
+    """
 
     def __init__(self, work: Callable[[Key], Value], kept: int, pool: Executor) -> None:
         self._work, self._kept, self._pool = work, kept, pool
@@ -44,16 +47,20 @@ class Prefetcher(Generic[Key, Value]):
 
     def _withdraw_expected(self) -> list[Key]:
         withdrawn = [key for key in self._expected if key in self._futures and self._futures[key].cancel()]
-        for key in withdrawn:
+        for key in [key for key, future in self._futures.items() if future.cancelled()]:
             del self._futures[key]
         self._expected = []
         return withdrawn
 
     def _start(self, key: Key) -> Future[Value]:
         future = self._futures.pop(key, None)
-        if future is None or (future.done() and (future.exception() or future.result() is None)):
+        if future is None or (future.done() and not _has_answer(future)):
             future = self._pool.submit(self._work, key)
         self._futures[key] = future
         while len(self._futures) > self._kept:
             self._futures.popitem(last=False)
         return future
+
+
+def _has_answer(future: Future[Value]) -> bool:
+    return not future.cancelled() and not future.exception() and future.result() is not None

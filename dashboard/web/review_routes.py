@@ -1,6 +1,6 @@
 """Answer the reading station without a run of the page: outlines, maps and the state of its form."""
 
-from asyncio import wrap_future
+from asyncio import FIRST_COMPLETED, create_task, wait, wrap_future
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -28,10 +28,30 @@ async def case_outlines(request: Request) -> Response:
     try:
         if not await run_in_threadpool(_unmasked_case, case_id):
             return PlainTextResponse(HIDDEN, 404)
-        described = await wrap_future(await run_in_threadpool(outlines, case_id))
+        described = await _outlines_while_wanted(request, case_id)
     except PosteriorPoleError as error:
         return _answer({"error": str(error)})
     return _answer(described or {"error": "The photograph cannot be read."})
+
+
+async def _outlines_while_wanted(request: Request, case_id: int) -> dict[str, object] | None:
+    """Give up once the reviewer has moved on, or the next visit's outlines would queue behind these."""
+    left = create_task(_until_disconnected(request))
+    try:
+        while not left.done():
+            found = wrap_future(await run_in_threadpool(outlines, case_id))
+            await wait([found, left], return_when=FIRST_COMPLETED)
+            if found.done() and not found.cancelled():  # Another tab may have given up on the same ones.
+                return found.result()
+            found.cancel()
+        return None
+    finally:
+        left.cancel()
+
+
+async def _until_disconnected(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 def case_map(request: Request) -> Response:
