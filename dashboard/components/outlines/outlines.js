@@ -50,7 +50,7 @@ function drawOutlines(canvas, outlines, { left, top, width }) {
     strokeWithShadow(context, ticks, "#fffc", 1);
     const ring = new Path2D();
     ring.arc(x, y, outlines.fovea.radius * width, 0, 2 * Math.PI);
-    strokeWithShadow(context, ring, "#fff9", 1, [10, 8]);
+    strokeWithShadow(context, ring, "#fffd", 1.3, [10, 8]);
   }
   if (outlines.disc) {
     const [x, y] = onScreen(outlines.disc.centre);
