@@ -13,6 +13,7 @@ from posterior_pole.clinic.store.settings import settings
 from posterior_pole.dashboard.screens.records.period import Period
 from posterior_pole.dashboard.state.sample_clinic import in_sample, letter_mark
 from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.ui.download import download_button
 from posterior_pole.dashboard.ui.text import counted
 from posterior_pole.dashboard.ui.visits.letters import posteriors_toggle, with_posteriors
 from posterior_pole.imaging.identity import EARLIEST
@@ -96,7 +97,4 @@ def _exports(period: Period, signed: int) -> None:
 
 
 def _button(label: str, make: Callable[[], bytes], name: str, disabled: bool = False) -> None:
-    mime_type = MIME_TYPES[name.rpartition(".")[2]]
-    st.download_button(
-        label, make, name, mime_type, on_click="ignore", icon=":material/download:", disabled=disabled
-    )
+    download_button(label, make, name, MIME_TYPES[name.rpartition(".")[2]], disabled=disabled)

@@ -9,6 +9,7 @@ from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.dashboard.state.preload import join_imports
 from posterior_pole.dashboard.state.sample_clinic import letter_mark
 from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.ui.download import download_button
 
 POSTERIORS = "letters-with-posteriors"
 
@@ -35,12 +36,11 @@ def letter_button(visit: Visit) -> None:
         return print_visit(clinic, visit.id, posteriors, mark)
 
     label = "PDF letter" if is_finished(visit) else "Provisional PDF"
-    st.download_button(
+    download_button(
         label,
         letter,
         f"letter-{file_stem(visit)}.pdf",
         "application/pdf",
         key=f"pdf-{visit.id}",
-        on_click="ignore",
         icon=":material/picture_as_pdf:",
     )
