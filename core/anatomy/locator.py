@@ -32,7 +32,7 @@ def _sunflower(count: int) -> Points:
     """Return points that cover the unit circle evenly."""
     steps = np.arange(count) + 0.5
     turns = steps * np.pi * (3 - np.sqrt(5))
-    return np.sqrt(steps / count)[:, None] * np.stack([np.cos(turns), np.sin(turns)], -1)
+    return np.asarray(np.sqrt(steps / count)[:, None] * np.stack([np.cos(turns), np.sin(turns)], -1))
 
 
 def _standard_draws(count: int) -> Points:

@@ -46,7 +46,7 @@ class Votes:
 
     def log_densities(self, points: Tensor) -> Tensor:
         """Return each vote's log density at its landmark's point in `(pictures, landmarks, 2)`."""
-        distance = (self.positions - points.unsqueeze(2)).norm(dim=-1)
+        distance: Tensor = (self.positions - points.unsqueeze(2)).norm(dim=-1)
         return -distance / self.scales - 2 * self.scales.log() - math.log(2 * math.pi)
 
 

@@ -72,7 +72,7 @@ class NetworkPredictor:
     def saliency(self, embedding: Embedding, target: Target, method: MapMethod) -> NDArray[np.float32]:
         maps = self.maps_by_draw(embedding.pixels, target, method)
         mean = maps.mean(axis=0)
-        return np.asarray(mean * maps.max(axis=(1, 2)).mean() / max(mean.max(), 1e-12))
+        return np.asarray(mean * maps.max(axis=(1, 2)).mean() / max(float(mean.max()), 1e-12))
 
     def saliency_by_draw(self, embedding: Embedding, target: Target) -> NDArray[np.float32]:
         return self.maps_by_draw(embedding.pixels, target, "hirescam")

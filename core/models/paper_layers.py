@@ -71,7 +71,8 @@ class Variational(nn.Module):
             return apply(inputs, *self._draw(1, generator))
         if len(inputs) > 1 and inputs.stride(0) == 0:
             # One picture is repeated, so one wide layer gives each copy a draw of its own.
-            return apply(inputs[:1], *self._draw(len(inputs), generator))[0].unflatten(0, (len(inputs), -1))
+            wide = apply(inputs[:1], *self._draw(len(inputs), generator))
+            return torch.unflatten(wide[0], 0, (len(inputs), -1))
         outputs: Tensor = layer(inputs) + perturbation(
             apply, inputs, softplus(self.raw_scale["weight"]), estimator, generator
         )

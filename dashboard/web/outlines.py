@@ -20,7 +20,7 @@ def _find(key: _Key) -> dict[str, object] | None:
     from posterior_pole.dashboard.components.outlines.outlines import describe_outlines
 
     lesions = lesions_of(key[0], key[1])
-    return lesions and describe_outlines(lesions)
+    return describe_outlines(lesions) if lesions else None
 
 
 def _give_way() -> None:

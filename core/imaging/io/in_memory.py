@@ -2,6 +2,7 @@
 
 import io
 import threading
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,7 @@ def _as_image(picture: InMemory) -> Image.Image:
         return Image.fromarray(_as_bytes(samples))
 
 
-def _as_bytes(samples: NDArray[np.generic]) -> NDArray[np.uint8]:
+def _as_bytes(samples: NDArray[Any]) -> NDArray[np.uint8]:
     """Take floats to run from 0 to 1, as Matplotlib and scikit-image do."""
     if samples.dtype == np.uint16:
         words = samples.astype(np.uint16, copy=False)

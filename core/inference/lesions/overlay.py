@@ -53,7 +53,7 @@ def overlay(photograph: Pixels, lesions: Lesions) -> Pixels:
     height, width = photograph.shape[:2]
     enlargement = max(1, SMALLEST_SIDE / max(height, width))
     size = round(width * enlargement), round(height * enlargement)
-    pixels = np.asarray(cv2.resize(photograph, size, interpolation=cv2.INTER_CUBIC))
+    pixels = np.asarray(cv2.resize(photograph, size, interpolation=cv2.INTER_CUBIC), np.uint8)
     canvas, scale = _Canvas(pixels.copy(), max(1, min(size) / SMALLEST_SIDE)), size[0] / lesions.width
     for lesion in lesions.found:
         canvas.mark(lesion, scale)
@@ -67,7 +67,7 @@ def overlay(photograph: Pixels, lesions: Lesions) -> Pixels:
         for direction in _polygon(np.zeros(2), scale * lesions.disc_diameter, 4, 45):
             canvas.draw(disc + np.outer([0.6, 0.7], direction), WHITE)
     maps = list(lesions.maps.values())
-    either = replace(maps[0], cells=np.max([heatmap.cells for heatmap in maps], axis=0))
+    either = replace(maps[0], cells=np.stack([heatmap.cells for heatmap in maps]).max(axis=0))
     on_lesion = either.resized(*pixels.shape[:2]) >= EDGE  # One lesion's line may run across its neighbour.
     canvas.pixels[on_lesion] = pixels[on_lesion]
     return np.vstack([canvas.pixels, _key(lesions, size[0])])
@@ -76,7 +76,7 @@ def overlay(photograph: Pixels, lesions: Lesions) -> Pixels:
 def _key(lesions: Lesions, width: int) -> Pixels:
     unit = width / SMALLEST_SIDE
     canvas = _Canvas(np.zeros((round(7.5 * TEXT * unit), width, 3), np.uint8), max(1, unit))
-    texts = [
+    texts: list[tuple[float, float, str]] = [
         (1, 4.8, "Dashed: doubtful. Cross and ring: the fovea and one disc diameter. Four ticks: the disc."),
         (1, 6.3, f"No outline does not mean no disease. {NOTICE}"),
     ]

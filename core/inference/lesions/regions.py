@@ -46,7 +46,7 @@ def find_regions(probabilities: Probabilities) -> list[Region]:
         inside = _either(probabilities[colour[0]], probabilities[colour[1]]) >= EDGE
         _, labels = cv2.connectedComponents(inside.view(np.uint8))
         pixels = np.flatnonzero(inside)
-        numbers = labels.ravel()[pixels]
+        numbers = labels.ravel()[pixels].astype(int)
         for group in np.split(pixels[np.argsort(numbers)], np.bincount(numbers).cumsum()[1:-1]):
             if len(group):
                 rows, columns = np.divmod(group, inside.shape[1])

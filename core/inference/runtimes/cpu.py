@@ -39,4 +39,6 @@ class OpenVinoRuntime:
 
 
 def _bordered(picture: Pixels) -> Pixels:
-    return np.asarray(cv2.copyMakeBorder(picture, *[BORDER] * 4, cv2.BORDER_CONSTANT, value=BORDER_COLOUR))
+    return np.asarray(
+        cv2.copyMakeBorder(picture, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT, value=BORDER_COLOUR)
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from openvino import Node
 from torch import Tensor
 
 from posterior_pole.inference.runtimes.openvino_network import openvino
@@ -22,7 +23,6 @@ from posterior_pole.models.trunk_layers import (
     stride_and_padding,
 )
 
-Node = openvino.Node
 CENTRE = torch.tensor(BORDER_COLOUR).float()
 
 

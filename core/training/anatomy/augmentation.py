@@ -103,7 +103,7 @@ def _spoilt(pictures: Tensor, dice: _Dice) -> Tensor:
 
     def spot(reach: float, least: float, most: float) -> Tensor:
         apart = (x - dice.between(-reach, reach)).square() + (y - dice.between(-reach, reach)).square()
-        return (-apart / dice.between(least, most).square()).clamp(min=-20).exp()
+        return torch.exp((-apart / dice.between(least, most).square()).clamp(min=-20))
 
     for cells, share in ((56, 0.2), (28, 0.08), (8, 0.02)):
         rows = dice.chance(share).flatten()

@@ -92,7 +92,10 @@ def count_labels(
         "left out",
     )
     counts = pd.crosstab(sources.to_numpy(), kinds)
-    return {str(source): {str(kind): int(row[kind]) for kind in counts} for source, row in counts.iterrows()}
+    return {
+        str(source): {str(kind): int(count) for kind, count in row.items()}
+        for source, row in counts.iterrows()
+    }
 
 
 @torch.no_grad()
@@ -105,7 +108,7 @@ def scores(fitted: nn.Module, examples: Examples, sources: "pd.Series[str]") -> 
         return {}
     votes = [
         vote(fitted, functional.adaptive_avg_pool2d(part.float(), SIDE))
-        for part in examples.pictures.split(32)
+        for part in torch.split(examples.pictures, 32)
     ]
     errors = (torch.cat([part.centres() for part in votes]) - examples.landmarks).norm(dim=-1)
     found = errors < span_of(examples.landmarks)[:, None] / DISCS_APART / 2

@@ -58,7 +58,7 @@ def from_other_cameras(pixels: Tensor, random: Random) -> Tensor:
         count, side, 1 + side // 400, (6, 50), random
     )
 
-    red, green, blue = picture.split(1, dim=1)
+    red, green, blue = torch.split(picture, 1, dim=1)
     picture = torch.cat([red, green, blue.lerp(green, amount(-0.3, 0.8).clamp(min=0))], 1)
     picture = picture.lerp(picture.mean(1, keepdim=True), amount(-0.25, 0.35)).clamp(min=1e-4)
     shading = functional.interpolate(random.normal(count, 1, 3, 3), side, mode="bicubic")
@@ -78,7 +78,7 @@ def _spots(count: int, side: int, spots: int, deviations: tuple[float, float], r
     widths = random.uniform(*deviations, 1, count, spots, 1) * random.uniform(0.85, 1.15, 2, count, spots, 1)
     offsets = torch.arange(side, device=random.device) - random.uniform(0, side, 2, count, spots, 1)
     down, across = (-0.5 * (offsets / widths) ** 2).exp()
-    return ((random.uniform(0.15, 1.2, count, spots, 1) * down).mT @ across).tanh()[:, None]
+    return torch.tanh((random.uniform(0.15, 1.2, count, spots, 1) * down).mT @ across)[:, None]
 
 
 def _box(pictures: Tensor, width: int) -> Tensor:

@@ -42,7 +42,9 @@ class Masked:
 
     def coarsened(self, framing: Framing) -> "Masked":
         """Return the picture as it would look, had it been stored small and compressed."""
-        small = np.asarray(cv2.resize(self.pixels, (framing.side,) * 2, interpolation=cv2.INTER_AREA))
+        small = np.asarray(
+            cv2.resize(self.pixels, (framing.side,) * 2, interpolation=cv2.INTER_AREA), np.uint8
+        )
         small = recompress("WEBP", small, framing.quality) if framing.quality else small
         return replace(self, pixels=enlarged(small, len(self.pixels)))
 

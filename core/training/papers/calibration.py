@@ -17,7 +17,7 @@ def drawn_logits(network: Network, dataset: PictureDataset, draws: int) -> Tenso
     """Return `(pictures, draws, classes)`, on the CPU."""
     device, parts = next(network.parameters()).device, []
     with drawing(Generator(device).manual_seed(0)), mixed_precision(device):
-        for pixels in torch.from_numpy(dataset.pixels).split(AT_ONCE):
+        for pixels in torch.split(torch.from_numpy(dataset.pixels), AT_ONCE):
             pictures = as_batch(pixels.to(device))
             parts.append(torch.stack([network(pictures) for _ in range(draws)], 1))
     return torch.cat(parts).float().cpu()

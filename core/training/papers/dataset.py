@@ -44,7 +44,7 @@ class PictureDataset:
         classes: list[int] = []
         perceptual_hashes, errors = [], []
 
-        def prepare(row: int) -> tuple[Pixels, NDArray[np.uint8]] | UnreadableFileError:
+        def prepare(row: int) -> tuple[Pixels, bytes] | UnreadableFileError:
             try:
                 framed = frame(table["file"].iloc[row], framing).pixels
             except UnreadableFileError as error:
@@ -73,7 +73,7 @@ class PictureDataset:
         """Return at most this many pictures, which are the same on every call."""
         order = torch.randperm(len(self.classes), generator=Generator().manual_seed(0))
         groups = self.classes[order] if of_each_class else torch.zeros_like(order)
-        rows = torch.cat([order[groups == group][:most] for group in groups.unique()])
+        rows = torch.cat([order[groups == group][:most] for group in torch.unique(groups)])
         return PictureDataset(self.pixels[rows.numpy()], self.classes[rows], stack([]))
 
     def balanced(self, size: int, device: torch.device) -> Callable[[Generator], tuple[Tensor, Tensor]]:

@@ -36,6 +36,7 @@ def show() -> None:
                 persist_state="session",
                 width=260,
             )
+            or next(iter(Question))
         )
         source = datasets.choose_source(DEFAULT_MODEL)
     names = _own_models() if source.key != SHIPPED else ()
