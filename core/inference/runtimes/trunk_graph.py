@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import torch
-from openvino import Node
 from torch import Tensor
 
 from posterior_pole.inference.runtimes.openvino_network import openvino
@@ -23,6 +23,7 @@ from posterior_pole.models.trunk_layers import (
     stride_and_padding,
 )
 
+Node: TypeAlias = openvino.Node
 CENTRE = torch.tensor(BORDER_COLOUR).float()
 
 
