@@ -230,9 +230,6 @@ def build_parser() -> argparse.ArgumentParser:
     quantise.add_argument("labels", type=Path, metavar="LABELS.csv")
     quantise.add_argument("--model", required=True, type=Path, metavar="FOLDER", help="it is saved here")
     quantise.add_argument(
-        "--minutes", type=_number(0, 100_000), default=7, metavar="N", help="of fine-tuning; default: 7"
-    )
-    quantise.add_argument(
         "--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0"
     )
 
@@ -241,7 +238,7 @@ def build_parser() -> argparse.ArgumentParser:
             "--pictures", type=Path, metavar="FOLDER", help="the photographs' folder; default: the table's"
         )
         command.add_argument("--source", metavar="NAME", help="only the rows of this source")
-    for command in (grade, evaluate, anatomy, lesions, train, quantise):
+    for command in (grade, evaluate, anatomy, lesions, train):
         command.add_argument(
             "--device", choices=get_args(Device), default="auto", help="where the network runs; default: auto"
         )

@@ -3,24 +3,21 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
-import torch
 from rich.console import Console
 
 from posterior_pole.cli.tables import read_and_describe
 from posterior_pole.cli.terminal import plain, print_error, track
 from posterior_pole.disk import write_atomically
 from posterior_pole.errors import LabelError, ModelError
-from posterior_pole.inference.runtimes.runtime import choose_device
 from posterior_pole.labels.splits import with_splits
 from posterior_pole.models.bundle import Model, require_writable, writing
 from posterior_pole.models.int8_trunk import INT8_TRUNK
-from posterior_pole.training.quantisation.pipeline import FEWEST_PICTURES, Settings, quantise, read_pictures
+from posterior_pole.training.quantisation.pipeline import FEWEST_FILES, MOST_FILES, quantise, read_pictures
 
 
 def run(arguments: argparse.Namespace) -> int:
     folder: Path = arguments.model
-    model, device = Model.load(folder), choose_device(arguments.device)
+    model = Model.load(folder)
     if (path := folder / INT8_TRUNK).exists():
         raise ModelError(f"{path}: it exists already; delete it first, to make a new one")
     require_writable(folder)
@@ -29,13 +26,12 @@ def run(arguments: argparse.Namespace) -> int:
     pictures, errors = read_pictures(files, model.card.framing, arguments.seed, track)
     for error in errors:
         print_error(f"left out {error}")
-    if len(files) - len(errors) < FEWEST_PICTURES:
+    if (readable := min(len(files), MOST_FILES) - len(errors)) < FEWEST_FILES:
         raise LabelError(
-            f"{arguments.labels}: only {len(files) - len(errors)} training pictures can be read; "
-            f"give at least {FEWEST_PICTURES}, or a rare lesion may lie outside the ranges that they set"
+            f"{arguments.labels}: only {readable} training pictures can be read; "
+            f"give at least {FEWEST_FILES}, or a rare lesion may lie outside the ranges that they set"
         )
-    settings = Settings(minutes=arguments.minutes, seed=arguments.seed)
-    int8 = quantise(model, torch.from_numpy(np.stack(pictures)).to(device), settings, track)
+    int8 = quantise(model, pictures, arguments.seed, track)
     with writing(folder):
         write_atomically(path, int8.pack().content)
     Console().print(plain(f"Saved {path}. Run `posterior-pole evaluate` again, since answers move a little."))

@@ -1,9 +1,9 @@
 """Carry files through reading, framing and the trunk. Grading and training share this one path."""
 
 import hashlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -70,6 +70,8 @@ class Embedder:
     framing: Framing
     runtime: Runtime
     keep_pixels: bool = False
+    second_pass: Callable[[Embedding], Runtime | None] = lambda _: None
+    """This gives a more precise runtime for a photograph that needs one."""
 
     def embed(
         self, sources: Iterable[Source], assign_profiles: AssignProfiles | None = None
@@ -87,7 +89,7 @@ class Embedder:
 
     def embed_frames(self, frames: list[Frame], throughput: bool = False) -> list[Embedding]:
         maps = self.runtime([framed.pixels for framed in frames], throughput)
-        return [
+        embeddings = [
             Embedding(
                 framed.name,
                 self.extractor,
@@ -105,6 +107,13 @@ class Embedder:
             )
             for framed, feature_map in zip(frames, maps, strict=True)
         ]
+        return [self._settled(*pair, throughput) for pair in zip(frames, embeddings, strict=True)]
+
+    def _settled(self, framed: Frame, embedding: Embedding, throughput: bool) -> Embedding:
+        if runtime := self.second_pass(embedding):
+            (feature_map,) = runtime([framed.pixels], throughput)
+            return replace(embedding, feature_map=feature_map, precision=runtime.precision)
+        return embedding
 
     def _frames(
         self, sources: Iterable[Source], assign_profiles: AssignProfiles | None, most: int

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sized
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, cast
 
 from posterior_pole.cameras.cleaning import AssignProfiles, observed
@@ -11,12 +11,15 @@ from posterior_pole.cameras.profile import Profile
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
 from posterior_pole.imaging.io.reader import Source, is_one_source, read
+from posterior_pole.inference.close_calls import is_close_call
 from posterior_pole.inference.embedding import Embedder, Embedding
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.lesions.finder import shipped_finder
 from posterior_pole.inference.lesions.found import Lesions
 from posterior_pole.inference.result import Failure, Result
-from posterior_pole.inference.runtimes.runtime import open_runtime
+from posterior_pole.inference.runtimes.runtime import Runtime, open_runtime
+from posterior_pole.inference.runtimes.threads import on_one_core
+from posterior_pole.inference.summaries import inputs_of_one
 from posterior_pole.models.bundle import Model
 from posterior_pole.options import DEFAULT_MODEL, Device
 from posterior_pole.progress import untracked, with_bar
@@ -48,11 +51,10 @@ class Grader(FeatureGrader):
         compiled: bool = False,
     ) -> None:
         super().__init__(model, method=method, draws=draws, policy=policy, device=device, half=half)
-        framing = self.model.card.framing
-        self.runtime = open_runtime(
-            self.model.trunk, framing.side, device, half, compiled, self.model.int8_trunk
-        )
-        self._embedder = Embedder(self.model.extractor, framing, self.runtime, self.predictor.needs_pixels)
+        runtime = partial(open_runtime, self.model.trunk, self.model.card.framing.side, device, half, compiled)
+        # Telling a close call would run a paper's network twice, which costs more than int8 saves.
+        self.runtime = runtime(None if self.predictor.needs_pixels else self.model.int8_trunk)
+        self._float_runtime = cache(runtime)
         self._lesion_finder = partial(shipped_finder, device, half)
 
     def grade(self, source: Source, profile: Profile | None = None) -> Result:
@@ -126,3 +128,17 @@ class Grader(FeatureGrader):
 
     def embed_frames(self, frames: list[Frame], throughput: bool = False) -> list[Embedding]:
         return self._embedder.embed_frames(frames, throughput)
+
+    @property
+    def _embedder(self) -> Embedder:
+        model, needs_pixels = self.model, self.predictor.needs_pixels
+        return Embedder(model.extractor, model.card.framing, self.runtime, needs_pixels, self._second_pass)
+
+    def _second_pass(self, embedding: Embedding) -> Runtime | None:
+        """The float trunk decides wherever int8 might decide otherwise, by this grader's thresholds."""
+        if embedding.precision != "int8":
+            return None
+        with on_one_core():
+            scores = self.predictor(embedding.features, {}).scores()
+        inputs = inputs_of_one(scores, embedding.flaws, embedding.macula_in_view)
+        return self._float_runtime() if is_close_call(self.policy, inputs) else None

@@ -20,6 +20,8 @@ from posterior_pole.training.quantisation.simulation import Simulation
 
 UNCLIPPED = 0.97
 """A channel's range holds all of its values in this share of the pictures."""
+HEADROOM = {"3": 1.5, "4": 2.0}
+"""Ranges in these blocks are this much wider, since clipping a lesion's peak costs more there than rounding."""
 SAMPLES_ACROSS = 14
 
 
@@ -37,6 +39,9 @@ def in_bytes(layers: Layers, batches: Iterable[Tensor], unclipped: float = UNCLI
     for name, extremes in seen.items():
         lowest, highest = torch.cat(extremes, 1)
         low, high = lowest.quantile(1 - unclipped, 0), highest.quantile(unclipped, 0)
+        headroom = HEADROOM.get(name.partition(".")[0], 1)
+        spare = (headroom - 1) * (high if is_rectified(name) else (high - low) / 2).clamp(min=0)
+        low, high = low if is_rectified(name) else low - spare, high + spare
         zero = torch.zeros_like(low) if is_rectified(name) else low
         # A channel that seldom fires keeps some room, for the rare picture in which it does.
         reach = (high - zero).maximum((high - low) / 4).maximum(low.abs() / 100).clamp(min=1e-6)

@@ -1,8 +1,6 @@
-"""Make the int8 copy of a model's trunk: rescale to bytes, prune, fine-tune, and round the weights."""
+"""Make the int8 copy of a model's trunk: rescale its layers to bytes, and round their weights."""
 
-import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,24 +17,12 @@ from posterior_pole.models.bundle import Model
 from posterior_pole.models.int8_trunk import Int8Trunk
 from posterior_pole.models.trunk_layers import folded
 from posterior_pole.progress import Track, untracked
-from posterior_pole.training.quantisation.calibration import UNCLIPPED, in_bytes, input_moments
-from posterior_pole.training.quantisation.distillation import BATCH, Teacher, distilled, varied
-from posterior_pole.training.quantisation.pruning import pruned, stakes
+from posterior_pole.training.quantisation.calibration import in_bytes, input_moments
 from posterior_pole.training.quantisation.rounding import with_whole_weights
 
-FEWEST_PICTURES, MOST_FILES = 500, 7000
+FEWEST_FILES, MOST_FILES = 100, 128
 DAMAGE_EVERY = 5
-CALIBRATION_PICTURES = 128
-
-
-@dataclass(frozen=True)
-class Settings:
-    minutes: float = 7
-    keep: float = 0.6
-    """Pruning leaves the dense layers this share of their multiplications."""
-    rate: float = 0.004
-    unclipped: float = UNCLIPPED
-    seed: int = 0
+BATCH = 4
 
 
 def read_pictures(
@@ -63,28 +49,21 @@ def read_pictures(
     )
 
 
-def quantise(model: Model, pictures: Tensor, settings: Settings, track: Track = untracked) -> Int8Trunk:
-    """Fit the copy to framed `pictures`, on their device. It needs no labels."""
-    torch.manual_seed(settings.seed)
-    batches = [varied(pictures) for _ in range(0, min(len(pictures), CALIBRATION_PICTURES), BATCH)]
-    weights = {name: tensor.to(pictures.device) for name, tensor in model.trunk.tensors().items()}
-    layers = in_bytes(folded(weights), batches, settings.unclipped)
-    teacher = Teacher(model, pictures.device)
-    at_stake = stakes(layers, [batch[::4] for batch in batches], teacher.loss)
-    layers, moments = pruned(layers, input_moments(layers, batches), at_stake, settings.keep)
-    if settings.minutes:
-        progress = _progress(60 * settings.minutes, track)
-        layers = distilled(layers, moments, teacher, pictures, progress, settings.rate)
-        moments = input_moments(layers, batches)
-    units = {}
-    for name in moments:
-        layers[name], units[name] = with_whole_weights(layers[name], moments[name])
+def quantise(model: Model, pictures: Sequence[Pixels], seed: int, track: Track = untracked) -> Int8Trunk:
+    """Fit the copy to framed pictures. It needs no labels."""
+    generator = torch.Generator().manual_seed(seed)
+    batches = [_recoloured(batch, generator) for batch in torch.from_numpy(np.stack(pictures)).split(BATCH)]
+    tracked = track(batches, total=len(batches), description="Measuring ranges")
+    layers, units, fewer = in_bytes(folded(model.trunk.tensors()), tracked), {}, batches[::2]
+    tracked = track(fewer, total=len(fewer), description="Measuring inputs")
+    for name, moments in input_moments(layers, tracked).items():
+        layers[name], units[name] = with_whole_weights(layers[name], moments)
     return Int8Trunk(model.trunk.sha256, layers, units)
 
 
-def _progress(seconds: float, track: Track) -> Iterator[float]:
-    """Yield the share of the time that has passed, until it is up."""
-    start = time.monotonic()
-    for percent in track(range(1, 101), total=100, description="Fine-tuning"):
-        while (done := (time.monotonic() - start) / seconds) < percent / 100:
-            yield done
+def _recoloured(batch: Tensor, generator: torch.Generator) -> Tensor:
+    """Give every second picture another camera's colours and exposure."""
+    noise = torch.randn(len(batch), 1, 1, 4, generator=generator)
+    noise[::2] = 0
+    gains = (0.12 * noise[..., :3] + 0.15 * noise[..., 3:]).exp()
+    return (batch * gains).round().clamp(max=255).byte()

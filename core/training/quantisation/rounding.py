@@ -13,7 +13,7 @@ DAMPING = 1e-4
 
 def with_whole_weights(layer: Layer, moments: Tensor) -> tuple[Layer, Tensor]:
     """Return a convolution whose weights are whole numbers, and the size of each output's unit."""
-    matrix, moments = as_matrix(layer).double().cpu(), damped(moments, DAMPING).cpu()
+    matrix, moments = as_matrix(layer).double(), damped(moments, DAMPING)
     unit = matrix[:, :-1].abs().amax(1).clamp(min=1e-12) / LARGEST_WEIGHT
     # The liveliest inputs go first, while most others can still make up for them. The bias is never rounded.
     liveliest = (moments.diagonal() - moments[-1] ** 2)[:-1].argsort(descending=True)
