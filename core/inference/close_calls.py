@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 from posterior_pole.referral.inputs import DecisionInputs, Value
 from posterior_pole.referral.policy import Policy
 
-LOG_ODDS = 0.15
-"""Rounding seldom moves the log odds of a probability by more than this."""
-SHARE = 0.03
+LOG_ODDS = 0.2
+"""Rounding moves the log odds of a probability with a standard deviation of up to half of this."""
+SHARE = 0.04
 """It seldom moves a measure of uncertainty, damage or unfamiliarity by more than this share of itself."""
 
 

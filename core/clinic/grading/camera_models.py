@@ -15,6 +15,7 @@ from posterior_pole.cameras.signature import Signature
 from posterior_pole.clinic.cameras.registry import cameras, signatures_of_case, signatures_of_file
 from posterior_pole.clinic.grading.active_model import model_for, model_path
 from posterior_pole.clinic.grading.features import embeddings_for
+from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.inference.embedding import Embedding
@@ -45,7 +46,8 @@ class CameraModels:
 
     def outcomes(self, case_ids: Collection[int]) -> Iterator[tuple[int, Result | Failure, FeatureGrader]]:
         """Yield each case's id with its outcome and the grader that gave it, leaving out deleted cases."""
-        for case_id, embedding in embeddings_for(self.store, self.first, case_ids):
+        applied = as_applied(self.store, self.first)  # Its thresholds say which cases are close calls.
+        for case_id, embedding in embeddings_for(self.store, applied, case_ids):
             grader = self.first
             if not isinstance(embedding, UnreadableFileError):
                 with self.store.reading() as database:
