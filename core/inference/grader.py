@@ -51,7 +51,9 @@ class Grader(FeatureGrader):
         compiled: bool = False,
     ) -> None:
         super().__init__(model, method=method, draws=draws, policy=policy, device=device, half=half)
-        runtime = partial(open_runtime, self.model.trunk, self.model.card.framing.side, device, half, compiled)
+        runtime = partial(
+            open_runtime, self.model.trunk, self.model.card.framing.side, device, half, compiled
+        )
         # Telling a close call would run a paper's network twice, which costs more than int8 saves.
         self.runtime = runtime(None if self.predictor.needs_pixels else self.model.int8_trunk)
         self._float_runtime = cache(runtime)

@@ -5,6 +5,7 @@ import pytest
 from signing import sign_visit
 
 from choices import activate, apply
+from posterior_pole import Photograph
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.threshold_versions import (
@@ -116,3 +117,10 @@ def test_a_preview_is_the_same_whatever_the_model_says_of_masked_cases(store, gr
     graded({"1_L": retina(), "2_L": diseased()})
     preview = preview_thresholds(store, grader, replace(grader.policy, urgent=0.0))
     assert (preview.decisions, preview.snapshot.decisions, preview.snapshot.masked) == ({}, {}, 2)
+
+
+def test_a_new_case_at_the_clinics_own_threshold_is_not_left_to_int8(store, graded, grader):
+    first = grader.grade(Photograph(retina()))
+    apply(store, grader, replace(grader.policy, possible_retinopathy=first.referable.mean))
+    (case,) = graded({"1_L": retina()})
+    assert load_result(store, case).result.precision != "int8"

@@ -60,7 +60,9 @@ runtime = posterior_pole.Grader(device="cpu").runtime
 numpy.save(sys.argv[1], numpy.stack(runtime(list(numpy.load(sys.argv[1])))))
 """
     np.save(file := tmp_path / "pictures.npy", np.stack(PICTURES))
-    subprocess.run([sys.executable, "-c", script, file], env=os.environ | {"ONEDNN_MAX_CPU_ISA": cap}, check=True)
+    subprocess.run(
+        [sys.executable, "-c", script, file], env=os.environ | {"ONEDNN_MAX_CPU_ISA": cap}, check=True
+    )
     assert errors(torch.from_numpy(np.load(file)), quick.runtime(PICTURES)).max() < 0.02
 
 

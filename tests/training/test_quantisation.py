@@ -2,20 +2,14 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from posterior_pole.cli.main import main
-from posterior_pole.models.int8_trunk import INT8_TRUNK
 
 from posterior_pole import Photograph
+from posterior_pole.cli.main import main
 from posterior_pole.imaging.framing import Framing, frame
+from posterior_pole.models.int8_trunk import INT8_TRUNK
 from posterior_pole.models.trunk import Trunk
 from posterior_pole.models.trunk_layers import Layer, folded
-from posterior_pole.training.quantisation.calibration import as_matrix, in_bytes, input_moments
-    Stake,
-    pruned,
-    stakes,
-    weakest_first,
-    with_only_inputs,
-)
+from posterior_pole.training.quantisation.calibration import as_matrix, in_bytes
 from posterior_pole.training.quantisation.rounding import with_whole_weights
 from posterior_pole.training.quantisation.simulation import Simulation
 from support import diseased, retina

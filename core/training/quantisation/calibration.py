@@ -21,7 +21,7 @@ from posterior_pole.training.quantisation.simulation import Simulation
 UNCLIPPED = 0.97
 """A channel's range holds all of its values in this share of the pictures."""
 HEADROOM = {"3": 1.5, "4": 2.0}
-"""Ranges in these blocks are this much wider, since clipping a lesion's peak costs more there than rounding."""
+"""Ranges are this much wider in these blocks, where clipping a peak costs more than rounding does."""
 SAMPLES_ACROSS = 14
 
 
