@@ -70,7 +70,7 @@ class Embedder:
     framing: Framing
     runtime: Runtime
     keep_pixels: bool = False
-    second_pass: Callable[[Embedding], Runtime | None] = lambda _: None
+    second_pass: Callable[[Embedding, Pixels], Runtime | None] = lambda *_: None
     """This gives a more precise runtime for a photograph that needs one."""
 
     def embed(
@@ -110,7 +110,7 @@ class Embedder:
         return [self._settled(*pair, throughput) for pair in zip(frames, embeddings, strict=True)]
 
     def _settled(self, framed: Frame, embedding: Embedding, throughput: bool) -> Embedding:
-        if runtime := self.second_pass(embedding):
+        if runtime := self.second_pass(embedding, framed.pixels):
             (feature_map,) = runtime([framed.pixels], throughput)
             return replace(embedding, feature_map=feature_map, precision=runtime.precision)
         return embedding

@@ -11,7 +11,8 @@ from posterior_pole.cameras.profile import Profile
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
 from posterior_pole.imaging.io.reader import Source, is_one_source, read
-from posterior_pole.inference.close_calls import is_close_call
+from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.close_calls import has_strange_colours, is_close_call
 from posterior_pole.inference.embedding import Embedder, Embedding
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.lesions.finder import shipped_finder
@@ -136,10 +137,12 @@ class Grader(FeatureGrader):
         model, needs_pixels = self.model, self.predictor.needs_pixels
         return Embedder(model.extractor, model.card.framing, self.runtime, needs_pixels, self._second_pass)
 
-    def _second_pass(self, embedding: Embedding) -> Runtime | None:
+    def _second_pass(self, embedding: Embedding, pixels: Pixels) -> Runtime | None:
         """The float trunk decides wherever int8 might decide otherwise, by this grader's thresholds."""
-        if embedding.precision != "int8":
+        if not self.runtime.int8_stem:
             return None
+        if has_strange_colours(self.runtime.int8_stem, pixels):
+            return self._float_runtime()
         with on_one_core():
             scores = self.predictor(embedding.features, {}).scores()
         inputs = inputs_of_one(scores, embedding.flaws, embedding.macula_in_view)

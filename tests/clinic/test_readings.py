@@ -63,11 +63,11 @@ def test_a_near_certain_class_still_spreads_over_bins(well):
     assert histogram.counts(Probability(np.array([0, 1e-9, 0.5, 1.0]))).sum() == 4
 
 
-def test_a_result_keeps_its_precision_when_the_features_are_made_again(store, graded, grader):
+def test_a_result_keeps_its_precision_when_the_features_are_made_again(store, graded, well):
     save_settings(store, Settings(masked_share=0))
     (case,) = graded({"eye.png": retina()})
     with store.writing() as database:
-        assert load_embedding(database, case.id).precision == grader.runtime.precision
+        assert load_embedding(database, case.id).precision == well.precision
         save_embedding(database, case.id, replace(load_embedding(database, case.id), precision="other"))
     result = load_result(store, case).result
-    assert result.precision == as_row(result)["precision"] == grader.runtime.precision
+    assert result.precision == as_row(result)["precision"] == well.precision

@@ -90,3 +90,13 @@ def test_the_float_trunk_decides_a_close_call_under_the_graders_own_thresholds(q
     for result in (near.grade(Photograph(retina())), *near.grade_all([Photograph(retina())])):
         assert result.precision == floats.precision
         assert errors([result.embedding.feature_map], floats(PICTURES[:1])) < 1e-3
+
+
+@pytest.mark.parametrize("order", [(2, 1, 0), (1, 2, 0), (0, 2, 1), (2, 0, 1)])
+def test_colours_that_int8_would_clip_are_left_to_the_float_trunk(quick, order):
+    """In int8 alone, the first two of these are called routine."""
+    assert quick.grade(Photograph(retina()[..., order])).precision != "int8"
+
+
+def test_a_picture_that_is_nearly_unfamiliar_is_a_close_call(quick, healthy):
+    assert is_close_call(quick.policy, replace(healthy.inputs, unfamiliarity=0.9 * quick.policy.unfamiliar))

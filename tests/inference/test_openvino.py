@@ -1,7 +1,6 @@
 import platform
 import threading
 import time
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,43 +8,11 @@ import pytest
 import torch
 
 from posterior_pole.inference.runtimes import openvino_network
-from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork, openvino
+from posterior_pole.inference.runtimes.openvino_network import openvino
 from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.jobs import memory
 
 PICTURE = np.arange(4 * 4 * 3, dtype=np.uint8).reshape(4, 4, 3)
-
-
-class Doubling(torch.nn.Module):
-    def forward(self, pictures):
-        return 2 * pictures.float()
-
-
-def doubling(key=b"", build=Doubling):
-    return OpenVinoNetwork.converted("doubling", key, build, 4, half=False)
-
-
-@pytest.fixture
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("POSTERIOR_POLE_HOME", str(tmp_path))
-    return tmp_path / "cache"
-
-
-@pytest.mark.slow
-def test_a_network_is_converted_once_for_each_key(cache):
-    doubling()
-    assert np.array_equal(doubling(build=pytest.fail)(PICTURE), 2 * PICTURE)
-    doubling(b"other weights")
-    assert len(list(cache.iterdir())) == 2
-
-
-@pytest.mark.slow
-def test_a_damaged_copy_is_made_again(cache):
-    doubling()
-    (kept,) = cache.iterdir()
-    kept.write_bytes(kept.read_bytes().replace(b"Multiply", b"Subtract"))
-    assert np.array_equal(doubling()(PICTURE), 2 * PICTURE)
-    assert zipfile.ZipFile(kept).testzip() is None
 
 
 @pytest.mark.parametrize("machine", ["arm64", "aarch64"])

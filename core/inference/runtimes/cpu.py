@@ -12,7 +12,7 @@ from posterior_pole.inference.runtimes.openvino_network import OpenVinoNetwork, 
 from posterior_pole.inference.runtimes.threads import cores, on_one_core
 from posterior_pole.inference.runtimes.trunk_graph import float_graph, int8_graph
 from posterior_pole.models.int8_trunk import Int8Trunk
-from posterior_pole.models.trunk_layers import BORDER, BORDER_COLOUR, folded
+from posterior_pole.models.trunk_layers import BORDER, BORDER_COLOUR, STEM, Layer, folded
 from posterior_pole.models.weights import WeightsFile
 
 
@@ -20,12 +20,14 @@ class OpenVinoRuntime:
     """`half` allows the trunk's int8 copy, or bf16 for a trunk that has none."""
 
     batch_size = 1
+    int8_stem: Layer | None = None
 
     def __init__(self, trunk: WeightsFile, side: int, half: bool, int8: WeightsFile | None = None) -> None:
         with on_one_core():
             if int8 and half and is_x86():
-                self._network = OpenVinoNetwork(int8_graph(Int8Trunk.unpack(int8, trunk), side), half=False)
-                self.precision = "int8"
+                copy = Int8Trunk.unpack(int8, trunk)
+                self._network = OpenVinoNetwork(int8_graph(copy, side), half=False)
+                self.precision, self.int8_stem = "int8", copy.in_floats()[STEM]
             else:
                 self._network = OpenVinoNetwork(float_graph(folded(trunk.tensors()), side), half)
                 self.precision = self._network.precision

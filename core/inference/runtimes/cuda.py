@@ -11,10 +11,12 @@ from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.runtimes.precision import without_tf32
 from posterior_pole.models.trunk import Trunk
+from posterior_pole.models.trunk_layers import Layer
 from posterior_pole.models.weights import WeightsFile
 
 
 class TorchRuntime:
+    int8_stem: Layer | None = None
     streams = 2
     """One batch is stacked or unpacked while the other is on the device."""
 

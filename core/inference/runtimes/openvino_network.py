@@ -1,25 +1,15 @@
 """Run a network in OpenVINO, which is about three times faster on a CPU than PyTorch is."""
 
 import contextlib
-import hashlib
-import io
 import os
 import platform
-import tempfile
 import threading
-import zipfile
-from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from queue import SimpleQueue
-from typing import Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from posterior_pole.disk import write_atomically
-from posterior_pole.home import home
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.runtimes.threads import cores
 from posterior_pole.jobs.memory import release_when_idle
@@ -32,7 +22,6 @@ from openvino import opset13
 
 __all__ = ["OpenVinoNetwork", "is_x86", "openvino", "opset13"]
 
-PARTS = ("network.xml", "network.bin")
 _first_call, _has_run = threading.Lock(), threading.Event()
 
 
@@ -53,26 +42,6 @@ class OpenVinoNetwork:
         self._idle: dict[bool, SimpleQueue[openvino.InferRequest]] = {}
         self._lock, self._was_used, self._holds_buffers = threading.Lock(), False, False
         release_when_idle(self)
-
-    @classmethod
-    def converted(
-        cls, name: str, key: bytes, build: Callable[[], torch.nn.Module], side: int, half: bool
-    ) -> Self:
-        """Convert a module that takes `(1, side, side, 3)` bytes, which takes seconds, or use the kept copy.
-
-        `key` must change whenever the module's weights or its code do.
-        """
-        checksum = hashlib.sha256(f"{side} {openvino.__version__}".encode() + key).hexdigest()
-        path = Path("cache", f"{name}-{checksum[:16]}.zip")
-        # A zip file checks its own contents, so a damaged copy raises some error, and is never run.
-        with contextlib.suppress(Exception), zipfile.ZipFile(home() / path) as kept:
-            return cls(openvino.Core().read_model(*map(kept.read, PARTS)), half)
-        example = torch.zeros(1, side, side, 3, dtype=torch.uint8)
-        model = openvino.convert_model(torch.export.export(build(), (example,)))
-        model.reshape(list(example.shape))
-        with contextlib.suppress(OSError, RuntimeError):
-            write_atomically(home() / path, _zipped(model))
-        return cls(model, half)
 
     def __call__(self, picture: Pixels, throughput: bool = False) -> NDArray[np.float32]:
         """Use all the cores, or one if `throughput` says that other threads call too, for the same answer."""
@@ -123,12 +92,3 @@ def _output(request: openvino.InferRequest, picture: Pixels) -> NDArray[np.float
         found: NDArray[np.float32] = request.infer(np.array(picture[None]))[0][0]
         _has_run.set()
     return found
-
-
-def _zipped(model: openvino.Model) -> bytes:
-    content = io.BytesIO()
-    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(content, "w") as archive:
-        openvino.save_model(model, Path(scratch, PARTS[0]), compress_to_fp16=False)
-        for part in PARTS:
-            archive.write(Path(scratch, part), part)
-    return content.getvalue()

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.models.trunk_layers import Layer
 from posterior_pole.models.weights import WeightsFile
 from posterior_pole.options import Device
 
@@ -23,6 +24,8 @@ class Runtime(Protocol):
     precision: str
     """This is int8, bf16, fp16 or fp32."""
     description: str
+    int8_stem: Layer | None
+    """This is the first layer of a trunk in int8, whose outputs are clipped at 255."""
 
     def __call__(self, pictures: Sequence[Pixels], throughput: bool = False) -> Sequence[Tensor]:
         """Return a feature map on the CPU for each picture: `(1024, side / 32, side / 32)`, in fp16.
