@@ -51,6 +51,19 @@ def test_a_field_that_misses_the_fovea_has_no_macula(middle):
     assert (seen.fovea, seen.shows_macula) == (None, False)
 
 
+def test_a_featureless_field_contradicts_neither_eye():
+    seen = anatomy_of(narrow_field(0.5, 0.5, radius=0.45).any(-1, keepdims=True) * np.uint8([170, 90, 50]))
+    assert not any(map(seen.contradicts, Eye))
+    assert seen.disc is None
+
+
+@pytest.mark.slow
+def test_the_outlines_come_with_the_landmarks_in_pixels(grader):
+    lesions = grader.lesions(upload(bordered(retina(), left=300)))
+    assert math.dist(lesions.disc, (300 + 700 * DISC[0], 700 * DISC[1])) < 25
+    assert math.dist(lesions.fovea, (300 + 700 * FOVEA[0], 700 * FOVEA[1])) < 25
+
+
 def test_a_lone_photograph_without_its_macula_is_not_cleared(grader):
     result = grader.grade(upload(narrow_field(0.22, 0.48, radius=0.21)))
     assert (result.anatomy.field, result.anatomy.eye) == (FieldCentre.DISC, Eye.LEFT)
