@@ -24,7 +24,7 @@ from posterior_pole.labels.splits import with_splits
 from posterior_pole.labels.tables import labelled, read_labels
 from posterior_pole.models.card import TASKS
 from posterior_pole.training.papers.loop import Schedule, run_loop
-from posterior_pole.training.papers.steps import PlainStep
+from posterior_pole.training.papers.steps import SeededStep
 
 SOURCE_WEIGHTS = {"idrid": 2.0, "odir": 0.8, "nonfundus": 0.8}
 UNGRADABLE = list(TASKS).index("ungradable")
@@ -118,7 +118,7 @@ def main(arguments: argparse.Namespace) -> None:
     )
 
     def take_step(step: int, seed: int) -> Tensor:
-        return PlainStep(device, partial(loss_at, step), optimiser)(seed)
+        return SeededStep(device, partial(loss_at, step), optimiser)(seed)
 
     run_loop(everything, optimiser, take_step, report, schedule, track)
     state = {

@@ -163,7 +163,7 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("--recipe", required=True, choices=[recipe.value for recipe in Recipe])
     train.add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
     tuning = train.add_argument_group("settings of some recipes; each recipe has its own defaults")
-    tuning.add_argument("--model", metavar="NAME|FOLDER", help="the model to update")
+    tuning.add_argument("--model", metavar="NAME|FOLDER", help="the model to update, or whose gates to use")
     tuning.add_argument(
         "--from-backbone",
         type=Path,

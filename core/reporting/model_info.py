@@ -57,8 +57,10 @@ def describe_network(card: Card) -> str:
     text = f"{kind}, trained for {settings['epochs']:g} epochs in batches of {settings['batch']:g}."
     if settings.get("kept_epoch", settings["epochs"]) != settings["epochs"]:
         text += f" Epoch {settings['kept_epoch']:g} was kept."
+    if settings.get("kl_weight", 1) != 1:
+        text += f" Its posterior is tempered: the KL term has a weight of {settings['kl_weight']:g}."
     if "seed" not in settings:
-        text += " It is a separate run, by an earlier script."
+        text += " An earlier script trained it."
     return text
 
 

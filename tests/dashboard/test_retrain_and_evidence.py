@@ -7,6 +7,7 @@ from signing import sign_visit
 
 from choices import activate
 from posterior_pole.clinic.retraining.runs import runs
+from posterior_pole.evaluation.classification import Question
 from posterior_pole.jobs import Job, State
 from posterior_pole.progress import untracked
 from posterior_pole.training.retrain.comparison import saved_comparison
@@ -84,13 +85,19 @@ def test_a_papers_network_shows_only_its_own_task_and_names_its_photographs(open
 
 
 @pytest.mark.slow
-def test_the_three_densenets_stand_beside_the_default_model_on_the_same_photographs(open_page):
+def test_the_papers_densenet_stands_beside_the_default_model_on_the_same_photographs(open_page):
     tab = open_page("evidence", view="Models side by side")
     assert "the same 724 photographs" in text_of(tab)
-    for row in ("screening, MFVI", "densenet-mc-dropout", "densenet-mfvi", "densenet-deterministic"):
+    for row in ("screening, MFVI", "paper-mc-dropout"):
         assert f"| {row} | 0." in text_of(tab)
     assert "cataract-" not in text_of(tab)
-    for part, figures in {"Calibration": 0, "Noise": 4, "Training": 5, "Published figures": 0}.items():
+
+
+@pytest.mark.slow
+def test_every_tab_compares_the_cataract_networks(open_page):
+    tab = open_page("evidence", view="Models side by side", question=Question.CATARACT_OR_NORMAL)
+    assert "51 cataracts and 462 normal eyes" in text_of(tab)
+    for part, figures in {"Calibration": 0, "Training": 5, "Published figures": 0}.items():
         tab.session_state["part"] = part
         assert len(tab.run().get("plotly_chart")) == figures
 

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -58,6 +59,14 @@ def test_rows_that_any_model_learnt_from_are_left_out_for_all():
     assert first.scored.learnt == 4
 
 
+def test_a_run_without_weights_is_compared_too(tmp_path, monkeypatch):
+    without_weights = shutil.ignore_patterns("*.safetensors")
+    shutil.copytree(SHIPPED / "paper-mc-dropout", tmp_path / "densenet-mc-dropout", ignore=without_weights)
+    monkeypatch.setattr("posterior_pole.evaluation.side_by_side.PAPER_RUNS", tmp_path)
+    run = shipped_predictions()[1]
+    assert (run.name, len(run.scored.rows)) == ("densenet-mc-dropout", 724)
+
+
 def test_the_referable_roc_and_the_bins_agree_with_independent_counts():
     table = scored_table(200)
     found = classify(Question.GRADE.predictions(table))
@@ -82,10 +91,9 @@ def test_cataract_against_normal_eyes_agrees_with_scikit_learn():
     ("question", "photographs"),
     [(Question.GRADE, "test: aptos"), (Question.CATARACT_OR_NORMAL, "test: odir")],
 )
-def test_every_shipped_network_has_predictions_and_noise_on_the_same_photographs(question, photographs):
+def test_every_shipped_network_has_predictions_on_the_same_photographs(question, photographs):
     models = shipped_predictions()
     models[0] = replace(models[0], scored=Predictions({Method.MFVI: models[0].scored.tables[Method.MFVI]}))
     compared = side_by_side(models, question, photographs)
     assert compared.absent == []
-    samples = {(entry.noise[0].cases, entry.noise[0].referable) for entry in compared.entries[1:]}
-    assert len(samples) == 1
+    assert len({entry.figures.cases for entry in compared.entries}) == 1 < len(compared.entries)

@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from torch.nn.functional import softplus
 
 from posterior_pole import Grader
 from posterior_pole.cli.main import main
 from posterior_pole.errors import ModelError
+from posterior_pole.models.bundle import Model
 from posterior_pole.models.card import NetworkCard
 from posterior_pole.models.paper_networks import build_network
 from posterior_pole.models.shipped import SHIPPED
@@ -103,6 +105,15 @@ def test_calibration_is_folded_into_every_draw(recipe):
     before = drawn_logits(network, some, 2)
     network.rescale(3, offset)
     np.testing.assert_allclose(drawn_logits(network, some, 2), 3 * before + offset, atol=0.01)  # It is bf16.
+
+
+@pytest.mark.parametrize("name", ["cataract-bcnn", "cataract-bcnn-spike-and-slab"])
+def test_the_shipped_posteriors_scales_have_settled_and_differ_by_weight(name):
+    model = Model.load(name)
+    *_, earlier, last = (point["scale"] for point in model.history.curves["mfvi"]["cataract"])
+    assert last == pytest.approx(earlier, rel=0.02)
+    scales = softplus(model.network.tensors()["early.0.raw_scale.weight"])
+    assert scales.quantile(0.95) > 10 * scales.quantile(0.05)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -107,6 +107,6 @@ def _method_card(
     if plan.dropout:
         settings["dropout"] = plan.dropout
     if plan.recipe.method is Method.MFVI:
-        settings["prior"] = plan.prior
+        settings |= {"prior": plan.prior, "kl_weight": plan.kl_weight}
     heads = gates.heads | {task: HeadCard(settings, validation(val, task))}
     return MethodCard(replace(gates.policy, **thresholds).capped(), heads)

@@ -28,7 +28,7 @@ from posterior_pole.training.papers.augmentation import augment
 from posterior_pole.training.papers.calibration import CALIBRATION_DRAWS, calibrate, drawn_logits
 from posterior_pole.training.papers.dataset import PictureDataset
 from posterior_pole.training.papers.loop import Schedule, run_loop
-from posterior_pole.training.papers.steps import step_on
+from posterior_pole.training.papers.steps import SeededStep
 
 CURVE_SAMPLE, CURVE_DRAWS = 128, 3
 """A point of a learning curve is measured on this many pictures of a data split; for cataract, of a class."""
@@ -53,7 +53,9 @@ class TrainingPlan:
     scale_rate: float | None = None
     """This is the learning rate of the posterior's scales. By default it is that of the means."""
     kl_weight: float = 1.0
+    """A weight below 1 tempers the posterior: the data count for more against the prior."""
     decay: bool = False
+    """The learning rates fall to zero along a cosine, which lets the scales settle."""
 
     @property
     def card(self) -> NetworkCard:
@@ -79,14 +81,21 @@ class TrainingPlan:
         )
 
 
+_CATARACT = TrainingPlan(Recipe.CATARACT_CNN, 100, 1e-3, 44, epoch_size=704, decay=True)
 PAPERS = {
     plan.recipe: plan
     for plan in (
         TrainingPlan(Recipe.DENSENET_MC_DROPOUT, 100, 5e-5, 8, 5e-5, dropout=0.2),
         TrainingPlan(Recipe.DENSENET_MFVI, 60, 1e-3, 8),
         TrainingPlan(Recipe.DENSENET_DETERMINISTIC, 100, 5e-4, 8),
-        TrainingPlan(Recipe.CATARACT_CNN, 100, 1e-3, 44, epoch_size=704),
-        TrainingPlan(Recipe.CATARACT_BCNN, 100, 1e-3, 44, epoch_size=704, estimator="reparameterisation"),
+        _CATARACT,
+        replace(
+            _CATARACT,
+            recipe=Recipe.CATARACT_BCNN,
+            estimator="reparameterisation",
+            scale_rate=0.04,
+            kl_weight=0.03,
+        ),
     )
 }
 
@@ -135,16 +144,14 @@ def fit_network(
         watch([*curve, point])
         return point
 
-    optimiser, schedule = _adam(network, plan, target), plan.schedule(train, checkpoint)
-    descend, rates = (
-        step_on(target, loss, optimiser),
-        [float(group["lr"]) for group in optimiser.param_groups],
-    )
+    optimiser, schedule = _adam(network, plan), plan.schedule(train, checkpoint)
+    descend = SeededStep(target, loss, optimiser)
+    rates = [group["lr"] for group in optimiser.param_groups]
 
     def take_step(step: int, seed: int) -> Tensor:
         if plan.decay:
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
-                group["lr"].fill_(rate * (1 + math.cos(math.pi * (step - 1) / schedule.steps)) / 2)
+                group["lr"] = rate * (1 + math.cos(math.pi * (step - 1) / schedule.steps)) / 2
         return descend(seed)
 
     curve = run_loop(network, optimiser, take_step, report, schedule, track)
@@ -153,19 +160,16 @@ def fit_network(
     return network, curve
 
 
-def _adam(network: Network, plan: TrainingPlan, device: torch.device) -> torch.optim.Adam:
-    """The learning rates are tensors, since a CUDA graph would not see a number change."""
+def _adam(network: Network, plan: TrainingPlan) -> torch.optim.Adam:
     scales = raw_scales(network)
     known = set(scales)
     means = [one for one in network.parameters() if one not in known]
     groups = [
-        {"params": parameters, "lr": torch.tensor(rate, device=device)}
+        {"params": parameters, "lr": rate}
         for parameters, rate in ((means, plan.rate), (scales, plan.scale_rate or plan.rate))
         if parameters
     ]
-    return torch.optim.Adam(
-        groups, weight_decay=plan.weight_decay, fused=True, capturable=device.type == "cuda"
-    )
+    return torch.optim.Adam(groups, weight_decay=plan.weight_decay, fused=True)
 
 
 def search_dropout(
