@@ -116,7 +116,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--model", type=Path, default=SHIPPED_LESIONS)
     parser.add_argument("--masks", type=Path)
-    parser.add_argument("--most", type=int, default=24, help="healthy eyes of each source of `test`")
+    parser.add_argument("--most", type=int, default=12, help="healthy eyes of each source of `test`")
     parser.add_argument("--start", type=Path)
     parser.add_argument("--steps", type=int, default=60)
     chosen = parser.parse_args()
