@@ -152,12 +152,14 @@ def test_a_photograph_that_arrives_meanwhile_is_not_signed_unseen(open_page, gra
     assert (history(store, case), len(station.data["viewer"]["photographs"])) == ([], 3)
 
 
-def test_an_entry_that_is_sent_twice_signs_once(open_page, graded, store, station):
+def test_an_entry_that_is_sent_twice_signs_once_and_still_goes_on(open_page, graded, store, station):
     healthy, _, sick, _ = graded(HEALTHY | SICK)
     tab = open_page("review", reviewer="Tester")
     station.sign(tab, left="2X")
+    tab.query_params = {"case": str(sick.id)}
     tab.button("send").click().run()
     assert (len(history(store, sick)), history(store, healthy)) == (1, [])
+    assert station.data["title"] == "1"
 
 
 def test_a_later_visit_shows_the_age_and_the_last_grades_and_pairs_each_eye(

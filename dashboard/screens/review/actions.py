@@ -6,7 +6,7 @@ from posterior_pole.clinic.records.reviewers import LONGEST_NAME
 from posterior_pole.clinic.records.visits import Visit
 from posterior_pole.clinic.review.signoff import confirm_second_look, sign
 from posterior_pole.dashboard.components.signoff_form.options import ENTRY_JSON
-from posterior_pole.dashboard.screens.review.navigation import go_back, go_to, go_to_next
+from posterior_pole.dashboard.screens.review.navigation import go_back, go_to, go_to_next, keep_address
 from posterior_pole.dashboard.screens.review.state import review_state
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import session
@@ -24,6 +24,7 @@ def act(action: dict[str, Any]) -> None:
         state.reply.answered += 1
         state.reply.error, state.reply.needs_note = "", False
     if state.opened[-1:] != [action["visit"]]:  # It arrived after the tab had moved on.
+        keep_address()
         return
     match action["name"]:
         case "sign" | "keep":
@@ -44,8 +45,9 @@ def act(action: dict[str, Any]) -> None:
 
 def _answer(action: dict[str, Any]) -> None:
     state = review_state()
-    if (visit := state.drawn.get(action["version"])) is None:
-        return  # It is an entry that has been signed already, and was sent twice.
+    if (visit := state.drawn.get(action["version"])) is None:  # It was sent twice, and is signed already.
+        keep_address()
+        return
     try:
         if action["name"] == "sign":
             _sign(visit, action)

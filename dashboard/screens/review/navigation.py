@@ -33,7 +33,9 @@ def current_visit() -> OpenVisit | None:
     if not opened:
         st.query_params.pop("case", None)
         return None
-    if asked not in [case.id for case in opened.visit.cases]:
+    if asked in [case.id for case in opened.visit.cases]:
+        review_state().address = asked
+    else:
         go_to(opened.visit.id)
     _remember(opened)
     return opened
@@ -50,7 +52,13 @@ def first_in_view(opened: OpenVisit) -> int:
 
 
 def go_to(case_id: int | None) -> None:
+    review_state().address = case_id
     st.query_params.from_dict({"case": str(case_id)} if case_id else {})
+
+
+def keep_address() -> None:
+    """On a busy machine an action can arrive twice, and then brings back the address that it left."""
+    go_to(review_state().address)
 
 
 def go_to_next(visit_id: int, signed: bool = False) -> None:

@@ -12,6 +12,8 @@ from posterior_pole.dashboard.components.signoff_form.signoff_form import Reply
 class ReviewState:
     opened: list[int] = field(default_factory=list)
     """The ids of the visits opened, the latest last."""
+    address: int | None = None
+    """The case at which the tab is, or to which it is on its way."""
     skipped: set[int] = field(default_factory=set)
     finished: set[int] = field(default_factory=set)
     """The visits signed in this tab. They have left the list, and still count towards the position in it."""
