@@ -118,9 +118,9 @@ def _standardised(pictures: Tensor) -> Tensor:
     return torch.cat([centred / (deviation + 4), lit], 1).contiguous(memory_format=torch.channels_last)
 
 
-def convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1, size: int = 3) -> nn.Module:
+def convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Module:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, dilation * (size // 2), dilation, bias=False),
+        nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
