@@ -97,7 +97,7 @@ def test_the_papers_densenet_stands_beside_the_default_model_on_the_same_photogr
 def test_every_tab_compares_the_cataract_networks(open_page):
     tab = open_page("evidence", view="Models side by side", question=Question.CATARACT_OR_NORMAL)
     assert "51 cataracts and 462 normal eyes" in text_of(tab)
-    for part, figures in {"Calibration": 0, "Training": 5, "Published figures": 0}.items():
+    for part, figures in {"Calibration": 0, "Noise": 4, "Training": 5, "Published figures": 0}.items():
         tab.session_state["part"] = part
         assert len(tab.run().get("plotly_chart")) == figures
 
