@@ -119,6 +119,9 @@ def sign_one(page: Page, look: float = 1) -> list[Step]:
 
 
 def step_rows(when: str, steps: list[Step]) -> list[dict[str, object]]:
+    if not steps:
+        print(f"No visit was signed {when}.")
+        return []
     return [
         row(f"Next visit, {when}", 0.5, [step.visit for step in steps]),
         row("Its outlines", 1, [step.outlines for step in steps]),

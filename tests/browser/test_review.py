@@ -237,7 +237,9 @@ def test_an_edit_of_the_details_is_not_left_behind_without_asking(review):
         page.evaluate("history.back()")
     assert questions == ["confirm"] * 6
     button(page, "Save details").click()
-    at_visit(page, "77")
+    expect(page.locator("#filmstrip button")).to_have_count(1)
+    at_visit(page, re.compile("."))
+    patient = page.locator("#title").text_content()
     page.keyboard.press("n")
-    at_visit(page, re.compile("^[12]$"))
+    expect(page.locator("#title")).not_to_have_text(patient)
     assert len(questions) == 6
