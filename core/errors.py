@@ -13,7 +13,7 @@ class UnreadableFileError(PosteriorPoleError):
         self.name = name
         self.cause = cause
 
-    def in_row(self, row: object) -> "UnreadableFileError":
+    def in_row(self, row: object) -> UnreadableFileError:
         return UnreadableFileError(f"row {row}, {self.name}", self.cause)
 
     def __str__(self) -> str:

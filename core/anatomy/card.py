@@ -52,7 +52,7 @@ def save_network(
 def read_card(folder: Path) -> AnatomyCard:
     try:
         return AnatomyCard.model_validate_json((folder / CARD).read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         raise ModelError(f"{folder / CARD}: it is missing or damaged; copy or install it again") from None
 
 

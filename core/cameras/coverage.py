@@ -55,7 +55,7 @@ def compared_cameras(folder: Path) -> list[ComparedCamera] | None:
     path = folder / CAMERAS
     try:
         return _JSON.validate_json(path.read_bytes()) if path.exists() else None
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         raise ModelError(f"{path}: it is damaged; restore it from a backup, or retrain") from None
 
 

@@ -29,10 +29,10 @@ class Speck:
         """Return whether it was on the sensor for a photograph. One without an order is taken as new."""
         return self.gone_after is None or (order is not None and order <= self.gone_after)
 
-    def is_at(self, other: "Speck") -> bool:
+    def is_at(self, other: Speck) -> bool:
         return math.hypot(self.x - other.x, self.y - other.y) < self.radius / 2
 
-    def is_same_as(self, other: "Speck") -> bool:
+    def is_same_as(self, other: Speck) -> bool:
         return self.is_at(other) and (self.gone_after is None) == (other.gone_after is None)
 
 
@@ -55,7 +55,7 @@ class Profile:
         """Return the specks that are on the sensor now."""
         return tuple(speck for speck in self.specks if speck.gone_after is None)
 
-    def has_same_dust_as(self, other: "Profile") -> bool:
+    def has_same_dust_as(self, other: Profile) -> bool:
         return len(self.specks) == len(other.specks) and all(
             any(map(speck.is_same_as, other.specks)) for speck in self.specks
         )
@@ -64,7 +64,7 @@ class Profile:
         return _JSON.dump_json(self).decode()
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Profile":
+    def from_json(cls, text: str | bytes) -> Profile:
         return _JSON.validate_json(text)
 
 

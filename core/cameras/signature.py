@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -12,8 +11,6 @@ from pydantic import TypeAdapter
 from posterior_pole.cameras.sensor import Sensor, transformed
 from posterior_pole.imaging.framing import Frame
 from posterior_pole.imaging.io.camera_tags import CameraTags
-
-Key = TypeVar("Key")
 
 OUTLINE_TOLERANCE = 0.06
 """This is a share of the sensor. A dark rim, or a loose mount, moves an edge by up to 0.03."""
@@ -49,11 +46,11 @@ class Signature:
         """Return whether the retina reaches all four edges, as it does in a cropped export."""
         return self.distance_from((0, 0, 1, 1)) < 0.02
 
-    def has_shape_of(self, other: "Signature") -> bool:
+    def has_shape_of(self, other: Signature) -> bool:
         """Return whether a place on one sensor is also a place on the other, at any resolution."""
         return math.isclose(self.width / self.height, other.width / other.height, rel_tol=SHAPE_TOLERANCE)
 
-    def has_format_of(self, other: "Signature") -> bool:
+    def has_format_of(self, other: Signature) -> bool:
         """Return whether the tags and the picture's size are those of one camera."""
         if (self.device, self.serial) != (other.device, other.serial):
             return False
@@ -64,7 +61,7 @@ class Signature:
             return self.has_shape_of(other)
         return (self.width, self.height) == (other.width, other.height)
 
-    def matches(self, other: "Signature") -> bool:
+    def matches(self, other: Signature) -> bool:
         """Return whether both come from one camera. A serial number outweighs the outline."""
         same_outline = self.distance_from(other.outline) <= OUTLINE_TOLERANCE
         return self.has_format_of(other) and (bool(self.serial) or same_outline)
@@ -76,7 +73,7 @@ class Signature:
         return _JSON.dump_json(self).decode()
 
     @classmethod
-    def from_json(cls, text: str) -> "Signature":
+    def from_json(cls, text: str) -> Signature:
         return _JSON.validate_json(text)
 
 
@@ -100,7 +97,7 @@ def _tags_of(framed: Frame) -> CameraTags:
     return framed.camera or CameraTags(framed.pixels.shape[1], framed.pixels.shape[0])
 
 
-def closest(signature: Signature, known: Mapping[Key, Signature]) -> Key | None:
+def closest[Key](signature: Signature, known: Mapping[Key, Signature]) -> Key | None:
     """Return the key of the known camera that matches best, or None for a new camera."""
     matching = [key for key, other in known.items() if signature.matches(other)]
     return min(matching, key=lambda key: signature.distance_from(known[key].outline), default=None)

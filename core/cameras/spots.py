@@ -34,7 +34,7 @@ class Spots:
     contrasts: NDArray[np.float64]
     """These are the curvatures at each of `SCALES`, as `(n, 3)`. The scale that fits a spot has the most."""
 
-    def darkest(self, count: int) -> "Spots":
+    def darkest(self, count: int) -> Spots:
         chosen = np.argsort(-self.contrasts[:, :-1].max(axis=1))[:count]
         return Spots(self.places[chosen], self.contrasts[chosen])
 

@@ -6,10 +6,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from posterior_pole.progress import Item
 
-
-def track(items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
     columns = (
         description,
         BarColumn(),

@@ -44,7 +44,7 @@ class Alterations:
         ]
 
     @property
-    def undamaged(self) -> "Alterations":
+    def undamaged(self) -> Alterations:
         """Return the same eye, as a clean camera would take it through a clear lens."""
         return Alterations(lesions=self.lesions, around=self.around)
 

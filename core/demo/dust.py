@@ -24,7 +24,7 @@ class DustyCamera:
     """These show the same part of the sensor in each photograph from which the profile was learnt."""
 
     @classmethod
-    def learnt_from(cls, framed: Pixels) -> "DustyCamera":
+    def learnt_from(cls, framed: Pixels) -> DustyCamera:
         """Photograph one retina in many poses, which pass for other eyes. The learner is told nothing."""
         photographs = [with_dust(pose.of(framed)) for pose in OTHER_EYES]
         profile, *_ = learn_profiles(Photograph(pixels) for pixels in photographs)

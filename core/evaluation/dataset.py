@@ -125,7 +125,7 @@ class FeatureDataset:
             else FORMAT_1_EXTRACTOR,
         )
 
-    def where(self, keep: "pd.Series[bool] | NDArray[np.bool_]") -> "FeatureDataset":
+    def where(self, keep: pd.Series[bool] | NDArray[np.bool_]) -> FeatureDataset:
         rows = np.flatnonzero(keep).tolist()
         return replace(
             self,
@@ -136,7 +136,7 @@ class FeatureDataset:
             pixel_draws={task: draws[rows] for task, draws in self.pixel_draws.items()},
         )
 
-    def __add__(self, other: "FeatureDataset") -> "FeatureDataset":
+    def __add__(self, other: FeatureDataset) -> FeatureDataset:
         table = pd.concat([self.table, other.table], ignore_index=True)
         return FeatureDataset(
             table,
@@ -147,7 +147,7 @@ class FeatureDataset:
             unreadable=self.unreadable + other.unreadable,
         )
 
-    def split(self, name: str) -> "FeatureDataset":
+    def split(self, name: str) -> FeatureDataset:
         return self.where(self.table["split"] == name)
 
     def labelled(self, task: str) -> tuple[Tensor, Tensor]:

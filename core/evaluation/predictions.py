@@ -43,7 +43,7 @@ class Predictions:
     def rows(self) -> pd.DataFrame:
         return next(iter(self.tables.values()))
 
-    def groups(self) -> dict[str, "pd.Series[bool]"]:
+    def groups(self) -> dict[str, pd.Series[bool]]:
         """Mark the rows of each data split, and of each source within it. Splits are never pooled."""
         rows = self.rows
         groups: dict[str, pd.Series[bool]] = {}
@@ -67,7 +67,7 @@ class Predictions:
             named[f"{group}: {sources.pop()}" if is_unnamed else group] = group
         return named
 
-    def at(self, index: "pd.Index[int]") -> "Predictions":
+    def at(self, index: pd.Index[int]) -> Predictions:
         """Keep these rows, and count the others as learnt."""
         tables = {method: table[table.index.isin(index)] for method, table in self.tables.items()}
         return Predictions(tables, self.learnt + len(self.rows) - len(index), self.unreadable, self.draws)
@@ -76,7 +76,7 @@ class Predictions:
     def choosing_part(self) -> str:
         return "val" if {"val"} < set(self.rows["split"].unique()) else "one half of the patients"
 
-    def halves(self) -> tuple["pd.Series[bool]", dict[str, "pd.Series[bool]"]]:
+    def halves(self) -> tuple[pd.Series[bool], dict[str, pd.Series[bool]]]:
         """Return the rows to choose a threshold on, and the groups of other patients to report it on."""
         rows = self.rows
         if self.choosing_part == "val":
@@ -161,7 +161,7 @@ def read_predictions(folder: Path, version: str) -> Predictions:
     path = folder / PREDICTIONS
     try:
         whole = pd.read_parquet(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise ModelError(f"{path}: it is damaged; copy or install the model again") from None
     if whole.attrs.get("version") != version:
         raise ModelError(f"{path}: another model made it; run `posterior-pole evaluate --keep` again")

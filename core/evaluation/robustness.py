@@ -104,7 +104,7 @@ def _sample(pool: pd.DataFrame, task: str, limit: int) -> pd.DataFrame:
     return pool[cataract_or_normal(pool)].sample(frac=1, random_state=0).groupby(task).head((limit + 1) // 2)
 
 
-def _noisy(files: "pd.Series[str]", grader: Grader) -> Iterator[Embedding | UnreadableFileError]:
+def _noisy(files: pd.Series[str], grader: Grader) -> Iterator[Embedding | UnreadableFileError]:
     def copies_of(row: int) -> Sequence[Embedding | UnreadableFileError]:
         try:
             framed, random = frame(files.iloc[row], grader.model.card.framing), np.random.default_rng(row)

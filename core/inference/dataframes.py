@@ -28,7 +28,7 @@ TYPES = (
 )
 
 
-def grade_table(grader: "Grader", sources: Sources, learn_dust: bool, track: Track) -> pd.DataFrame:
+def grade_table(grader: Grader, sources: Sources, learn_dust: bool, track: Track) -> pd.DataFrame:
     photographs, index = _listed(sources)
     outcomes = track(
         grader.grade_all(photographs, learn_dust=learn_dust), total=len(photographs), description="Grading"
@@ -37,7 +37,7 @@ def grade_table(grader: "Grader", sources: Sources, learn_dust: bool, track: Tra
     return pd.DataFrame(rows, index, list(COLUMNS)).astype(TYPES)
 
 
-def feature_table(grader: "Grader", sources: Sources, learn_dust: bool, track: Track) -> pd.DataFrame:
+def feature_table(grader: Grader, sources: Sources, learn_dust: bool, track: Track) -> pd.DataFrame:
     photographs, index = _listed(sources)
     features = np.full((len(photographs), FEATURES), np.nan, np.float32)
     embeddings = grader.embed(photographs, learn_dust=learn_dust)
@@ -51,7 +51,7 @@ def feature_table(grader: "Grader", sources: Sources, learn_dust: bool, track: T
     )
 
 
-def _listed(sources: Sources) -> "tuple[list[Source], pd.Index[Any] | None]":
+def _listed(sources: Sources) -> tuple[list[Source], pd.Index[Any] | None]:
     """Return the photographs, and the caller's index if there is one. Otherwise folders are searched."""
     if isinstance(sources, pd.DataFrame | pd.Series):
         return photographs_in(sources), sources.index
@@ -59,7 +59,7 @@ def _listed(sources: Sources) -> "tuple[list[Source], pd.Index[Any] | None]":
     return [photograph for source in given for photograph in _within(source)], None
 
 
-def photographs_in(table: "pd.DataFrame | pd.Series[Any]") -> list[Source]:
+def photographs_in(table: pd.DataFrame | pd.Series[Any]) -> list[Source]:
     """Return a source per row. An empty cell becomes an empty file, so that its row gets an error."""
     cells = _file_column(table) if isinstance(table, pd.DataFrame) else table
     return [
@@ -68,7 +68,7 @@ def photographs_in(table: "pd.DataFrame | pd.Series[Any]") -> list[Source]:
     ]
 
 
-def _file_column(table: pd.DataFrame) -> "pd.Series[Any]":
+def _file_column(table: pd.DataFrame) -> pd.Series[Any]:
     found = [place for place, name in enumerate(table.columns) if str(name).strip().lower() == "file"]
     if len(found) != 1:
         raise PosteriorPoleError(

@@ -117,7 +117,7 @@ class Embedder:
 
     def _frames(
         self, sources: Iterable[Source], assign_profiles: AssignProfiles | None, most: int
-    ) -> Generator[Frame | UnreadableFileError, None, None]:
+    ) -> Generator[Frame | UnreadableFileError]:
         if assign_profiles is None:
             yield from prefetch(self._try_to_frame, sources, cores(), most)
             return

@@ -82,7 +82,7 @@ class Grader(FeatureGrader):
         )
 
     def grade_all(
-        self, sources: "Iterable[Source] | pd.DataFrame", *, learn_dust: bool = True
+        self, sources: Iterable[Source] | pd.DataFrame, *, learn_dust: bool = True
     ) -> Iterator[Result | Failure]:
         """Yield an outcome for each source, in order. A file that cannot be read stops nothing.
 
@@ -96,7 +96,7 @@ class Grader(FeatureGrader):
             sources = photographs_in(cast("pd.DataFrame", sources))
         yield from map(self.outcome_of, self.embed(sources, learn_dust=learn_dust))
 
-    def table(self, sources: "Sources", *, learn_dust: bool = True, progress: bool = True) -> "pd.DataFrame":
+    def table(self, sources: Sources, *, learn_dust: bool = True, progress: bool = True) -> pd.DataFrame:
         """Grade photographs, a folder, or a DataFrame's `file` column, and return the command's columns.
 
         A DataFrame or a Series keeps its index. A file that cannot be read gets a row with its `error`.
@@ -105,9 +105,7 @@ class Grader(FeatureGrader):
 
         return grade_table(self, sources, learn_dust, with_bar if progress else untracked)
 
-    def features(
-        self, sources: "Sources", *, learn_dust: bool = True, progress: bool = True
-    ) -> "pd.DataFrame":
+    def features(self, sources: Sources, *, learn_dust: bool = True, progress: bool = True) -> pd.DataFrame:
         """Return the trunk's 1,024 pooled features, a row per photograph, for the same sources as `table`.
 
         A file that cannot be read gets a warning, and a row of NaN.

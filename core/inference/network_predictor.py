@@ -61,7 +61,7 @@ class NetworkPredictor:
     @classmethod
     def of(
         cls, card: NetworkCard, weights: Mapping[str, Tensor], draws: int, device: Device, half: bool
-    ) -> "NetworkPredictor":
+    ) -> NetworkPredictor:
         network = build_network(card)
         network.load_state_dict(weights)
         return cls(card, network.requires_grad_(False), draws, device, half)

@@ -68,10 +68,10 @@ class Posterior:
     def __repr__(self) -> str:
         return f"Posterior({', '.join(str(self[index]) for index in range(self.draws.shape[1]))})"
 
-    def __getitem__(self, index: int) -> "Probability":
+    def __getitem__(self, index: int) -> Probability:
         return Probability(self.draws[:, index])
 
-    def at_least(self, index: int) -> "Probability":
+    def at_least(self, index: int) -> Probability:
         """Return the probability of this class or a later one."""
         return Probability(self.draws[:, index:].sum(axis=1).clip(0, 1))
 

@@ -78,7 +78,7 @@ class ModelPredictor:
         grade = DamageAwarePredictor(space, heads[GRADE], tasks[GRADE].seed, draws, model.damage, calibration)
         return cls(space, by_task | {GRADE: grade}, model.damage, model.severity)
 
-    def replacing(self, task: str, predictor: Predictor) -> "ModelPredictor":
+    def replacing(self, task: str, predictor: Predictor) -> ModelPredictor:
         return replace(self, by_task={**self.by_task, task: predictor})
 
     def for_task(self, task: str) -> Predictor:

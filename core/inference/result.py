@@ -50,7 +50,7 @@ class Result(Outcome):
     findings: Mapping[str, Probability] = field(repr=False)
     inputs: DecisionInputs = field(repr=False)
     embedding: Embedding = field(repr=False)
-    grader: "FeatureGrader | None" = field(default=None, repr=False)
+    grader: FeatureGrader | None = field(default=None, repr=False)
     """The grader that answered draws the map in a notebook. A stored or pickled result has none."""
 
     def __getstate__(self) -> dict[str, object]:

@@ -17,7 +17,6 @@ from filelock import FileLock, Timeout
 from posterior_pole.disk import read_replaceable, remove_file, remove_folder, staged
 from posterior_pole.errors import PosteriorPoleError, StoreError
 from posterior_pole.jobs.process import name_of, start_process
-from posterior_pole.progress import Item
 
 STATE, LOCK = "job.json", "lock"
 HEARTBEAT_SECONDS, SILENT_SECONDS, STOP_SECONDS = 0.3, 20, 5
@@ -55,7 +54,7 @@ class Job:
     def written(self) -> State | None:
         try:
             return State(**json.loads(read_replaceable(self._file)))
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
 
     @property
@@ -110,7 +109,7 @@ class Job:
         with staged(json.dumps(asdict(state)).encode(), self.folder) as place:
             place(self._file)
 
-    def _await(self, process: "subprocess.Popen[str]") -> None:
+    def _await(self, process: subprocess.Popen[str]) -> None:
         if process.wait() and self.running:
             with suppress(OSError):
                 self.write(State(ended=True, trouble=CRASHED))
@@ -129,7 +128,7 @@ class JobProcess:
                 threading.Thread(target=self._heartbeat, daemon=True).start()
                 self._end(_trouble_with(work))
 
-    def track(self, items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
+    def track[Item](self, items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
         self._state = replace(self._state, stage=description, done=0, total=max(1, total))
         for done, item in enumerate(items, 1):
             yield item

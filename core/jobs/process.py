@@ -12,7 +12,7 @@ DETACHED = "detached"
 
 def start_process(
     function: Callable[..., object], *arguments: object, attached: bool
-) -> "subprocess.Popen[str]":
+) -> subprocess.Popen[str]:
     """Call a module's function, with the arguments as text, in a new process of lower priority.
 
     An attached process ends with this one, which can read what it prints. A detached one outlasts it.

@@ -80,7 +80,7 @@ def match_columns(cells: pd.DataFrame, table_name: object) -> dict[str, str]:
     return matched
 
 
-def _is_yes_or_no(cells: "pd.Series[str]") -> bool:
+def _is_yes_or_no(cells: pd.Series[str]) -> bool:
     flags = {parse_flag(cell) for cell in cells.unique() if cell}
     return 1 in flags and None not in flags
 

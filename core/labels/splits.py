@@ -8,7 +8,7 @@ from posterior_pole.labels.tables import labelled
 VAL_EVERY = 3
 
 
-def patients(table: pd.DataFrame) -> "pd.Series[int]":
+def patients(table: pd.DataFrame) -> pd.Series[int]:
     """Number the patients. A picture with no patient counts as a patient of its own."""
     unnamed_row = pd.Series(np.arange(len(table)), table.index).where(table["patient"] == "", -1)
     return table.groupby(

@@ -139,7 +139,7 @@ def _name_patients(name: str, table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _require(name: str, cells: "pd.Series[str]", valid: "pd.Series[bool]", fix: str) -> None:
+def _require(name: str, cells: pd.Series[str], valid: pd.Series[bool], fix: str) -> None:
     """Refuse the table at its first invalid cell, and say how many others there are."""
     wrong = cells[~valid]
     if wrong.empty:

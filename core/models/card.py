@@ -158,7 +158,7 @@ def read_card(folder: Path) -> Card:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"]))
         raise ModelError(f"{path}: it is damaged ({where}: {fault['msg']}); copy it again") from None
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         raise ModelError(f"{path}: it is damaged (it is not a card in JSON); copy it again") from None
 
 

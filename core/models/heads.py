@@ -49,7 +49,7 @@ class Head:
             weight = weight * kept / (1 - self.dropout)
         return Classifiers(weight, self.bias)
 
-    def rescaled(self, sharpness: float, offset: Tensor) -> "Head":
+    def rescaled(self, sharpness: float, offset: Tensor) -> Head:
         """Return the head whose logits are `sharpness * logits + offset`."""
         return Head(
             sharpness * self.weight, sharpness * self.scale, sharpness * self.bias + offset, self.dropout

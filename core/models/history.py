@@ -41,7 +41,7 @@ class TrainingHistory:
         try:
             if (folder / CURVES).exists():
                 curves = _CURVES_JSON.validate_json((folder / CURVES).read_bytes())
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             raise ModelError(f"{folder / CURVES}: it is damaged; copy it again") from None
         return cls(learnt, curves)
 

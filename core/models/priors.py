@@ -32,7 +32,7 @@ class SpikeAndSlabPrior:
     samples: int = 8
 
     @classmethod
-    def around(cls, scale: float) -> "SpikeAndSlabPrior":
+    def around(cls, scale: float) -> SpikeAndSlabPrior:
         """The cataract paper's slab is ten times as wide as its spike."""
         return cls(spike=scale / math.sqrt(10), slab=scale * math.sqrt(10))
 

@@ -1,7 +1,7 @@
 """Describe the trunk as plain affine layers, which PyTorch and OpenVINO can both run without torchvision."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from torch import Tensor
 
@@ -14,8 +14,6 @@ BLOCKS = (6, 12, 24, 16)
 STEM, FINAL = "stem", "final"
 NORM_EPSILON = 1e-5
 
-Maps = TypeVar("Maps")
-
 
 class Layer(NamedTuple):
     """This is a convolution, or, if `weight` has one axis, a scale for each channel."""
@@ -27,7 +25,7 @@ class Layer(NamedTuple):
 Layers = dict[str, Layer]
 
 
-class Operations(Protocol[Maps]):
+class Operations[Maps](Protocol):
     """These are the steps of the trunk, on any representation of its feature maps."""
 
     def layer(self, name: str, maps: Maps) -> Maps:
@@ -43,7 +41,7 @@ class Operations(Protocol[Maps]):
         """Take the mean of 2 by 2 cells."""
 
 
-def run_trunk(steps: Operations[Maps], bordered: Maps) -> Maps:
+def run_trunk[Maps](steps: Operations[Maps], bordered: Maps) -> Maps:
     """Take pictures through DenseNet-121. Averaging commutes with a transition, so it goes first."""
     maps = steps.max_pool(steps.layer(STEM, bordered))
     for block, depth in enumerate(BLOCKS, 1):

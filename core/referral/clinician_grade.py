@@ -45,7 +45,7 @@ class EyeGrade:
     """This holds keys of `OTHER_DISEASES`."""
 
     @classmethod
-    def worst_of(cls, grades: Iterable["EyeGrade"]) -> Self:
+    def worst_of(cls, grades: Iterable[EyeGrade]) -> Self:
         """Combine several answers for one eye, so that no disease that any of them found is lost."""
         each = list(grades)
 

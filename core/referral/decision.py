@@ -23,7 +23,7 @@ class Decision(StrEnum):
     def label(self) -> str:
         return _LABELS[self]
 
-    def more_urgent_than(self, other: "Decision") -> bool:
+    def more_urgent_than(self, other: Decision) -> bool:
         return list(Decision).index(self) < list(Decision).index(other)
 
 

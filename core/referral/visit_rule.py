@@ -45,7 +45,7 @@ class Shot(NamedTuple):
     def looks_like_other_eye(self) -> bool:
         return self.eye is not None and self.looks_like not in (None, self.eye)
 
-    def is_worse_than(self, other: "Shot") -> bool:
+    def is_worse_than(self, other: Shot) -> bool:
         return (
             self.decision.more_urgent_than(other.decision)
             or self.priority > other.priority

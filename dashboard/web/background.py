@@ -4,13 +4,9 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Executor, Future
-from typing import Generic, TypeVar
-
-Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value")
 
 
-class Prefetcher(Generic[Key, Value]):
+class Prefetcher[Key: Hashable, Value]:
     """What is asked for goes ahead of what was only expected. An error or a None is not kept.
 
     Whoever no longer wants an answer may cancel its future.
@@ -62,5 +58,5 @@ class Prefetcher(Generic[Key, Value]):
         return future
 
 
-def _has_answer(future: Future[Value]) -> bool:
+def _has_answer[Value](future: Future[Value]) -> bool:
     return not future.cancelled() and not future.exception() and future.result() is not None

@@ -14,7 +14,7 @@ OUTLINES = "demo-outlines"
 def demo_outlines(request: Request) -> Response:
     try:
         controls = Controls.model_validate_json(request.query_params["controls"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return PlainTextResponse("These are not the demo's controls.", 400)
     join_imports()
     from posterior_pole.dashboard.components.outlines.outlines import describe_outlines  # These need PyTorch.

@@ -69,7 +69,7 @@ def case_map(request: Request) -> Response:
         return _answer(describe_map(stored, disagreement, query["target"], method, map_method))
     except PosteriorPoleError as error:
         return _answer({"error": f"No map can be drawn. {error}"})
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return PlainTextResponse("There is no such map.", 400)
 
 
@@ -80,7 +80,7 @@ async def entry(request: Request) -> Response:
             return PlainTextResponse("The entry is too long.", 413)
         sent = ENTRY_JSON.validate_json(await request.body())
         return _answer(await run_in_threadpool(lambda: describe_entry(sent, settings(store()).recall)))
-    except (KeyError, IndexError, ValueError):
+    except KeyError, IndexError, ValueError:
         return PlainTextResponse("This is not an entry of the sign-off form.", 400)
 
 

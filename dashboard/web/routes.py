@@ -38,7 +38,7 @@ async def upload(request: Request) -> Response:
         name, batch = unquote(headers["x-name"]), headers["x-batch"]
         size, total = int(headers["x-size"]), int(headers["x-total"])
         day = date.fromisoformat(headers["x-day"]) if "x-day" in headers else None
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return PlainTextResponse("its name, size or batch is missing", 400)
     if len(name + batch) > MAX_NAME_LENGTH:
         return PlainTextResponse("its name is too long; shorten it", 400)
@@ -52,7 +52,7 @@ async def upload(request: Request) -> Response:
         async with _large_file_lock if size > LARGE_BYTES else nullcontext():
             content = await wait_for(request.body(), UPLOAD_TIMEOUT_SECONDS)
             await run_in_threadpool(_save, Upload(name, content), batch, token, day)
-    except (ClientDisconnect, TimeoutError):
+    except ClientDisconnect, TimeoutError:
         return PlainTextResponse("it was cut short", 400)
     except PosteriorPoleError as error:
         return PlainTextResponse(str(error), 507)

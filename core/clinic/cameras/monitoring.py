@@ -58,11 +58,11 @@ class Shares:
     counts: dict[Group, int]
 
     @classmethod
-    def of(cls, cases: Sequence[Case]) -> "Shares":
+    def of(cls, cases: Sequence[Case]) -> Shares:
         return cls.of_tally(Counter(str(case.model_says) for case in cases))
 
     @classmethod
-    def of_tally(cls, decisions: Counter[str]) -> "Shares":
+    def of_tally(cls, decisions: Counter[str]) -> Shares:
         counts = {group: sum(decisions[decision] for decision in group.decisions) for group in Group}
         return cls(decisions.total(), counts)
 

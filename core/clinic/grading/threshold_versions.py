@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
 
 import numpy as np
 
@@ -28,8 +27,6 @@ _OPEN_RESULTS = """
     FROM cases c JOIN readings r ON r.id = c.reading_id JOIN posteriors p ON p.id = r.posterior_id
     WHERE c.signoff_id IS NULL AND NOT c.stale AND p.model = ?
 """
-
-_Grader = TypeVar("_Grader", bound=FeatureGrader)
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ def in_force(history: list[ThresholdVersion], grader: FeatureGrader) -> tuple[st
     return grader.key, grader.model.card.methods[grader.method].policy
 
 
-def as_applied(store: Store, grader: _Grader) -> _Grader:
+def as_applied[AnyGrader: FeatureGrader](store: Store, grader: AnyGrader) -> AnyGrader:
     """Return the grader with the thresholds that are in force for it."""
     remaining = not_undone(versions(store, grader))
     return grader.using(grader.method, remaining[0].policy, remaining[0].called) if remaining else grader

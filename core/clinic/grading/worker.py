@@ -26,7 +26,7 @@ CAMERA_SECONDS = 1
 
 
 def grade_waiting(
-    store: Store, grader: "Grader", case_ids: Collection[int] | None = None, chosen: str | None = None
+    store: Store, grader: Grader, case_ids: Collection[int] | None = None, chosen: str | None = None
 ) -> None:
     """Grade these cases, or all that wait, and store each result as soon as it is ready."""
     from posterior_pole.clinic.grading.camera_models import CameraModels

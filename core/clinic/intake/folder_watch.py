@@ -84,7 +84,7 @@ def _place_of(folder: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _hints(folder: Path) -> Generator[set[str], None, None]:
+def _hints(folder: Path) -> Generator[set[str]]:
     """Yield the paths that the system reports as changed: at once, or else an empty set each second."""
     import watchfiles  # Only the watching process needs it.
 

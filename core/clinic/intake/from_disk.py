@@ -26,7 +26,7 @@ class DiskFile:
     """This is what Upload would call it, had the folder that the user named been dropped there."""
 
     @classmethod
-    def under(cls, path: Path, top: Path) -> "DiskFile":
+    def under(cls, path: Path, top: Path) -> DiskFile:
         name = path.relative_to(top).as_posix() if path.is_relative_to(top) else path.as_posix()
         return cls(path, os.fsencode(name).decode(errors="replace"))
 

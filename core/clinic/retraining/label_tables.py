@@ -127,7 +127,7 @@ class UploadedTable:
                 "A label table that this needs has been removed. Upload it again, or choose other cases."
             )
 
-    def load_dataset(self) -> "FeatureDataset":
+    def load_dataset(self) -> FeatureDataset:
         """Return the labels and features that reading the table gave."""
         from posterior_pole.evaluation.dataset import FeatureDataset  # PyTorch is slow to import.
 
@@ -135,7 +135,7 @@ class UploadedTable:
         dataset = FeatureDataset.load(self.folder / CASES)
         return replace(dataset, table=dataset.table.assign(file=dataset.table["file"].map(self.locate)))
 
-    def save_dataset(self, dataset: "FeatureDataset") -> None:
+    def save_dataset(self, dataset: FeatureDataset) -> None:
         """Swap the whole folder, so that a crash cannot pair one version's labels with another's features."""
         folder, draft = self.folder / CASES, self.folder / f"{DRAFT}{CASES}"
         dataset.save(draft)
@@ -201,8 +201,8 @@ def _score_ahead(uploaded: UploadedTable) -> None:
 
 
 def _with_features(
-    uploaded: UploadedTable, path: Path, rows: "pd.DataFrame", grader: "Grader", track: Track
-) -> tuple["FeatureDataset", list[UnreadableFileError]]:
+    uploaded: UploadedTable, path: Path, rows: pd.DataFrame, grader: Grader, track: Track
+) -> tuple[FeatureDataset, list[UnreadableFileError]]:
     """Give each row its picture's features, and embed only the pictures that have none from before."""
     import pandas as pd
 

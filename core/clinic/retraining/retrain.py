@@ -79,7 +79,7 @@ def carry_out(work: JobProcess) -> None:
             track=work.track,
             watch=lambda curve: work.tell(curve=list(curve)),
         )
-    except (OSError, PosteriorPoleError):  # The real cause may be a label table that was removed meanwhile.
+    except OSError, PosteriorPoleError:  # The real cause may be a label table that was removed meanwhile.
         _require_tables(store, request.sources)
         raise
     if request.recipe is not Recipe.HEADS:  # A network reads the pictures, and may have found only some.

@@ -98,7 +98,7 @@ class EyeDraft:
             self, findings=findings, graded=graded, suspected=None if overruled else self.suspected
         )
 
-    def keeps(self, proposed: "EyeDraft") -> bool:
+    def keeps(self, proposed: EyeDraft) -> bool:
         """Return whether this is the proposed eye, but for an answer to a maculopathy that was left open."""
         left_open = replace(self.findings, maculopathy=None, centre_involved=False)
         return proposed in (self, replace(self, findings=left_open))
@@ -162,12 +162,12 @@ class Draft:
             return False
         return self._all_healthy().outcome is Decision.ROUTINE
 
-    def keeps(self, proposal: "Draft") -> bool:
+    def keeps(self, proposal: Draft) -> bool:
         """Return whether the draft changes nothing that the model proposed."""
         same = (self.outcome, self.not_fundus) == (proposal.outcome, proposal.not_fundus)
-        return same and all(map(EyeDraft.keeps, self.eyes, proposal.eyes))
+        return same and all(map(EyeDraft.keeps, self.eyes, proposal.eyes, strict=True))
 
-    def agrees_with(self, proposal: "Draft") -> bool:
+    def agrees_with(self, proposal: Draft) -> bool:
         """Return whether the draft keeps the proposal, and is complete."""
         return self.keeps(proposal) and not self.unanswered
 

@@ -62,7 +62,7 @@ class Store:
         self._purge_if_possible()
 
     @classmethod
-    def existing(cls) -> "Store | None":
+    def existing(cls) -> Store | None:
         """Open the user's own store, or return None if the dashboard has never made one."""
         # Unlike Path.exists, os.path.exists does not raise on a folder that it may not enter.
         return cls() if os.path.exists(home_path() / FOLDER / FILE) else None  # noqa: PTH110

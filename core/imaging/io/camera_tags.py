@@ -26,7 +26,7 @@ class CameraTags:
     serial: str = ""
 
 
-def dicom_camera(dataset: "Dataset") -> CameraTags:
+def dicom_camera(dataset: Dataset) -> CameraTags:
     device = _device(dataset.get("Manufacturer"), dataset.get("ManufacturerModelName"))
     return CameraTags(dataset.Columns, dataset.Rows, 1, device, _text(dataset.get("DeviceSerialNumber")))
 

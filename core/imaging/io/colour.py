@@ -37,7 +37,7 @@ def srgb_transform(icc_profile: bytes | None, mode: str) -> ImageCms.ImageCmsTra
             # Threads share the transform, so it must not cache its last pixel.
             ImageCms.Flags.BLACKPOINTCOMPENSATION | ImageCms.Flags.NOCACHE,
         )
-    except (OSError, ImageCms.PyCMSError):
+    except OSError, ImageCms.PyCMSError:
         raise RefusalError(
             "its colour profile is damaged, so its colours are unknown; export it again as sRGB"
         ) from None

@@ -55,7 +55,7 @@ def open_raster(stream: BinaryIO) -> ImageFile.ImageFile:
         return Image.open(stream, formats=FORMATS)
     except UnidentifiedImageError:
         raise RefusalError(_why_unknown(stream)) from None
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise RefusalError(TOO_MANY_PIXELS) from None
 
 

@@ -64,7 +64,7 @@ class OpenVinoNetwork:
                 self._holds_buffers = False
             self._was_used = False
 
-    def _requests(self, throughput: bool) -> "SimpleQueue[openvino.InferRequest]":
+    def _requests(self, throughput: bool) -> SimpleQueue[openvino.InferRequest]:
         with self._lock:
             self._was_used = self._holds_buffers = True
             if throughput not in self._idle:

@@ -4,15 +4,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import cv2
 import torch
 from threadpoolctl import ThreadpoolController
 
-from posterior_pole.progress import Item
-
-Made = TypeVar("Made")
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
@@ -32,9 +28,9 @@ def on_one_core() -> Iterator[None]:
         yield
 
 
-def prefetch(
+def prefetch[Item, Made](
     work: Callable[[Item], Made], items: Iterable[Item], threads: int, most: int
-) -> Generator[Made, None, None]:
+) -> Generator[Made]:
     """Map `work` over the items on threads, in order, keeping at `most` that many results ahead."""
     begun: deque[Future[Made]] = deque()
     pool = ThreadPoolExecutor(threads)

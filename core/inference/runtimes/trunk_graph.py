@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -23,7 +22,7 @@ from posterior_pole.models.trunk_layers import (
     stride_and_padding,
 )
 
-Node: TypeAlias = openvino.Node
+type Node = openvino.Node
 CENTRE = torch.tensor(BORDER_COLOUR).float()
 
 

@@ -83,7 +83,7 @@ class LesionModel:
     def load(cls, folder: Path = SHIPPED_LESIONS) -> Self:
         try:
             card = _CARD.validate_json((folder / LESION_CARD).read_bytes())
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             raise ModelError(
                 f"{folder / LESION_CARD}: it is missing or damaged; copy or install the model again"
             ) from None

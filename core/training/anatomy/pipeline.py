@@ -77,15 +77,13 @@ def _starting_network(settings: Settings) -> AnatomyNetwork:
         return AnatomyNetwork()
 
 
-def _chances(sources: "pd.Series[str]", usable: Tensor) -> Tensor:
+def _chances(sources: pd.Series[str], usable: Tensor) -> Tensor:
     """Give each source a share of the batches that grows with the square root of its usable pictures."""
     counts = pd.Series(usable.cpu().numpy()).groupby(sources.to_numpy()).transform("sum").to_numpy(np.float32)
     return usable / torch.tensor(counts, device=usable.device).clamp(min=1).sqrt()
 
 
-def count_labels(
-    marked: Examples, labelled: Examples, sources: "pd.Series[str]"
-) -> dict[str, dict[str, int]]:
+def count_labels(marked: Examples, labelled: Examples, sources: pd.Series[str]) -> dict[str, dict[str, int]]:
     kinds = np.select(
         [known.cpu().numpy() for known in (marked.located, labelled.located, labelled.right_eye.isfinite())],
         ["marked by its source", "model-labelled", "only its eye known"],
@@ -99,7 +97,7 @@ def count_labels(
 
 
 @torch.no_grad()
-def scores(fitted: nn.Module, examples: Examples, sources: "pd.Series[str]") -> dict[str, float]:
+def scores(fitted: nn.Module, examples: Examples, sources: pd.Series[str]) -> dict[str, float]:
     """Return the share of landmarks that are found within one disc radius, and of eyes that are named.
 
     Eyes are counted by source, since some sources hold inverted pictures.

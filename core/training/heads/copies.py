@@ -106,7 +106,7 @@ def named_causes(train: FeatureDataset, copies: Copies) -> tuple[Tensor, Tensor]
     )
 
 
-def _is_sound(table: pd.DataFrame) -> "pd.Series[bool]":
+def _is_sound(table: pd.DataFrame) -> pd.Series[bool]:
     """Pictures with a cataract score come from a cataract clinic, so none of them counts as sound."""
     poor = (table[[*GATES, "cataract"]] == 1).any(axis=1)
     return ~(poor | table.filter([SCORE]).notna().any(axis=1))

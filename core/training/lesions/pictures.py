@@ -40,7 +40,7 @@ class Masked:
     def source(self) -> str:
         return self.name.partition("_")[0].lower()
 
-    def coarsened(self, framing: Framing) -> "Masked":
+    def coarsened(self, framing: Framing) -> Masked:
         """Return the picture as it would look, had it been stored small and compressed."""
         small = np.asarray(
             cv2.resize(self.pixels, (framing.side,) * 2, interpolation=cv2.INTER_AREA), np.uint8

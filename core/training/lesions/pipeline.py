@@ -117,7 +117,10 @@ def calibrate(segment: Segmenter, pictures: Pictures, seed: int) -> tuple[Confid
     maps = [segment(picture.pixels) for picture in sharp]
     found = [*map(find_regions, maps), *(find_regions(segment(picture.pixels)) for picture in coarse)]
     healthy = [find_regions(segment(enlarged(pixels, SIDE))) for pixels in pictures.healthy_validation]
-    judged = [*map(judge, found, sharp + coarse), *((regions, np.zeros(len(regions))) for regions in healthy)]
+    judged = [
+        *map(judge, found, sharp + coarse, strict=True),
+        *((regions, np.zeros(len(regions))) for regions in healthy),
+    ]
     confidence = with_threshold(fit_confidence(judged + mild_eyes(judged, healthy, seed)), healthy)
     return confidence, HeldOut(
         precision_by_source(sharp, maps),

@@ -69,7 +69,7 @@ class PictureDataset:
         weights = 1 / self.classes.bincount()[self.classes]
         return weights / weights.sum()
 
-    def sample(self, most: int, of_each_class: bool = False) -> "PictureDataset":
+    def sample(self, most: int, of_each_class: bool = False) -> PictureDataset:
         """Return at most this many pictures, which are the same on every call."""
         order = torch.randperm(len(self.classes), generator=Generator().manual_seed(0))
         groups = self.classes[order] if of_each_class else torch.zeros_like(order)

@@ -107,7 +107,7 @@ def _resume(
             for key in list(saved.keys()):
                 group, _, name = key.partition("/")
                 groups.setdefault(group, {})[name] = saved.get_tensor(key).clone()
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         raise ModelError(f"{schedule.checkpoint}: it is damaged; delete it to start again") from None
     if notes["run"] != schedule.run:
         raise ModelError(f"{schedule.checkpoint}: it was made with other data or settings; name a new folder")

@@ -138,7 +138,7 @@ _JSON: TypeAdapter[Comparison | LegacyComparison] = TypeAdapter(Comparison | Leg
 def saved_comparison(folder: Path) -> Comparison | LegacyComparison:
     try:
         return _JSON.validate_json((folder / COMPARISON).read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         raise ModelError(
             f"{folder / COMPARISON}: it is missing or damaged; restore it from a backup, or retrain"
         ) from None

@@ -33,7 +33,6 @@ from posterior_pole.jobs import State
 from posterior_pole.models.card import CARD
 from posterior_pole.models.shipped import shipped_models
 from posterior_pole.options import DEFAULT_MODEL
-from posterior_pole.progress import Item
 from posterior_pole.reporting.model_info import learning_curves
 from posterior_pole.training.retrain.comparison import saved_comparison
 
@@ -158,7 +157,7 @@ def _change_dialog(change: ModelChange) -> None:
             attempt(lambda: change_model(store(), change, reviewer, reason))
 
 
-def _progress(items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
+def _progress[Item](items: Iterable[Item], /, *, total: int, description: str) -> Iterator[Item]:
     bar = st.empty()
     for done, item in enumerate(items):
         if done % max(1, total // 100) == 0:

@@ -30,7 +30,7 @@ class Selection:
     def predictions(self) -> Predictions:
         return datasets.scored_as_graded(self.source, self.model)
 
-    def counted_by(self, unit: Unit) -> "Selection":
+    def counted_by(self, unit: Unit) -> Selection:
         return _selection(self.source, self.model, self.split, self.condition.value, unit.value)
 
     @cached_property
@@ -64,7 +64,7 @@ class Selection:
     def _table(self) -> pd.DataFrame:
         return self.predictions.tables[datasets.feature_grader(self.model).method]
 
-    def _population(self, rows: "pd.Series[bool] | slice") -> Population:
+    def _population(self, rows: pd.Series[bool] | slice) -> Population:
         return Population(self._table()[rows], self.condition, self.unit)
 
 

@@ -53,7 +53,7 @@ def details_table(cases: list[Case]) -> None:
     show_pending(KEY)
 
 
-def _table(cases: list[Case]) -> "pd.DataFrame":
+def _table(cases: list[Case]) -> pd.DataFrame:
     import pandas as pd  # It is slow to import, and the first page must not wait for it.
 
     rows = [
