@@ -1,6 +1,7 @@
 """Answer the reading station without a run of the page: outlines, maps and the state of its form."""
 
-from asyncio import FIRST_COMPLETED, create_task, wait, wrap_future
+from asyncio import FIRST_COMPLETED, Future, create_task, wait, wrap_future
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -40,7 +41,8 @@ async def _outlines_while_wanted(request: Request, case_id: int) -> dict[str, ob
     try:
         while not left.done():
             found = wrap_future(await run_in_threadpool(outlines, case_id))
-            await wait([found, left], return_when=FIRST_COMPLETED)
+            either: list[Future[Any]] = [found, left]
+            await wait(either, return_when=FIRST_COMPLETED)
             if found.done() and not found.cancelled():  # Another tab may have given up on the same ones.
                 return found.result()
             found.cancel()

@@ -52,7 +52,8 @@ def read_pictures(
 def quantise(model: Model, pictures: Sequence[Pixels], seed: int, track: Track = untracked) -> Int8Trunk:
     """Fit the copy to framed pictures. It needs no labels."""
     generator = torch.Generator().manual_seed(seed)
-    batches = [_recoloured(batch, generator) for batch in torch.from_numpy(np.stack(pictures)).split(BATCH)]
+    stacked = torch.from_numpy(np.stack(pictures))
+    batches = [_recoloured(batch, generator) for batch in torch.split(stacked, BATCH)]
     tracked = track(batches, total=len(batches), description="Measuring ranges")
     layers, units, fewer = in_bytes(folded(model.trunk.tensors()), tracked), {}, batches[::2]
     tracked = track(fewer, total=len(fewer), description="Measuring inputs")
