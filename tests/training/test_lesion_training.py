@@ -159,7 +159,9 @@ def test_the_command_trains_a_model_that_finds_lesions(masks, tmp_path, monkeypa
     save_file(resnet18().state_dict(), "start.safetensors")
     for number in range(3):
         Image.fromarray(np.rot90(retina(256), number)).save(f"{number}.png")
-    Path("labels.csv").write_text("file,split,dr_grade\n0.png,train,0\n1.png,train,2\n2.png,val,0\n")
+    # Calibration needs some false regions, so one eye that is called healthy has the spots too.
+    rows = "0.png,train,0", "1.png,train,2", "2.png,val,0", "masks/a_1.png,val,0"
+    Path("labels.csv").write_text("\n".join(["file,split,dr_grade", *rows]))
     options = "--output model --start start.safetensors --steps 120 --device cpu"
     assert main(["train-lesions", "labels.csv", "masks", *options.split()]) == 0
 

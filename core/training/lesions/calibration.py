@@ -57,8 +57,10 @@ def fit_confidence(eyes: Sequence[Judged]) -> Confidence:
     kinds = np.eye(len(LESIONS))[[region.kind for regions, _ in eyes for region in regions]]
     truth = np.concatenate([answers for _, answers in eyes])
     known = ~np.isnan(truth)
-    if len(np.unique(truth[known])) < 2:
+    if not truth[known].any():
         raise LabelError("The network finds no lesion in the held-out masks; train it for more steps.")
+    if truth[known].all():
+        raise LabelError("The held-out pictures give no false region to calibrate on; add more of them.")
     own = (kinds[:, :, None] * evidence[:, None]).reshape(len(kinds), -1)
     fitted = LogisticRegression(max_iter=2000).fit(np.hstack([kinds, evidence, own / 5])[known], truth[known])
     intercepts, shared, departures = np.split(fitted.coef_[0], np.cumsum([len(LESIONS), evidence.shape[1]]))
