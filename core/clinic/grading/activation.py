@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 from posterior_pole.clinic.grading.active_model import (
     HELD_DEFAULT,
@@ -120,8 +120,5 @@ def _preview(store: Store, model: str, under: list[str], track: Track) -> Previe
 def _current_grader(store: Store) -> FeatureGrader | None:
     """Return None if the active model is damaged, since that must not stop a clinic from leaving it."""
     with suppress(ModelError):
-        return as_applied(store, _loaded(model_path(store, active(store))))
+        return as_applied(store, FeatureGrader(model_path(store, active(store))))
     return None
-
-
-_loaded = lru_cache(maxsize=1)(FeatureGrader)
