@@ -11,9 +11,18 @@ from filelock import FileLock, Timeout
 
 from posterior_pole.disk import write_atomically, writing_errors
 from posterior_pole.errors import PosteriorPoleError
+from posterior_pole.imaging.identity import Eye
 from posterior_pole.inference.table import COLUMNS, TEXT_COLUMNS, RowWriter
 from posterior_pole.referral.decision import Decision
 from posterior_pole.terms import SEVERITIES
+
+WORDS = {
+    "cataract_severity": tuple(SEVERITIES),
+    "eye": tuple(Eye),
+    "eye_seen": tuple(Eye),
+    "precision": ("int8", "bf16", "fp16", "fp32"),
+}
+"""Each of these columns holds one of a few words, or nothing."""
 
 
 @contextmanager
@@ -88,7 +97,7 @@ def _has_our_form(path: Path) -> bool:
 def _is_our_row(row: dict[str, str]) -> bool:
     numbers = [cell for name, cell in row.items() if cell and name not in TEXT_COLUMNS]
     is_error = Decision(row["decision"]) is Decision.ERROR
-    if row.get("cataract_severity", "") not in ("", *SEVERITIES):
+    if any(row.get(name) and row[name] not in words for name, words in WORDS.items()):
         return False
     return is_error == bool(row["error"]) and all(cell == f"{float(cell):.6g}" for cell in numbers)
 
