@@ -15,7 +15,6 @@ from http.client import HTTPException
 
 import numpy as np
 from PIL import Image
-from signing import sign_visit
 
 from posterior_pole import Grader, Upload
 from posterior_pole.clinic.grading.queue import waiting
@@ -27,6 +26,7 @@ from posterior_pole.clinic.retraining.datasets import SIGNED
 from posterior_pole.clinic.retraining.runs import runs
 from posterior_pole.clinic.store.database import Store
 from servers import until
+from signing import sign_visit
 from steps import give_name
 from support import diseased, encoded, retina
 

@@ -4,9 +4,9 @@ import zipfile
 
 import pypdfium2
 from playwright.sync_api import expect
-from signing import sign_visit, visit_of
 
 from posterior_pole.clinic.records.corrections import amend_patient
+from signing import sign_visit, visit_of
 from steps import button, download, drop, go
 from support import diseased, retina
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from signing import sign_visit
 
 from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.retraining.runs import RUNS, runs
 from servers import until
+from signing import sign_visit
 from steps import button, drop
 from support import diseased, retina
 

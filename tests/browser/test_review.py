@@ -3,12 +3,12 @@ import re
 
 import pypdfium2
 from playwright.sync_api import expect
-from signing import sign_visit
 
 from keyboards import LAYOUTS, SHIFT, press
 from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from servers import until
+from signing import sign_visit
 from steps import at_visit, button, download, give_name, go
 from support import diseased, other_eye, retina
 

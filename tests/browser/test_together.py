@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from playwright.sync_api import expect
-from signing import history
 
 from posterior_pole import Photograph
 from posterior_pole.clinic.review.worklist import worklist
 from posterior_pole.clinic.store.database import Store
 from servers import COMMAND, until
+from signing import history
 from steps import at_visit, give_name, layer_peak
 from support import diseased, encoded
 

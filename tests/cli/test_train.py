@@ -1,7 +1,6 @@
 import pytest
 import torch
 from safetensors.torch import save_file
-from signing import sign_visit
 
 from posterior_pole import Grader, Photograph, Upload
 from posterior_pole.cli.main import main
@@ -15,6 +14,7 @@ from posterior_pole.models.bundle import Model
 from posterior_pole.terms import FINDINGS
 from posterior_pole.training.heads import damage_model, optimise
 from posterior_pole.training.retrain.comparison import saved_comparison
+from signing import sign_visit
 from support import diseased, encoded, retina
 
 

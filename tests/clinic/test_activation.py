@@ -2,7 +2,6 @@ import time
 from dataclasses import replace
 
 import pytest
-from signing import sign_visit
 
 from choices import activate, apply, roll_back
 from posterior_pole import Decision, Grader
@@ -18,6 +17,7 @@ from posterior_pole.clinic.retraining.retrain import training_dataset
 from posterior_pole.clinic.retraining.runs import Request, Run, start_run
 from posterior_pole.errors import EntryError, ModelError
 from posterior_pole.jobs import State
+from signing import sign_visit
 from support import diseased, retina
 
 

@@ -2,7 +2,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from signing import sign_visit
 
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.deletion.patient import delete_patient
@@ -15,6 +14,7 @@ from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of
 from posterior_pole.clinic.retraining.label_tables import CASES, FILES, uploaded_table
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import StoreError
+from signing import sign_visit
 from support import diseased, retina
 
 

@@ -3,7 +3,6 @@ from datetime import date
 
 import pytest
 from scipy.stats import chi2_contingency
-from signing import sign_visit
 
 from choices import activate, apply, roll_back
 from dusty import DUST, HEIGHT, WIDTH, as_file, eye, eyes
@@ -42,6 +41,7 @@ from posterior_pole.clinic.store.settings import save_settings, settings
 from posterior_pole.errors import EntryError
 from posterior_pole.labels.tables import read_labels
 from released.format_1 import unpack
+from signing import sign_visit
 
 
 def files(photographs, folder="", **tags):

@@ -3,9 +3,11 @@ import pytest
 
 import dusty
 from posterior_pole.clinic.cameras.dust import update_profiles
+from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.review.lesions import lesions_of
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.inference.lesions import finder
+from posterior_pole.referral.decision import Decision, Verdict
 from support import diseased
 
 
@@ -33,7 +35,7 @@ def test_a_cases_lesions_leave_out_its_cameras_dust(store, graded):
     case = graded({eye.name: eye.pixels for eye in dusty.eyes(40)} | {"50_left.png": dusty.eye(50)})[-1]
     update_profiles(store)
     with store.writing() as database:  # A drawn eye may not pass for a fundus.
-        database.execute("UPDATE readings SET decision = 'routine'")
+        add_decision(database, case.id, "", Verdict(Decision.ROUTINE, ("it is drawn",)))
     chances = lesions_of(store, case.id).maps["microaneurysm"].resized(dusty.HEIGHT, dusty.WIDTH)
     assert [chances[y, x] for x, y in dusty.DUST] == [0, 0, 0]
     assert all(chances[y, x] > 0 for x, y in dusty.OTHER_DUST)

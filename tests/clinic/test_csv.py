@@ -3,7 +3,6 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from signing import sign_visit
 from sklearn.metrics import cohen_kappa_score
 
 from posterior_pole import read
@@ -12,6 +11,7 @@ from posterior_pole.clinic.review.agreement import Share, summarise
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.labels.tables import labelled, read_labels
 from posterior_pole.referral.clinician_grade import EyeGrade
+from signing import sign_visit
 from support import diseased, retina
 
 

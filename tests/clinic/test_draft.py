@@ -3,7 +3,6 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from signing import sign_visit
 
 from posterior_pole import Decision
 from posterior_pole.clinic.review.draft import Choice, Draft, EyeDraft
@@ -11,6 +10,7 @@ from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.errors import EntryError
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import OTHER_DISEASES, REFERRALS, EyeGrade, usual_outcome
+from signing import sign_visit
 
 RIGHT, LEFT = Eye.RIGHT, Eye.LEFT
 EMPTY = Draft(date(2027, 1, 6), (EyeDraft(RIGHT, (1, 2)), EyeDraft(LEFT, (3,))))

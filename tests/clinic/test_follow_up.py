@@ -1,7 +1,6 @@
 from datetime import UTC, date, datetime
 
 import pytest
-from signing import sign_visit, visit_of
 
 from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
@@ -12,6 +11,7 @@ from posterior_pole.clinic.review.rates import By, figures
 from posterior_pole.clinic.review.worklist import latest_change_of_lists
 from posterior_pole.errors import EntryError
 from posterior_pole.referral.clinician_grade import EyeGrade
+from signing import sign_visit, visit_of
 
 
 def go_to(store, day):

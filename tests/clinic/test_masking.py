@@ -2,7 +2,6 @@ import ast
 from pathlib import Path
 
 import pytest
-from signing import sign_visit, visit_of
 
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.letters.pictures import best_photograph
@@ -12,6 +11,7 @@ from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.clinic.review.signoff import confirm_second_look
 from posterior_pole.clinic.review.worklist import worklist_page
 from posterior_pole.clinic.store.settings import Settings, save_settings
+from signing import sign_visit, visit_of
 
 ROOT = Path(__file__).parents[2]
 UNRECORDED_LOADERS = {

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from signing import sign_visit, visit_of
 
 from posterior_pole import Upload
 from posterior_pole.anatomy.landmarks import Anatomy, FieldCentre
@@ -27,6 +26,7 @@ from posterior_pole.referral.clinician_grade import EyeGrade
 from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.referral.policy import Policy
 from posterior_pole.terms import CAUSES, FINDINGS
+from signing import sign_visit, visit_of
 
 POLICY = Policy(0.5, 30, 0.5, 0.15, 0.3, 0.35, 0.9, 0.2, 0.05, 0.05, 0.5, 0.5, 0.5)
 WELL, MODERATE = [0.97, 0.02, 0.01, 0, 0], [0.05, 0.05, 0.85, 0.04, 0.01]

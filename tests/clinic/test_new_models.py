@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from signing import sign_visit
 
 from choices import activate, apply, roll_back
 from posterior_pole import Decision, Failure, Grader, Photograph, UnreadableFileError
@@ -24,6 +23,7 @@ from posterior_pole.errors import ModelError
 from posterior_pole.imaging.framing import Framing
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.models import bundle
+from signing import sign_visit
 from support import diseased, retina
 
 

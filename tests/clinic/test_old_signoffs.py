@@ -7,7 +7,6 @@ from contextlib import closing
 from datetime import date
 
 import pytest
-from signing import history, sign_visit, visit_of
 
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.letters.pictures import best_photograph
@@ -17,6 +16,7 @@ from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.upgrade import MIGRATIONS
 from posterior_pole.errors import NoteNeededError
 from posterior_pole.referral.clinician_grade import EyeGrade
+from signing import history, sign_visit, visit_of
 
 VERDICT = '{"decision": "routine", "reasons": ["why"], "gradable": true, "priority": false, "need": 0}'
 

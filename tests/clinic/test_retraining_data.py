@@ -3,7 +3,6 @@ from dataclasses import replace
 import cv2
 import pytest
 import torch
-from signing import sign_visit
 
 from choices import activate
 from posterior_pole.clinic.grading.active_model import MODELS
@@ -19,6 +18,7 @@ from posterior_pole.models.bundle import pack_heads
 from posterior_pole.models.card import HEADS
 from posterior_pole.models.history import TrainingHistory
 from posterior_pole.referral.condition import Condition
+from signing import sign_visit
 from support import retina, scored_table
 
 TABLE = "0" * 16

@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
-from signing import graded_as, history, sign_visit, visit_of
 
 from posterior_pole import Decision
 from posterior_pole.clinic.deletion.patient import delete_patient
@@ -23,6 +22,7 @@ from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade, VisitGrade
 from posterior_pole.referral.decision import Verdict
 from posterior_pole.referral.recall import INTERVALS
+from signing import graded_as, history, sign_visit, visit_of
 
 WELL = EyeGrade(0, False)
 

@@ -13,7 +13,6 @@ from filelock import FileLock, Timeout
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
-from signing import sign_visit, visit_of
 
 from posterior_pole import Decision, Upload
 from posterior_pole.clinic.deletion.patient import delete_patient
@@ -31,6 +30,7 @@ from posterior_pole.disk import write_atomically
 from posterior_pole.errors import EntryError, StoreError
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.decision import Verdict
+from signing import sign_visit, visit_of
 
 UNMENTIONED = """SELECT id FROM patients p
     WHERE NOT EXISTS (SELECT 1 FROM amendments WHERE p.id IN (old_patient_id, new_patient_id))"""

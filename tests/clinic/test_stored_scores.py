@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from signing import sign_visit
 
 from posterior_pole.clinic.retraining import scores
 from posterior_pole.clinic.retraining.datasets import SIGNED, dataset_of, scored_on
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.inference.summaries import P_GRADES, inputs_of_many
+from signing import sign_visit
 from support import retina
 
 TABLE = "0" * 16

@@ -2,7 +2,6 @@ import csv
 from dataclasses import replace
 
 import pytest
-from signing import sign_visit
 
 from choices import activate, apply
 from posterior_pole import Photograph
@@ -20,6 +19,7 @@ from posterior_pole.clinic.retraining.label_tables import uploaded_table
 from posterior_pole.clinic.retraining.verification import verification_bias
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.errors import EntryError
+from signing import sign_visit
 from support import diseased, encoded, retina
 
 

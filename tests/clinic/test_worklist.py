@@ -4,7 +4,6 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from signing import sign_visit
 
 from posterior_pole import Decision, Upload
 from posterior_pole.clinic.intake.receive import receive
@@ -12,6 +11,7 @@ from posterior_pole.clinic.records.corrections import amend_patient
 from posterior_pole.clinic.review.next_visit import next_visit, place_of
 from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist, worklist_page
 from posterior_pole.clinic.store.settings import Settings, save_settings
+from signing import sign_visit
 
 BY_URGENCY = ["urgent", "refer", "ungradable", "uncertain", "not_fundus", "error", "routine"]
 

@@ -4,7 +4,6 @@ import json
 from datetime import datetime, timedelta
 
 import pytest
-from signing import sign_visit
 
 from posterior_pole import Upload
 from posterior_pole.clinic.grading.queue import add_decision
@@ -14,6 +13,7 @@ from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.dashboard.screens.records import downloads, period
 from posterior_pole.referral.clinician_grade import EyeGrade
 from posterior_pole.referral.decision import Decision, Verdict
+from signing import sign_visit
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
-from signing import sign_visit
 
 from choices import activate
 from posterior_pole.clinic.retraining.runs import runs
@@ -11,6 +10,7 @@ from posterior_pole.evaluation.classification import Question
 from posterior_pole.jobs import Job, State
 from posterior_pole.progress import untracked
 from posterior_pole.training.retrain.comparison import saved_comparison
+from signing import sign_visit
 from support import diseased, retina
 
 

@@ -4,12 +4,12 @@ from datetime import date
 
 import pytest
 import streamlit as st
-from signing import history, sign_visit, visit_of
 
 from posterior_pole import Decision
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.grading.results import load_result
 from posterior_pole.clinic.grading.serialisation import policy_from_json
+from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.review.draft import Choice, Draft, EyeDraft
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.dashboard.components.signoff_form.options import ENTRY_JSON, Entry, describe_entry
@@ -19,6 +19,7 @@ from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade
 from posterior_pole.referral.decision import Verdict
 from posterior_pole.referral.recall import INTERVALS
+from signing import history, sign_visit, visit_of
 from support import dicom_bytes, diseased, other_eye, retina
 
 HEALTHY = {"1_L.png": retina(), "1_R.png": other_eye(retina(690))}
@@ -229,3 +230,24 @@ def test_agree_is_not_offered_for_nan_inputs_stored_as_not_a_fundus(open_page, g
     assert "not a colour fundus" not in str(station.data["decision"])
     station.sign(tab, left="2X")
     assert visit_of(store, case).signoff.grade.eyes["left"].grade == 2
+
+
+def test_a_visit_is_opened_at_its_address_and_for_its_reviewer(open_page, graded, station):
+    for case in graded({"41_L.png": diseased(), "42_L.png": diseased(seed=1)}):
+        tab = open_page("review", reviewer="Tester", case=case.id)
+        assert station.data["title"] == case.patient.identifier
+        assert any("Tester" in line.value for line in tab.sidebar.markdown)
+
+
+def test_details_asks_before_moving_a_photograph_to_a_patient_on_record(open_page, graded, store, station):
+    def identifiers_after(label):
+        next(button for button in tab.button if button.label == label).click().run()
+        with store.reading() as database:
+            return [case.patient.identifier for case in select_cases(database)]
+
+    graded({"1_L.png": retina(), "2_L.png": diseased()})
+    tab = open_page("review", reviewer="Tester", case=2)
+    station.act(tab, "details", case=2)
+    [box for box in tab.text_input if box.label == "Patient ID"][-1].set_value("1")
+    assert identifiers_after("Save details") == ["1", "2"]
+    assert identifiers_after("Move the photograph") == ["1", "1"]

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.special import logit
-from signing import sign_visit
 from streamlit.testing.v1 import AppTest
 
 from choices import activate, apply
@@ -12,6 +11,7 @@ from posterior_pole.clinic.grading.active_model import activations, active
 from posterior_pole.clinic.grading.threshold_versions import versions
 from posterior_pole.clinic.records.cases import find_case
 from posterior_pole.evaluation.screening import Unit
+from signing import sign_visit
 from support import retina
 
 

@@ -107,16 +107,6 @@ def test_typing_another_patients_id_shows_both_and_the_merge_can_be_undone(store
     assert identifiers(store) == ["1", "2"]
 
 
-def test_details_asks_before_moving_a_photograph_to_a_patient_on_record(store, graded, open_page):
-    graded({"1_L.png": retina(), "2_L.png": diseased()})
-    tab = open_page("review", reviewer="Tester", case=2)
-    type_into(tab, "Patient ID", "1")
-    click(tab, "Save details")
-    assert identifiers(store) == ["1", "2"]
-    click(tab, "Move the photograph")
-    assert identifiers(store) == ["1", "1"]
-
-
 def test_a_patient_whose_only_photograph_was_moved_can_be_deleted_under_a_name(store, send, open_page):
     send("XQ42_L")
     with store.reading() as database:

@@ -11,7 +11,7 @@ def test_average_precision_pools_pixels_as_scikit_learn_does(seed):
     scores = random.beta(0.2, 2, (3, 50, 50)).astype(np.float16)
     scores[0, 0, :2] = 0, 1
     truth = random.uniform(size=scores.shape) < scores
-    expected = average_precision_score(truth.ravel(), scores.ravel())
+    expected = average_precision_score(truth.ravel(), scores.ravel().astype(float))
     assert pixel_average_precision(zip(truth, scores, strict=True)) == pytest.approx(expected)
 
 

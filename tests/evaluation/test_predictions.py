@@ -62,7 +62,9 @@ def test_a_threshold_is_never_reported_on_a_patient_it_was_chosen_on(splits):
 def test_the_shipped_predictions_are_anonymous_and_give_the_cards_figures(grader):
     scored = stored_predictions(grader.model)
     table = scored.tables[grader.method]
-    assert set(table.select_dtypes(exclude=["number", "bool"])) == {"split", "source", "method"}
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    assert set(texts) == {"split", "source", "method", "eye", "centred_on"}
+    assert texts.nunique().max() < 10
     assert set(table["split"]) == {"val", "test", "external"}
     assert pd.Series(table.groupby("patient")["split"].nunique()).max() == 1
     val = table[(table["split"] == "val") & table["dr_grade"].notna()]

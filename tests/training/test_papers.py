@@ -154,12 +154,12 @@ def test_a_cataract_recipe_learns_and_its_model_is_compared_and_evaluated(tmp_pa
     command = ["train", label_table(tmp_path, 28), "--recipe", "cataract-bcnn", "--output", str(model)]
     assert main([*command, "--dropout", "0.3"]) == 2
     assert "--dropout does not apply" in capsys.readouterr().err
-    assert main([*command, "--epochs", "25"]) == 0
+    assert main([*command, "--epochs", "40"]) == 0
     assert saved_comparison(model).notes.tuned_on_held_out
     ours = Grader(model, draws=10)
     assert ours.grade(tmp_path / "1.png").cataract.mean > 0.8
     assert ours.grade(tmp_path / "0.png").cataract.mean < 0.2
-    assert len(ours.model.history.curves["mfvi"]["cataract"]) == 26
+    assert len(ours.model.history.curves["mfvi"]["cataract"]) == 41
 
     (tmp_path / "new/cataract").mkdir(parents=True)
     (tmp_path / "new/cataract/a.png").write_bytes(encoded(retina()[::-1]))

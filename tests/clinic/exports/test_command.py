@@ -3,7 +3,6 @@ import zipfile
 from datetime import date, timedelta
 
 import pytest
-from signing import sign_visit
 
 from posterior_pole import Upload
 from posterior_pole.cli.main import main
@@ -13,6 +12,7 @@ from posterior_pole.clinic.exports.selection import finished_reports
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.corrections import amend_patient
 from posterior_pole.options import ExportFormat
+from signing import sign_visit
 
 
 @pytest.mark.parametrize(("chosen", "suffix"), [("pdf", ".pdf"), ("fhir", ".json"), ("dicom", ".dcm")])

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pydicom
 import pytest
-from signing import sign_visit
 
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from servers import COMMAND
+from signing import sign_visit
 
 ORTHANC = shutil.which("Orthanc", path=f"{os.environ['PATH']}:{COMMAND.parent}:/usr/sbin")
 ON_LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net"]

@@ -5,10 +5,10 @@ from datetime import date
 
 import pytest
 from fhir.resources.R4B.bundle import Bundle
-from signing import sign_visit
 
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from posterior_pole.referral.clinician_grade import EyeGrade
+from signing import sign_visit
 
 
 def resources(file):

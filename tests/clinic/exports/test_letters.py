@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import pypdfium2
 import pytest
-from signing import sign_visit
 
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.letters.printing import print_reports, print_visit
@@ -15,6 +14,7 @@ from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade
+from signing import sign_visit
 from support import diseased, other_eye, retina
 
 
