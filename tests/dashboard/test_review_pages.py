@@ -248,6 +248,7 @@ def test_details_asks_before_moving_a_photograph_to_a_patient_on_record(open_pag
     graded({"1_L.png": retina(), "2_L.png": diseased()})
     tab = open_page("review", reviewer="Tester", case=2)
     station.act(tab, "details", case=2)
+    tab.segmented_control("panel").set_value("Details").run()
     [box for box in tab.text_input if box.label == "Patient ID"][-1].set_value("1")
     assert identifiers_after("Save details") == ["1", "2"]
     assert identifiers_after("Move the photograph") == ["1", "1"]
