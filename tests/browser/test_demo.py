@@ -100,7 +100,9 @@ def test_a_talk_from_start_to_reset_leaves_the_clinic_untouched(
 
 # This notes in the tab's storage, which outlasts a reload, whether a frame ever showed the patient.
 WATCH = """const look = () => {
-    const shown = document.body?.checkVisibility() && document.body.innerText.includes("Kowalska");
+    const components = [...document.querySelectorAll("[data-testid=stBidiComponentIsolated]")];
+    const texts = [document.body?.innerText, ...components.map((one) => one.shadowRoot?.textContent)];
+    const shown = document.body?.checkVisibility() && texts.join().includes("Kowalska");
     if (shown && sessionStorage.watching) sessionStorage.seen = location.href;
     requestAnimationFrame(look);
 };

@@ -11,6 +11,6 @@ def test_the_html_report_draws_its_figures_and_switches_method(browser, tmp_path
     main(["evaluate", str(tmp_path / "labels.csv"), "--output", str(tmp_path / "out"), "--noise", "0"])
     with browser.new_page() as page:
         page.goto((tmp_path / "out/report.html").as_uri(), wait_until="commit")
-        expect(page.locator(".js-plotly-plot:visible")).to_have_count(12)
+        expect(page.locator(".js-plotly-plot:visible")).to_have_count(15)
         page.get_by_label("Uncertainty method").select_option("MFVI")
         expect(page.get_by_text("decisions that MFVI made")).to_be_visible()

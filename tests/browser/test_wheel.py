@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from servers import until
 from steps import drop, go
-from support import encoded, retina
+from support import encoded, other_eye, retina
 
 ROOT = Path(__file__).parents[2]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
@@ -64,6 +64,6 @@ def test_it_grades_behind_its_secret_and_passes_the_health_check(site, own_serve
     page = browser.new_page()
     page.set_default_timeout(60_000)
     page.goto(address)
-    drop(page, {"1_L.png": retina()})
+    drop(page, {"1_L.png": retina(), "1_R.png": other_eye(retina(690))})
     go(page, "Worklist")
     expect(page.get_by_text("Routine").first).to_be_visible()
