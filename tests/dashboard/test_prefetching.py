@@ -66,5 +66,6 @@ def test_outlines_that_no_tab_awaits_any_more_are_not_looked_for(monkeypatch):
         go_on.set()
         return (await staying).body
 
-    assert asyncio.run(three_tabs()) == b'{"case":3}'
+    with ThreadPoolExecutor() as thread:  # After a browser test, Playwright's loop runs on this one.
+        assert thread.submit(asyncio.run, three_tabs()).result() == b'{"case":3}'
     assert done == [1, 3]
