@@ -3,7 +3,7 @@
     python benchmarks/review.py FOLDER [RUNS]
 
 FOLDER holds camera-size photographs, of which 200 different crops are made, four to a visit. They are
-sent RUNS times, by default ten. It takes about five minutes.
+sent RUNS times, by default ten. Three runs take about three minutes.
 """
 
 import sys
