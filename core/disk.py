@@ -77,12 +77,12 @@ def staged(content: bytes, folder: Path) -> Iterator[Callable[[Path], None]]:
 
 
 @contextmanager
-def writing_errors(path: Path) -> Iterator[None]:
+def writing_errors(path: Path, kind: type[PosteriorPoleError] = PosteriorPoleError) -> Iterator[None]:
     """Explain a failure to write to a place that the user has named."""
     try:
         yield
     except OSError as error:
-        raise PosteriorPoleError(
+        raise kind(
             f"{path}: it cannot be written ({error.strerror}); check its name, permissions and free space"
         ) from None
 

@@ -2,14 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from posterior_pole.disk import DRAFT, write_atomically
+from posterior_pole.disk import DRAFT, write_atomically, writing_errors
 from posterior_pole.errors import ModelError
 from posterior_pole.models.card import CARD, DAMAGE, HEADS, NETWORK, SEVERITY, TRUNK, Card, read_card
 from posterior_pole.models.damage import DamageModel
@@ -126,15 +126,9 @@ def require_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
 
 
-@contextmanager
-def writing(folder: Path) -> Iterator[None]:
+def writing(folder: Path) -> AbstractContextManager[None]:
     """Turn an error in writing to a model's folder into one that a user can act on."""
-    try:
-        yield
-    except OSError as error:
-        raise ModelError(
-            f"{folder}: it cannot be written ({error.strerror}); check its free space and permissions"
-        ) from None
+    return writing_errors(folder, ModelError)
 
 
 def pack_heads(space: FeatureSpace, heads: Heads) -> WeightsFile:
