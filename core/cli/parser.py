@@ -193,6 +193,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
     tuning.add_argument("--rate", type=_number(1e-9, 1), metavar="RATE", help="the learning rate")
     tuning.add_argument("--batch", type=_whole_number(2, 4096), metavar="N")
+    tuning.add_argument(
+        "--draws",
+        type=_whole_number(2, MAX_DRAWS),
+        metavar="N",
+        help="the draws with which a paper's network is scored on the validation set",
+    )
     train.add_argument("--seed", type=_whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
 
     anatomy = commands.add_parser("train-anatomy", help="train the network that finds the disc and the fovea")

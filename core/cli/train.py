@@ -24,11 +24,11 @@ _NETWORK = {"model", "epochs", "minutes", "rate", "batch"}
 OPTIONS = {
     "--from-backbone": {"from_backbone", "cataract_scores", "prior", "estimator"},
     Recipe.HEADS: {"model", "method", "prior", "dropout", "epochs", "rate"},
-    Recipe.DENSENET_MC_DROPOUT: {*_NETWORK, "start", "dropout", "search"},
-    Recipe.DENSENET_MFVI: {*_NETWORK, "start", "estimator"},
+    Recipe.DENSENET_MC_DROPOUT: {*_NETWORK, "start", "draws", "dropout", "search"},
+    Recipe.DENSENET_MFVI: {*_NETWORK, "start", "draws", "estimator"},
     Recipe.DENSENET_DETERMINISTIC: {*_NETWORK, "start"},
     Recipe.CATARACT_CNN: _NETWORK,
-    Recipe.CATARACT_BCNN: {*_NETWORK, "prior", "estimator"},
+    Recipe.CATARACT_BCNN: {*_NETWORK, "draws", "prior", "estimator"},
 }
 
 

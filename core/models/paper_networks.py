@@ -15,6 +15,11 @@ from posterior_pole.terms import GRADES
 DENSENET_PRIOR, FIRST_SCALE = 0.01, 0.001
 CATARACT_SPIKE_AND_SLAB = SpikeAndSlabPrior(1, 10)
 CATARACT_PRIORS: dict[str, Prior] = {"normal": NormalPrior(1), "spike-and-slab": CATARACT_SPIKE_AND_SLAB}
+FIRST_GAIN = 10
+"""The cataract network's first filters start this much larger than usual, and its four blocks undo that.
+
+A filter sums 768 inputs that are never negative, so at the usual size a few of Adam's steps silence it.
+"""
 
 
 class Network(nn.Module, ABC):
@@ -82,10 +87,11 @@ class CataractNet(Network):
             )
 
         def block(before: int, after: int) -> list[nn.Module]:
-            return [nn.MaxPool2d(2), nn.Conv2d(before, after, 3, padding=1), nn.ReLU()]
+            convolution = _started(nn.Conv2d(before, after, 3, padding=1), FIRST_GAIN ** (-1 / 4))
+            return [nn.MaxPool2d(2), convolution, nn.ReLU()]
 
         self.early = nn.Sequential(
-            bayesian(nn.Conv2d(3, 8, 16)), nn.ReLU(), *block(8, 32), *block(32, 32), *block(32, 64)
+            bayesian(_first_filters()), nn.ReLU(), *block(8, 32), *block(32, 32), *block(32, 64)
         )
         self.late = nn.Sequential(*block(64, 64), nn.MaxPool2d(2), nn.Flatten(), bayesian(nn.Linear(64, 2)))
 
@@ -107,6 +113,20 @@ class CataractNet(Network):
         last.get_parameter("weight").mul_(sharpness)
         bias = last.get_parameter("bias")
         bias.mul_(sharpness).add_(offset.to(bias.device))
+
+
+def _first_filters() -> nn.Conv2d:
+    """Each filter starts blind to flat colour, which would otherwise switch it off in every picture."""
+    filters = _started(nn.Conv2d(3, 8, 16), FIRST_GAIN)
+    filters.weight.data -= filters.weight.data.mean((2, 3), keepdim=True)
+    return filters
+
+
+def _started(layer: nn.Conv2d, gain: float) -> nn.Conv2d:
+    """Start a layer from a multiple of the weights of He and others (2015), with no bias."""
+    nn.init.kaiming_normal_(layer.weight).data.mul_(gain)
+    nn.init.zeros_(layer.get_parameter("bias"))
+    return layer
 
 
 def build_network(card: NetworkCard, start: Mapping[str, Tensor] | None = None, seed: int = 0) -> Network:

@@ -42,6 +42,7 @@ def train_paper(
     """Save a model in `output`, resuming any checkpoint there. Return it with the validation set."""
     task, settings = recipe.task, dict(settings)
     start, trials = settings.pop("start", None), settings.pop("search", 0)
+    draws = settings.pop("draws", recipe.draws)
     plan = replace(PAPERS[recipe], **settings)
     weights = starting_weights(start) if task == GRADE else {}
     table = rows_for(task, table[table["split"].isin(["train", "val"])])
@@ -70,11 +71,12 @@ def train_paper(
         sha256=base.card.sha256 | {NETWORK: file.sha256},
         network=replace(plan.card, gates=gates),
     )
-    grader = Grader(replace(base, card=card, network=file), device=device)
+    grader = Grader(replace(base, card=card, network=file), draws=draws, device=device)
     cases, _ = FeatureDataset.read(labels, val_rows, grader, track)
     steps = {"epochs": curve[-1]["step"], "kept_epoch": plan.schedule(train).kept(curve)["step"]}
     epochs = {name: round(step / plan.steps_per_epoch(len(train.classes)), 2) for name, step in steps.items()}
-    method_card = _method_card(card.methods[gates], plan, epochs, score(cases, grader))
+    drawn = {} if recipe.method is Method.DETERMINISTIC else {"draws": float(draws)}
+    method_card = _method_card(card.methods[gates], plan, epochs | drawn, score(cases, grader))
     model = replace(
         grader.model,
         name=output.name,
@@ -91,7 +93,7 @@ def train_paper(
 
 
 def _method_card(
-    gates: MethodCard, plan: TrainingPlan, epochs: Mapping[str, float], val: pd.DataFrame
+    gates: MethodCard, plan: TrainingPlan, counts: Mapping[str, float], val: pd.DataFrame
 ) -> MethodCard:
     """Put the network's thresholds and settings in place of those of the head that it replaces."""
     task, inputs = plan.recipe.task, inputs_of_many(val)
@@ -101,7 +103,7 @@ def _method_card(
     else:
         thresholds = cataract_thresholds(inputs, val)
     settings: dict[str, float | str] = {
-        **epochs,
+        **counts,
         **{name: float(getattr(plan, name)) for name in ("rate", "batch", "seed")},
     }
     if plan.dropout:
