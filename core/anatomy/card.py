@@ -60,7 +60,8 @@ def load_network(folder: Path) -> AnatomyNetwork:
     card, weights = read_card(folder), WeightsFile.read(folder / WEIGHTS)
     if weights.sha256 != card.sha256:
         raise ModelError(f"{weights.name}: it does not match its card; copy or install it again")
-    with torch.device("meta"):  # Initial weights would draw from the caller's generator.
+    # Initial weights draw from the caller's generator. The meta device would take a second to import.
+    with torch.random.fork_rng([]):
         network = AnatomyNetwork()
     network.load_state_dict(weights.tensors(), assign=True)
     return network.float().eval()

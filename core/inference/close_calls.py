@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import torch
 from scipy.special import expit, logit
+from torch.nn.functional import linear
 
 from posterior_pole.imaging.pixels import Pixels
+from posterior_pole.inference.runtimes.threads import on_one_core
 from posterior_pole.models.trunk_layers import Layer
 from posterior_pole.referral.inputs import DecisionInputs, Value
 from posterior_pole.referral.policy import Policy
@@ -23,22 +26,26 @@ MOST_CLIPPED = 0.005
 def has_strange_colours(stem: Layer, pixels: Pixels) -> bool:
     """Return whether the first layer clips a picture's colours, which would hide how unusual they are."""
     colours = cv2.resize(pixels, (56, 56), interpolation=cv2.INTER_AREA).reshape(-1, 3)
-    outputs = np.einsum("pc,oc->po", colours, stem.weight.numpy().sum((2, 3))) + stem.bias.numpy()
-    return bool((outputs > 255).mean(0).max() > MOST_CLIPPED)
+    with on_one_core():
+        outputs = linear(torch.from_numpy(colours).float(), stem.weight.sum((2, 3)), stem.bias)
+        return bool((outputs > 255).sum(0).max() > MOST_CLIPPED * len(colours))
 
 
 def is_close_call(policy: Policy, inputs: DecisionInputs) -> bool:
     """Return whether a photograph's decision changes if all that the trunk says of it is a little off."""
     if inputs.unfamiliarity >= LOOKS_FAMILIAR * policy.unfamiliar:
         return True
-    return len({policy.decide_all(_moved(inputs, way)).item() for way in (-1, 0, 1)}) > 1
+    return len(set(policy.decide_all(_moved(inputs)).tolist())) > 1
 
 
-def _moved(inputs: DecisionInputs, way: int) -> DecisionInputs:
-    def chance(value: Value) -> float:
-        return float(expit(logit(np.clip(value, 0, 1)) + way * LOG_ODDS))
+def _moved(inputs: DecisionInputs) -> DecisionInputs:
+    """Return one photograph's inputs three times: moved down, as they are, and moved up."""
+    ways = np.array([-1.0, 0.0, 1.0])
 
-    size = 1 + way * SHARE
+    def chance(value: Value) -> Value:
+        return np.asarray(expit(logit(np.clip(value, 0, 1)) + ways * LOG_ODDS))
+
+    size = 1 + ways * SHARE
     return replace(
         inputs,
         referable=chance(inputs.referable),

@@ -3,6 +3,7 @@
 import copy
 import os
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from posterior_pole.imaging.heatmap import VIOLET, Heatmap
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.network_predictor import NetworkPredictor
 from posterior_pole.inference.posterior import Posterior, Probability
-from posterior_pole.inference.predictor import ModelPredictor
+from posterior_pole.inference.predictor import ModelPredictor, Prediction
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.runtimes.threads import on_one_core
 from posterior_pole.inference.saliency.disagreement import FULL_DEVIATION
@@ -20,6 +21,7 @@ from posterior_pole.inference.summaries import inputs_of_one
 from posterior_pole.models.bundle import Model
 from posterior_pole.options import DEFAULT_DRAWS, DEFAULT_MODEL, MAX_DRAWS, Device, MapMethod, Method
 from posterior_pole.referral.decision import Decision, Verdict
+from posterior_pole.referral.inputs import DecisionInputs
 from posterior_pole.referral.policy import Policy
 
 OWN_THRESHOLDS = "own-thresholds"
@@ -67,6 +69,7 @@ class FeatureGrader:
         if self.policy != methods[self.method].policy or called != OWN_THRESHOLDS:
             self.name += f"+{called}"
         self.predictor = self._predictors[self.method]
+        self._predicted = self._predictors.predicted[self.method]
 
     @property
     def key(self) -> str:
@@ -75,10 +78,10 @@ class FeatureGrader:
 
     def assess(self, embedding: Embedding) -> Result:
         """Grade an embedded photograph, or raise `UnreadableFileError` if the output is not a number."""
-        pixel_draws = self.predictor.pixel_draws(self._own(embedding))
-        with on_one_core():
-            prediction = self.predictor(embedding.features, pixel_draws)
-        inputs = inputs_of_one(prediction.scores(), embedding.flaws, embedding.macula_in_view)
+        try:
+            prediction, inputs = self._predicted.pop(embedding)
+        except KeyError:
+            prediction, inputs = self._predict(embedding)
         verdict = self.policy.decide(inputs)
         if verdict.decision is Decision.ERROR:
             raise UnreadableFileError(embedding.name, verdict.reasons[0])
@@ -92,6 +95,12 @@ class FeatureGrader:
             embedding=embedding,
             grader=self,
         )
+
+    def _predict(self, embedding: Embedding) -> tuple[Prediction, DecisionInputs]:
+        pixel_draws = self.predictor.pixel_draws(self._own(embedding))
+        with on_one_core():
+            prediction = self.predictor(embedding.features, pixel_draws)
+        return prediction, inputs_of_one(prediction.scores(), embedding.flaws, embedding.macula_in_view)
 
     def outcome_of(self, embedded: Embedding | UnreadableFileError) -> Result | Failure:
         """Grade an embedded photograph as `assess` does, but return an error as a `Failure`."""
@@ -132,6 +141,10 @@ class _Predictors(dict[Method, ModelPredictor]):
 
     def __init__(self, model: Model, draws: int, device: Device, half: bool) -> None:
         self._model, self._draws, self._device, self._half = model, draws, device, half
+        self.predicted = {
+            method: WeakKeyDictionary[Embedding, tuple[Prediction, DecisionInputs]]() for method in Method
+        }
+        """These were worked out ahead of `assess`, which uses each once."""
 
     def __missing__(self, method: Method) -> ModelPredictor:
         model, card = self._model, self._model.card

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sized
 from functools import cache, partial
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from posterior_pole.cameras.cleaning import AssignProfiles, observed
 from posterior_pole.cameras.folder import DustLearner
 from posterior_pole.cameras.profile import Profile
 from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
-from posterior_pole.imaging.io.reader import Source, is_one_source, read
+from posterior_pole.imaging.io.reader import Photograph, Source, is_one_source, read
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.close_calls import has_strange_colours, is_close_call
 from posterior_pole.inference.embedding import Embedder, Embedding
@@ -19,8 +21,6 @@ from posterior_pole.inference.lesions.finder import shipped_finder
 from posterior_pole.inference.lesions.found import Lesions
 from posterior_pole.inference.result import Failure, Result
 from posterior_pole.inference.runtimes.runtime import Runtime, open_runtime
-from posterior_pole.inference.runtimes.threads import on_one_core
-from posterior_pole.inference.summaries import inputs_of_one
 from posterior_pole.models.bundle import Model
 from posterior_pole.options import DEFAULT_MODEL, Device
 from posterior_pole.progress import untracked, with_bar
@@ -65,6 +65,14 @@ class Grader(FeatureGrader):
         framing = self.model.card.framing
         framed = observed(source, framing, profile).cleaned() if profile else frame(source, framing)
         return self.assess(self.embed_frames([framed])[0])
+
+    def warm_up(self) -> None:
+        """Do now what would slow down the first photographs of `embed`: load and compile every network."""
+        side = self.model.card.framing.side
+        # A ramp of red is lit, so its anatomy is looked for, and strange, so it gets a second pass.
+        ramp = np.zeros((side, side, 3), np.uint8)
+        ramp[..., 0] = np.linspace(64, 255, side)
+        self.embed_frames([frame(Photograph(ramp), self.model.card.framing)], throughput=True)
 
     def lesions(self, source: Source, profile: Profile | None = None) -> Lesions:
         """Outline one photograph's lesions and find its disc and fovea, or raise `UnreadableFileError`.
@@ -141,7 +149,5 @@ class Grader(FeatureGrader):
             return None
         if has_strange_colours(self.runtime.int8_stem, pixels):
             return self._float_runtime()
-        with on_one_core():
-            scores = self.predictor(embedding.features, {}).scores()
-        inputs = inputs_of_one(scores, embedding.flaws, embedding.macula_in_view)
+        _, inputs = self._predicted[embedding] = self._predict(embedding)
         return self._float_runtime() if is_close_call(self.policy, inputs) else None

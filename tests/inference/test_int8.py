@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from posterior_pole import Grader, Photograph
 from posterior_pole.errors import ModelError
 from posterior_pole.imaging.framing import Framing, frame
 from posterior_pole.inference.close_calls import is_close_call
+from posterior_pole.inference.predictor import ModelPredictor
 from posterior_pole.inference.runtimes.openvino_network import is_x86
 from posterior_pole.inference.runtimes.runtime import open_runtime
 from posterior_pole.models.int8_trunk import Int8Trunk
@@ -100,3 +102,26 @@ def test_colours_that_int8_would_clip_are_left_to_the_float_trunk(quick, order):
 
 def test_a_picture_that_is_nearly_unfamiliar_is_a_close_call(quick, healthy):
     assert is_close_call(quick.policy, replace(healthy.inputs, unfamiliarity=0.9 * quick.policy.unfamiliar))
+
+
+def test_the_heads_run_once_for_a_photograph_and_give_what_they_give_afresh(quick, healthy):
+    with patch.object(
+        ModelPredictor, "__call__", autospec=True, side_effect=ModelPredictor.__call__
+    ) as heads:
+        result = quick.grade(Photograph(retina()))
+        assert heads.call_count == 1
+    np.testing.assert_array_equal(result.retinopathy.draws, quick.regrade(healthy).retinopathy.draws)
+
+
+def test_another_method_does_not_get_the_prediction_that_told_a_close_call(quick):
+    (embedding,) = quick.embed([Photograph(retina())])
+    assert len(quick.using("deterministic").assess(embedding).retinopathy.draws) == 1
+
+
+@pytest.mark.slow
+def test_after_warming_up_a_photograph_loads_nothing_more():
+    code = "import sys; from posterior_pole import Grader; grader = Grader(device='cpu'); grader.warm_up(); "
+    code += "from posterior_pole.anatomy.locator import _network as anatomy; "
+    code += "print(grader._float_runtime.cache_info().currsize, anatomy.cache_info().currsize, "
+    code += "'sympy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1", "1", "False"]
