@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from pkgutil import resolve_name
 
 import psutil
@@ -13,15 +14,24 @@ from posterior_pole.jobs.process import DETACHED
 from posterior_pole.logs import redact_logs
 
 WATCH_SECONDS = 0.2
+NICENESS = 5
 
 
 def main(parent: str, function: str, *arguments: str) -> None:
     redact_logs()
-    if hasattr(os, "nice"):  # The page in front of the clinician comes first.
-        os.nice(5)
+    _give_way()
     if parent != DETACHED:
         threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
     resolve_name(function)(*arguments)
+
+
+def _give_way() -> None:
+    """Let the page in front of the clinician come first. On Windows the process starts that way."""
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    # Linux may share the processor between sessions first, and this process has its own: see sched(7).
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(NICENESS))
 
 
 def _end_with(parent_id: int) -> None:

@@ -33,11 +33,14 @@ class Service(ABC):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._ending.set()
+        self._end_process()
+        self._thread.join(STOP_SECONDS)
+
+    def _end_process(self) -> None:
         with self._lock:
-            self._ending.set()
             if self._process:
                 self._process.kill()
-        self._thread.join(STOP_SECONDS)
 
     @abstractmethod
     def _supervise(self) -> None: ...

@@ -10,7 +10,7 @@ from posterior_pole.clinic.records.patients import PatientSummary
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui.confirmation import Confirmation
 from posterior_pole.dashboard.ui.text import counted, literal
-from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
+from posterior_pole.dashboard.web.routes import photograph_url
 
 MOST_PICTURES, MOST_DATES = 2, 3
 CAN_BE_UNDONE = "You can undo this on the patient's page."
@@ -79,7 +79,7 @@ def _card(heading: str, summary: PatientSummary, pictures: list[str]) -> None:
     st.markdown(f"**{heading}**")
     st.html(
         "".join(
-            f'<img src="{PHOTOGRAPHS}/{digest}/colour" alt="A photograph of this patient"'
+            f'<img src="{photograph_url(digest)}/colour" alt="A photograph of this patient"'
             ' style="width: 50%; height: 7rem; object-fit: contain">'
             for digest in pictures[:MOST_PICTURES]
         )

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from posterior_pole.clinic.intake.receive import announce_batch, receive, refuse_early
 from posterior_pole.clinic.records.cases import find_picture
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
-from posterior_pole.dashboard.state.services import store
+from posterior_pole.dashboard.state.services import services, store
 from posterior_pole.dashboard.web.previews import PREVIEW_SIDE, THUMBNAIL_SIDE, preview, render
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
 from posterior_pole.imaging.enhance import View
@@ -23,6 +23,7 @@ from posterior_pole.imaging.io.reader import Upload
 from posterior_pole.imaging.pixels import LARGE_BYTES, MAX_BYTES
 
 UPLOADS, PHOTOGRAPHS = "clinic/uploads", "clinic/photographs"
+EXPECTED = "clinic/expected"
 CASES, ENTRIES = "clinic/cases", "clinic/entries"
 MAX_FILES, MAX_TABLE_FILES = 10_000, 100_000
 MAX_NAME_LENGTH, UPLOAD_TIMEOUT_SECONDS = 1000, 900
@@ -59,6 +60,13 @@ async def upload(request: Request) -> Response:
     return Response(status_code=204)
 
 
+def expected(_: Request) -> Response:
+    """Have the model loaded, since somebody may be about to upload."""
+    with suppress(PosteriorPoleError):  # The upload itself says what is wrong.
+        services().background.expect_work()
+    return Response(status_code=204)
+
+
 def most_files(for_a_table: bool) -> int:
     return MAX_TABLE_FILES if for_a_table else MAX_FILES
 
@@ -81,6 +89,11 @@ def _save(file: Upload, batch: str, token: str | None, day: date | None) -> None
         receive(store(), file, batch, day)
 
 
+def photograph_url(digest: str) -> str:
+    """Return the address of a stored photograph, to which the name of a view is added."""
+    return f"{PHOTOGRAPHS}/{digest}"
+
+
 def photograph(request: Request) -> Response:
     """Send a view of a photograph: shrunken for the screen, or `?full` or `?small`."""
     with suppress(ValueError, UnreadableFileError):
@@ -96,6 +109,7 @@ def photograph(request: Request) -> Response:
 
 
 FILE_ROUTES = [
+    Route(f"/{EXPECTED}", expected, methods=["POST"]),
     Route(f"/{UPLOADS}", upload, methods=["POST"]),
     Route(f"/{UPLOADS}/{{token}}", upload, methods=["POST"]),
     Route(f"/{PHOTOGRAPHS}/{{digest}}/{{view}}", photograph),

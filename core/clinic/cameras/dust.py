@@ -26,13 +26,18 @@ _CHANGED_FORMATS = """
 _parsed = lru_cache(maxsize=32)(Profile.from_json)
 
 
+def changed_formats(database: Database) -> list[Row]:
+    """Return the picture formats whose camera's photographs have changed since their dust was learnt."""
+    return database.execute(_CHANGED_FORMATS).fetchall()
+
+
 def update_profiles(store: Store, hurried: bool = False) -> None:
     """Learn from new photographs, and queue the open cases that a changed profile cleans differently.
 
     While many cases wait, a `hurried` call skips a camera until it has enough new photographs.
     """
     with store.reading() as database:
-        formats = database.execute(_CHANGED_FORMATS).fetchall()
+        formats = changed_formats(database)
     for row in formats:
         if not hurried or is_due(row["learnt_from"], row["photographs"]):
             _update_profile(store, row)

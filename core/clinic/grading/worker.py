@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from posterior_pole.clinic.grading.active_model import active, active_in, model_path, model_stack
 from posterior_pole.clinic.grading.queue import waiting
-from posterior_pole.clinic.store.connection import connect
-from posterior_pole.clinic.store.database import Database, Store
+from posterior_pole.clinic.store.connection import connect, data_version
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import PosteriorPoleError
 from posterior_pole.jobs.memory import collector_paused, releasing_free_memory
 from posterior_pole.jobs.service import report
@@ -21,8 +20,12 @@ if TYPE_CHECKING:  # The server imports this module, and its first page must not
 
 IDLE_SECONDS, RETRY_SECONDS = 0.1, 5
 LOCK = "grader.lock"
+FIRST_BATCH = 4
+"""A whole batch is searched for dust before any of it is graded, so batches start small and grow."""
 CAMERA_SECONDS = 1
 """An idle worker looks at most this often for cameras that have new photographs, or were merged or split."""
+REPORT_SECONDS = 1
+"""An idle worker says so this often."""
 
 
 def grade_waiting(
@@ -48,6 +51,16 @@ def keep_cameras_current(store: Store, batch_size: int = -1) -> bool:
     observe_cases(store, older)
     update_profiles(store, hurried=len(older) == batch_size)
     return bool(older)
+
+
+def has_work(store: Store) -> bool:
+    """Return whether a worker would find a case to grade or observe, or a camera's dust to learn."""
+    from posterior_pole.clinic.cameras.dust import changed_formats
+    from posterior_pole.clinic.cameras.observations import unobserved
+
+    with store.reading() as database:
+        has_camera_work = bool(changed_formats(database) or unobserved(database, 1))
+    return has_camera_work or bool(waiting(store, 1))
 
 
 def serve(home: str, batch_size: str) -> None:
@@ -91,29 +104,28 @@ def _serve_active_model(store: Store, batch_size: int) -> bool:
     chosen = active(store)
     grader = Grader(model_path(store, chosen))
     store_model(store, grader.model)
-    side = grader.model.card.framing.side
-    grader.runtime([np.zeros((side, side, 3), np.uint8)], throughput=True)  # The first pass is slow.
+    grader.warm_up()
     report()
-    next_look = 0.0
+    next_look = next_report = 0.0
+    size = first_size = min(FIRST_BATCH, batch_size)
     with store.user_errors(), closing(connect(store.path)) as database:
         while True:
-            version = _data_version(database)
+            version = data_version(database)
             if active_in(database) != chosen:
                 return False
-            if case_ids := waiting(store, batch_size):
+            if case_ids := waiting(store, size):
                 report(cases=case_ids)
                 grade_waiting(store, grader, case_ids, chosen)
                 report()
+                size = min(size + len(case_ids), batch_size)
             elif batch_size == 1:
                 return True
             elif time.monotonic() < next_look:
                 time.sleep(IDLE_SECONDS)
             elif not keep_cameras_current(store, batch_size):
-                next_look = time.monotonic() + CAMERA_SECONDS
-                while _data_version(database) == version:
+                next_look, size = time.monotonic() + CAMERA_SECONDS, first_size
+                while data_version(database) == version:
                     time.sleep(IDLE_SECONDS)
-
-
-def _data_version(database: Database) -> int:
-    """Return a number that changes whenever another connection commits."""
-    return int(database.execute("PRAGMA data_version").fetchall()[0][0])
+                    if time.monotonic() >= next_report:
+                        next_report = time.monotonic() + REPORT_SECONDS
+                        report(idle=True)

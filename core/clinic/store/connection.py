@@ -31,6 +31,11 @@ def connect(path: Path, timeout: float = TIMEOUT_SECONDS, *, exclusive: bool = F
     return database
 
 
+def data_version(database: sqlite3.Connection) -> int:
+    """Return a number that changes whenever another connection commits."""
+    return int(database.execute("PRAGMA data_version").fetchall()[0][0])
+
+
 def is_busy(error: sqlite3.Error) -> bool:
     """Tell whether another connection's lock caused the error."""
     return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY

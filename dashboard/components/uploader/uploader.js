@@ -74,6 +74,14 @@ async function walk(entry) {
   }
 }
 
+// The model takes seconds to load, so the server is warned at the first sign that somebody is at this page.
+let warned = -Infinity;
+function warn(url) {
+  if (!url || performance.now() - warned < 10_000) return;
+  warned = performance.now();
+  fetch(url, { method: "POST" }).catch(() => {});
+}
+
 const nameAndOpener = (file) => [file.webkitRelativePath || file.name, () => file];
 
 export default function ({ parentElement, data, setTriggerValue }) {
@@ -83,6 +91,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
   $("#zone strong").textContent = data.title;
   $(".hint").textContent = data.hint;
   sending.sent = () => zone.isConnected && setTriggerValue("sent", true);
+  window.onpointermove = window.onkeyup = window.ondragenter = () => void (zone.isConnected && warn(data.expected));
+  warn(data.expected);
 
   for (const kind of ["files", "folder"]) {
     const input = $(`#${kind}`);

@@ -17,7 +17,7 @@ from posterior_pole.dashboard.components.viewer.maps import target_labels
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.ui.badges import colour_of
 from posterior_pole.dashboard.ui.text import counted
-from posterior_pole.dashboard.web.routes import CASES, PHOTOGRAPHS
+from posterior_pole.dashboard.web.routes import CASES, photograph_url
 from posterior_pole.options import MapMethod, Method
 
 VIEWER_PARTS = (
@@ -88,7 +88,7 @@ def _photograph(photographs: Photographs, visit: Visit, case: Case) -> dict[str,
     return {
         "case": case.id,
         "eye": case.eye,
-        "url": f"{PHOTOGRAPHS}/{case.digest}" if case.has_picture else None,
+        "url": photograph_url(case.digest) if case.has_picture else None,
         "missing": None if case.has_picture else NO_PICTURE,
         "alt": f"{case.display_name}, {name.lower()}",
         "name": _numbered(visit, case, case.eye_label.removesuffix(" eye")),

@@ -16,7 +16,7 @@ from posterior_pole.dashboard.ui.badges import badge
 from posterior_pole.dashboard.ui.empty_state import WORKLIST, empty_state
 from posterior_pole.dashboard.ui.text import literal
 from posterior_pole.dashboard.ui.visits.letters import letter_button, posteriors_toggle
-from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
+from posterior_pole.dashboard.web.routes import photograph_url
 
 
 def show() -> None:
@@ -77,7 +77,7 @@ def _visit(visit: Visit) -> None:
 
 def _photograph(case: Case, superseded: bool) -> None:
     if case.has_picture:
-        source = f"{PHOTOGRAPHS}/{case.digest}/colour?small"
+        source = f"{photograph_url(case.digest)}/colour?small"
         st.html(f'<img class="thumbnail" loading="lazy" src="{source}" alt="{case.eye_label}">')
     remark = (
         "replaced by a retake" if superseded else "" if case.has_picture else case.model_says.label.lower()

@@ -9,7 +9,7 @@ import streamlit as st
 from posterior_pole.clinic.records.cases import Case
 from posterior_pole.clinic.review.contact_sheet import Picture, SheetVisit, contact_sheet
 from posterior_pole.dashboard.state.services import store
-from posterior_pole.dashboard.web.routes import PHOTOGRAPHS
+from posterior_pole.dashboard.web.routes import photograph_url
 from posterior_pole.referral.retake import Step
 
 PAGE = "contact-sheet-page"
@@ -53,8 +53,8 @@ def _visit(visit: SheetVisit) -> str:
 def _picture(picture: Picture) -> str:
     step, reasons = picture.advice
     why = ", ".join(reasons)
-    source = f"{PHOTOGRAPHS}/{picture.digest}/colour?small"
-    image = f'<img src="{source}" alt="{picture.eye_label}" loading="lazy">' if picture.digest else ""
+    source = picture.digest and f"{photograph_url(picture.digest)}/colour?small"
+    image = f'<img src="{source}" alt="{picture.eye_label}" loading="lazy">' if source else ""
     return (
         f'<figure class="{step.name.lower()}" title="{escape(picture.name)}">'
         f"<div>{image}{_badge(step, step)}</div>"
