@@ -22,7 +22,7 @@ from report import print_table
 
 from posterior_pole.clinic.review.agreement import summarise
 from posterior_pole.clinic.review.follow_up import follow_ups
-from posterior_pole.clinic.review.next_visit import next_visit, place_of
+from posterior_pole.clinic.review.next_visit import ReviewOrder
 from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.clinic.review.rates import figures
 from posterior_pole.clinic.review.signoff import sign
@@ -81,14 +81,15 @@ def sign_and_go_on(store: Store, visit_id: int) -> None:
     sign(
         store, visit, VisitGrade(Decision.REFER, dict.fromkeys(visit.sides, EyeGrade(2, False))), "Benchmark"
     )
-    place_of(store, open_visit(store, next_visit(store, visit.id).id).visit.id)
+    order = ReviewOrder(store)
+    order.place_of(open_visit(store, order.next_visit(visit.id).id).visit.id)
 
 
 def main(folder: Path, visits: int) -> None:
     make_old_store(folder, visits)
     rows = [measure("Before", lambda: None), measure("Upgrade", lambda: Store(folder))]
     store, quarter = Store(folder), date.today() - timedelta(91)
-    first = next_visit(store).id
+    first = ReviewOrder(store).next_visit().id
     for name, work in {
         "Worklist, to review": lambda: worklist_page(store),
         "Sign, and open the next visit": lambda: sign_and_go_on(store, first),

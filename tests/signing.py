@@ -1,5 +1,6 @@
 """Sign visits in one call, for tests that are about something else."""
 
+from posterior_pole.clinic.records.cases import require_case
 from posterior_pole.clinic.records.signoffs import history_of
 from posterior_pole.clinic.records.visits import visits_of_cases
 from posterior_pole.clinic.review.signoff import sign
@@ -11,6 +12,11 @@ def visit_of(store, case):
     with store.reading() as database:
         (visit,) = visits_of_cases(database, [getattr(case, "id", case)])
     return visit
+
+
+def stored_case(store, case_id):
+    with store.reading() as database:
+        return require_case(database, case_id)
 
 
 def history(store, case):

@@ -5,6 +5,7 @@ import pypdfium2
 from playwright.sync_api import expect
 
 from keyboards import LAYOUTS, SHIFT, press
+from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from servers import until
@@ -243,3 +244,18 @@ def test_an_edit_of_the_details_is_not_left_behind_without_asking(review):
     page.keyboard.press("n")
     expect(page.locator("#title")).not_to_have_text(patient)
     assert len(questions) == 6
+
+
+def test_the_next_visits_pictures_are_fetched_ahead_and_only_once(review, store):
+    page = review(healthy(1) | healthy(2, 680) | healthy(3, 660))
+    until(lambda: not waiting(store))
+    page.reload()
+    give_name(page)
+    fetched = "performance.getEntriesByType('resource').filter((one) => one.name.endsWith('/colour'))"
+    page.wait_for_function(f"{fetched}.length === 4")
+    first = page.locator("#title").text_content()
+    page.keyboard.press("n")
+    at_visit(page, re.compile(f"^[^{first}]"))
+    page.wait_for_function(f"{fetched}.length >= 6")
+    assert len(set(page.evaluate(f"{fetched}.map((one) => one.name)"))) == 6
+    expect(page.locator("#filmstrip img")).to_have_count(2)

@@ -6,7 +6,7 @@ from posterior_pole import Upload
 from posterior_pole.clinic.grading.queue import add_decision
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.receive import receive
-from posterior_pole.clinic.records.cases import find_case, select_cases
+from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.referral.decision import Decision, Verdict
 from support import encoded
@@ -46,7 +46,7 @@ def add(store, cases):
             grade = USUAL_GRADES.get(decision) if grade is None else grade
             with store.writing() as database:
                 add_decision(database, case.id, "model", verdict, grade)
-        return find_case(store, case.id)
+        return cases()[-1]
 
     return add
 

@@ -8,7 +8,7 @@ from posterior_pole.clinic.deletion.patient import delete_patient
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.records.amendments import amendments, former_patients
-from posterior_pole.clinic.records.cases import find_case, select_cases
+from posterior_pole.clinic.records.cases import select_cases
 from posterior_pole.clinic.records.corrections import amend_case, amend_patient
 from posterior_pole.clinic.records.duplicates import possible_duplicates
 from posterior_pole.clinic.records.merges import (
@@ -19,6 +19,7 @@ from posterior_pole.clinic.records.merges import (
 )
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.upgrade import MIGRATIONS
+from signing import stored_case
 from support import diseased, retina
 
 
@@ -197,7 +198,7 @@ def test_a_released_id_that_was_given_out_again_is_traced_to_whoever_had_it_then
     assert [former_patients(store, case_id) for case_id in (1, 2, 3)] == [[], [], []]
     for patient_id in (2, 4):
         delete_patient(store, patient_id, "Me")
-    assert [(find_case(store, case_id).name, *history(store, case_id)) for case_id in (1, 3)] == [
+    assert [(stored_case(store, case_id).name, *history(store, case_id)) for case_id in (1, 3)] == [
         ("1_L.jpg", "patient changed from 1 to MRN11111"),
         ("503_L.jpg", "patient changed from 503 (2) to 503"),
     ]

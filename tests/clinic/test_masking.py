@@ -6,7 +6,7 @@ import pytest
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.letters.pictures import best_photograph
 from posterior_pole.clinic.review.masking import signed_visits, visits_to_show
-from posterior_pole.clinic.review.next_visit import next_visit
+from posterior_pole.clinic.review.next_visit import ReviewOrder
 from posterior_pole.clinic.review.open_visit import open_visit
 from posterior_pole.clinic.review.signoff import confirm_second_look
 from posterior_pole.clinic.review.worklist import worklist_page
@@ -17,7 +17,6 @@ ROOT = Path(__file__).parents[2]
 UNRECORDED_LOADERS = {
     "select_cases",
     "require_case",
-    "find_case",
     "visits_of",
     "worklist",
     "open_visits",
@@ -64,7 +63,7 @@ def test_a_sign_off_is_masked_only_if_the_answer_was_never_shown(store, add, see
 def test_only_the_worklist_page_on_show_is_recorded(store, add, cases):
     for patient in range(5):
         add(f"{patient}_L", "routine")
-    next_visit(store)
+    ReviewOrder(store).next_visit()
     assert len(worklist_page(store, page=2, rows_per_page=3).rows) == 2
     assert [case.shown for case in cases()] == [False] * 3 + [True] * 2
 
@@ -117,15 +116,19 @@ def test_a_second_look_covers_both_eyes_and_stays_until_somebody_answers_it(stor
     mask_everyone(store)
     kept, _, amended = add("1_L", "urgent"), add("1_R", "urgent"), add("2_L", "refer")
     assert len(sign_visit(store, kept, 2).disagreements) == 2
-    assert next_visit(store, kept.id).id == kept.id
-    assert next_visit(store, kept.id, skipped={kept.id}).id == amended.id
+    assert ReviewOrder(store).next_visit(kept.id).id == kept.id
+    assert ReviewOrder(store).next_visit(kept.id, skipped={kept.id}).id == amended.id
     sign_visit(store, amended, 0)
     export_csv(store), open_visit(store, kept.id)
     assert (len(worklist_page(store).rows), signed_visits(store)) == (2, [])
 
     confirm_second_look(store, visit_of(store, kept), "Me")
     sign_visit(store, amended, 2)
-    assert (next_visit(store), worklist_page(store).rows, len(signed_visits(store))) == (None, [], 2)
+    assert (ReviewOrder(store).next_visit(), worklist_page(store).rows, len(signed_visits(store))) == (
+        None,
+        [],
+        2,
+    )
 
 
 def test_a_second_look_is_not_lost_when_a_late_photograph_hides_the_answer_again(store, add):

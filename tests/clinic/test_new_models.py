@@ -146,14 +146,15 @@ terms.FINDINGS[row.name] = row.label
 from posterior_pole.cli.main import main
 from posterior_pole.clinic.exports.csv import export_csv
 from posterior_pole.clinic.exports.letters.printing import print_visit
-from posterior_pole.clinic.records.cases import find_case
+from posterior_pole.clinic.records.cases import require_case
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.evaluation.evaluate import evaluate_group
 from posterior_pole.evaluation.predictions import stored_predictions
 from posterior_pole.models.bundle import Model
 
 store, model = Store(sys.argv[1]), Model.load()
-case = find_case(store, 1)
+with store.reading() as database:
+    case = require_case(database, 1)
 assert print_visit(store, case.id, posteriors=True).startswith(b"%PDF")
 assert b"model_p_drusen" in export_csv(store)
 assert evaluate_group(stored_predictions(model), "test: deepdrid", model.card)

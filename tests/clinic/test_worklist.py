@@ -8,7 +8,7 @@ import pytest
 from posterior_pole import Decision, Upload
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.records.corrections import amend_patient
-from posterior_pole.clinic.review.next_visit import next_visit, place_of
+from posterior_pole.clinic.review.next_visit import ReviewOrder
 from posterior_pole.clinic.review.worklist import Filter, ReviewStatus, worklist, worklist_page
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from signing import sign_visit
@@ -104,18 +104,22 @@ def test_a_signed_visit_stays_listed_while_its_patient_may_be_a_duplicate(store,
     first, second = add("a/1_L", "refer"), add("b/1_L", "refer", batch="two")
     sign_visit(store, first, 2), sign_visit(store, second, 2)
     (row,) = worklist_page(store).rows
-    assert (row.visit.id, row.reason, next_visit(store)) == (second.id, "Possible duplicate", None)
+    assert (row.visit.id, row.reason, ReviewOrder(store).next_visit()) == (
+        second.id,
+        "Possible duplicate",
+        None,
+    )
 
 
 def test_the_worst_visit_is_next_and_skipped_visits_come_round(store, add):
     mild, worst, fellow = add("1_L", "refer"), add("2_L", "urgent"), add("2_R", "routine")
     add("3_L")
-    assert next_visit(store).id == worst.id
-    assert [case_id for case_id, _ in next_visit(store).photographs] == [fellow.id, worst.id]
-    assert next_visit(store, fellow.id).id == mild.id
-    assert next_visit(store, mild.id, {worst.id}).id == worst.id
-    assert next_visit(store, wanted=Filter(search="1_L")).id == mild.id
-    position, total, following = place_of(store, mild.id)
+    assert ReviewOrder(store).next_visit().id == worst.id
+    assert [case.id for case in ReviewOrder(store).next_visit().photographs] == [fellow.id, worst.id]
+    assert ReviewOrder(store).next_visit(fellow.id).id == mild.id
+    assert ReviewOrder(store).next_visit(mild.id, {worst.id}).id == worst.id
+    assert ReviewOrder(store, Filter(search="1_L")).next_visit().id == mild.id
+    position, total, following = ReviewOrder(store).place_of(mild.id)
     assert (position, total, following.id) == (2, 3, worst.id)
 
 

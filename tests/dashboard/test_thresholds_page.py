@@ -9,9 +9,8 @@ from streamlit.testing.v1 import AppTest
 from choices import activate, apply
 from posterior_pole.clinic.grading.active_model import activations, active
 from posterior_pole.clinic.grading.threshold_versions import versions
-from posterior_pole.clinic.records.cases import find_case
 from posterior_pole.evaluation.screening import Unit
-from signing import sign_visit
+from signing import sign_visit, stored_case
 from support import retina
 
 
@@ -108,7 +107,7 @@ def test_undo_warns_of_the_cases_that_it_would_clear(open_page, store, graded, g
     named(tab.button, "Undo").click().run()
     assert "less strict for referable retinopathy" in tab.warning[0].value
     assert "1 from uncertain to routine" in tab.warning[1].value
-    assert (find_case(store, case.id).model_says, versions(store, grader)[0].undone) == ("uncertain", None)
+    assert (stored_case(store, case.id).model_says, versions(store, grader)[0].undone) == ("uncertain", None)
 
 
 def test_too_few_signed_cases_are_said_to_flatter_the_model(open_page, store, graded):

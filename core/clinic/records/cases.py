@@ -173,11 +173,6 @@ def require_case(database: Database, case_id: int) -> Case:
     raise EntryError("This case has been deleted.")
 
 
-def find_case(store: Store, case_id: int) -> Case | None:
-    with store.reading() as database:
-        return next(iter(select_cases(database, "c.id = ?", [case_id])), None)
-
-
 def find_picture(store: Store, digest: str) -> Path | None:
     """Return the path of an original, but only once the grader has shown that it can be decoded."""
     with store.reading() as database:

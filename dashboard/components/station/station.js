@@ -35,6 +35,7 @@ class Station {
     // The details lie over the form, and nothing is signed that cannot be seen.
     const actions = () => ({ ...own, ...this.viewer.actions, ...looking, ...(this.data.details ? {} : this.form.actions) });
     listenForShortcuts(root, actions, () => !this.data.details && this.form.nameBox, this.#ended.signal);
+    addEventListener("upcoming", () => this.viewer.fetchUpcoming(), { signal: this.#ended.signal });
     addEventListener("entries", () => this.#drawNotices(), { signal: this.#ended.signal });
   }
 

@@ -1,10 +1,10 @@
 // Fetches what the viewer shows, once for each visit. The server forbids the browser's own cache, which would outlive a
-// deleted patient, so switching photographs is instant only because they are held here.
+// deleted patient, so switching photographs is instant only because they are held here. The next visit's wait here too.
 
 class Pictures {
   #fetches = new Map();
   #arrived = new Map();
-  #stop = new AbortController();
+  #stops = new Map();
 
   constructor(onArrival) {
     this.onArrival = onArrival;
@@ -28,23 +28,35 @@ class Pictures {
     return this.#arrived.get(url);
   }
 
-  forget() {
-    this.#stop.abort();
-    for (const { image } of this.#arrived.values()) if (image) URL.revokeObjectURL(image.src);
+  // Drops everything but the pictures at these addresses, and those too if they could not be fetched.
+  forget(kept = []) {
+    for (const [url, stop] of this.#stops) {
+      const { image, error } = this.#arrived.get(url) ?? {};
+      if (kept.includes(url) && !error) continue;
+      stop.abort();
+      if (image) URL.revokeObjectURL(image.src);
+      for (const held of [this.#fetches, this.#arrived, this.#stops]) held.delete(url);
+    }
   }
 
   #get(url, read) {
-    if (!this.#fetches.has(url)) this.#fetches.set(url, this.#fetch(url, read));
+    if (!this.#fetches.has(url)) {
+      this.#stops.set(url, new AbortController());
+      this.#fetches.set(url, this.#fetch(url, read, this.#stops.get(url).signal));
+    }
     return this.#arrived.get(url);
   }
 
-  async #fetch(url, read) {
+  async #fetch(url, read, signal) {
+    let answer;
     try {
-      const response = await fetch(url, { signal: this.#stop.signal });
-      this.#arrived.set(url, response.ok ? await read(response) : { error: await response.text() });
+      const response = await fetch(url, { signal });
+      answer = response.ok ? await read(response) : { error: await response.text() };
     } catch {
-      this.#arrived.set(url, { error: "The dashboard does not answer. Reload the page." });
+      answer = { error: "The dashboard does not answer. Reload the page." };
     }
-    if (!this.#stop.signal.aborted) this.onArrival();
+    if (signal.aborted) return void (answer.image && URL.revokeObjectURL(answer.image.src));
+    this.#arrived.set(url, answer);
+    this.onArrival();
   }
 }

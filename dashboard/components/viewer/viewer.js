@@ -8,6 +8,7 @@ const ZOOM_STEP = 1.5;
 const LESION_ZOOM = 4;
 const PANS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 
+const previewAt = (url) => `${url}/colour`;
 const statusOf = (status) => status && element("span", { className: "status", dataset: { colour: status.colour } }, status.label);
 
 class Viewer {
@@ -16,6 +17,7 @@ class Viewer {
     this.$ = (selector) => root.querySelector(selector);
     this.all = (selector) => [...root.querySelectorAll(selector)];
     this.onChoose = onChoose;
+    this.pictures = new Pictures(() => this.#drawWithStrips());
     const views = this.all("[data-view]").map((button) => button.dataset.view);
     this.actions = {
       F: () => this.#chooseNext(this.data.photographs),
@@ -48,8 +50,7 @@ class Viewer {
     const before = this.data;
     this.data = data;
     if (before?.visit !== data.visit) {
-      this.pictures?.forget();
-      this.pictures = new Pictures(() => this.#drawWithStrips());
+      this.pictures.forget(data.photographs.map((one) => previewAt(one.url)));
       Object.assign(this, { comparing: false, target: null, inView: null });
     }
     const kept = before?.first === data.first && data.photographs.find((one) => one.case === this.inView?.case);
@@ -60,6 +61,11 @@ class Viewer {
   // Whether each of the visit's photographs is on the screen, or has been reported missing.
   get complete() {
     return this.data.photographs.every((one) => !one.url || this.#preview(one));
+  }
+
+  // The next visit's pictures wait until this one's are on the screen.
+  fetchUpcoming() {
+    if (this.data && this.complete) for (const url of window.posteriorPoleUpcoming ?? []) this.pictures.picture(previewAt(url));
   }
 
   // `eyeAskedFor` is the eye in view, unless the one that was asked for has no photograph.
@@ -133,7 +139,7 @@ class Viewer {
   }
 
   #preview(photograph) {
-    return photograph.url && this.pictures.picture(`${photograph.url}/colour`);
+    return photograph.url && this.pictures.picture(previewAt(photograph.url));
   }
 
   // The colour view stands in until the chosen one has arrived.
@@ -166,6 +172,7 @@ class Viewer {
     this.#markLesion();
     this.$("#viewer").dataset.shown = this.complete ? this.data.visit : "";
     this.$("#viewer").dataset.outlined = outlines?.lesions ? this.inView.case : "";
+    this.fetchUpcoming();
   }
 
   #draw() {

@@ -2,14 +2,12 @@
 
 import streamlit as st
 
-from posterior_pole.clinic.review.next_visit import Place, next_visit, place_of
+from posterior_pole.clinic.review.next_visit import Place, ReviewOrder
 from posterior_pole.clinic.review.open_visit import OpenVisit, open_visit
 from posterior_pole.dashboard.components.signoff_form.signoff_form import version_of
 from posterior_pole.dashboard.screens.review.state import review_state
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import id_in_address, session
-from posterior_pole.dashboard.web.outlines import expect_outlines
-from posterior_pole.dashboard.web.previews import expect_previews
 
 VERSIONS_KEPT = 4
 
@@ -79,8 +77,10 @@ def go_back() -> None:
         opened.pop()  # It is added again as it opens.
 
 
-def place_in_list(visit_id: int) -> Place:
-    return place_of(store(), visit_id, review_state().skipped, session().worklist_filter)
+def take_order() -> ReviewOrder:
+    """Return the order by which this run of the page has just moved on, or else a new one."""
+    order, review_state().order = review_state().order, None
+    return order or ReviewOrder(store(), session().worklist_filter)
 
 
 def position_text(visit_id: int, place: Place) -> str:
@@ -90,20 +90,10 @@ def position_text(visit_id: int, place: Place) -> str:
     return f"Visit {finished + place.position:,} of {finished + place.total:,}"
 
 
-def prefetch(opened: OpenVisit, first: int, place: Place) -> None:
-    """Prepare this visit's pictures and outlines in the background, and then the next one's."""
-    cases = sorted(
-        (case for case in opened.visit.cases if case.has_picture), key=lambda case: case.id != first
-    )
-    here = [(case.id, store().originals.path(case.file)) for case in cases]
-    following = place.following.photographs if place.following else []
-    expect_previews(file for _, file in here + following)
-    # The photograph with which each visit opens comes before the others.
-    expect_outlines(case_id for case_id, _ in here[:1] + following[:1] + here[1:] + following[1:])
-
-
 def _following(visit_id: int | None) -> int | None:
-    following = next_visit(store(), visit_id, review_state().skipped, session().worklist_filter)
+    state = review_state()
+    state.order = ReviewOrder(store(), session().worklist_filter)
+    following = state.order.next_visit(visit_id, state.skipped)
     return following.id if following else None
 
 

@@ -16,6 +16,7 @@ from posterior_pole.dashboard.components.viewer.viewer import Photographs, descr
 from posterior_pole.dashboard.screens.review import display_options, navigation, summary
 from posterior_pole.dashboard.screens.review.actions import act
 from posterior_pole.dashboard.screens.review.details import show_details
+from posterior_pole.dashboard.screens.review.look_ahead import look_ahead
 from posterior_pole.dashboard.screens.review.state import review_state
 from posterior_pole.dashboard.state.services import store
 from posterior_pole.dashboard.state.session import open_patient, rerun_when_changed, session
@@ -28,6 +29,7 @@ from posterior_pole.referral.decision import Decision
 def show() -> None:
     state = review_state()
     change, opened = latest_change(store()), navigation.current_visit()
+    order = navigation.take_order()
     if opened is None or opened.visit.being_graded:
         receipt(state.reply.signed_entry)
         rerun_when_changed(change, every=0.3)
@@ -39,7 +41,7 @@ def show() -> None:
 
     photographs = _photographs(opened)
     detailed = next((case for case in visit.cases if case.id == state.details), None)
-    first, place = navigation.first_in_view(opened), navigation.place_in_list(visit.id)
+    first, place = navigation.first_in_view(opened), order.place_of(visit.id, state.skipped)
     level = display_options.credible_level()
     with st.container(key="caveats", gap="xsmall"):
         for case in visit.cases:
@@ -69,7 +71,7 @@ def show() -> None:
         },
         act,
     )
-    navigation.prefetch(opened, first, place)
+    look_ahead(visit, first, place, change)
     if detailed:
         show_details(photographs, detailed)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from posterior_pole.clinic.records.visits import Visit
+from posterior_pole.clinic.review.next_visit import ReviewOrder
 from posterior_pole.dashboard.components.signoff_form.signoff_form import Reply
 
 
@@ -15,6 +16,8 @@ class ReviewState:
     address: int | None = None
     """The case at which the tab is, or to which it is on its way."""
     skipped: set[int] = field(default_factory=set)
+    order: ReviewOrder | None = None
+    """This is kept from choosing a visit until drawing it, because a long list is slow to read twice."""
     finished: set[int] = field(default_factory=set)
     """The visits signed in this tab. They have left the list, and still count towards the position in it."""
     drawn: dict[str, Visit] = field(default_factory=dict)

@@ -1,0 +1,4 @@
+export default function ({ data }) {
+  window.posteriorPoleUpcoming = data.urls;
+  dispatchEvent(new Event("upcoming"));
+}
