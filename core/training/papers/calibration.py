@@ -9,7 +9,7 @@ from posterior_pole.models.paper_networks import CataractNet, Network
 from posterior_pole.training.heads.calibration import fit_temperature
 from posterior_pole.training.papers.dataset import PictureDataset
 
-AT_ONCE, CALIBRATION_DRAWS = 128, 30
+AT_ONCE, CALIBRATION_DRAWS = 16, 30
 
 
 @torch.no_grad()
