@@ -12,7 +12,8 @@ NOT_A_NUMBER = (
     "the model's output for it is not a number; grade it again, and if that fails grade it yourself"
 )
 WIDE_FIELD = "a wide-field photograph, which the model was not trained on and cannot clear"
-NO_MACULA = "the macula is not in view, so this photograph cannot clear the eye on its own"
+MACULA_UNSEEN = "the macula is not in view"
+NO_MACULA = f"{MACULA_UNSEEN}, so this photograph cannot clear the eye on its own"
 ROUTINE = ("no referable retinopathy seen", "other eye disease, such as glaucoma, is not ruled out")
 LIKELY_CAUSE, BEST_GUESS = 0.5, 0.25
 """Every likely cause is named. For a poor picture that has none, the likeliest is named from the second."""
@@ -74,7 +75,8 @@ def _maculopathy(triggers: Triggers, inputs: DecisionInputs) -> str:
     if triggers.maculopathy:
         return _stated("maculopathy", inputs.findings["dme"])
     if triggers.lacks_macula and not triggers.poor:
-        return NO_MACULA
+        is_referred = triggers.see_first or triggers.referable or triggers.cataract
+        return MACULA_UNSEEN if is_referred else NO_MACULA
     return "possible maculopathy" if triggers.possible["dme"] else ""
 
 

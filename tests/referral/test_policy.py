@@ -248,3 +248,9 @@ def test_a_missing_macula_holds_back_a_routine_picture_and_changes_no_other(case
 )
 def test_maculopathy_is_answered_only_when_the_model_is_sure(changes, answer):
     assert replace(POLICY, refer_dme=0.4).maculopathy(changed(CLEAR, **changes)) is answer
+
+
+@given(any_picture)
+def test_a_referred_eye_is_never_said_to_need_more_to_be_cleared(case):
+    verdict = POLICY.decide(changed(case, macula_in_view=0.0))
+    assert verdict.decision not in ("refer", "urgent") or "clear the eye" not in verdict.reason
