@@ -25,7 +25,7 @@ from posterior_pole.options import DEFAULT_MODEL, Method
 CHECKPOINT = "checkpoint.safetensors"
 SHIPPED_INT8_TRUNK = SHIPPED / DEFAULT_MODEL / INT8_TRUNK
 PAPER_HEADS = SHIPPED / "paper-heads"
-"""The shipped papers' models share the heads in this folder, and the default model's trunk."""
+"""This folder has the heads of a shipped paper's model that was not built on today's default model."""
 
 Heads = Mapping[Method, Mapping[str, Head]]
 
@@ -55,11 +55,9 @@ class Model:
                 f"{model}: no such model; give {', '.join(shipped)} or a folder that has a {CARD}"
             )
         card = read_card(folder)
-        borrows = card.network and not (folder / TRUNK).exists()
-        trunk = _read_checked((SHIPPED / DEFAULT_MODEL if borrows else folder) / TRUNK, card)
-        tensors = _read_checked((PAPER_HEADS if borrows else folder) / HEADS, card).tensors()
+        trunk, tensors = _read_checked(folder, TRUNK, card), _read_checked(folder, HEADS, card).tensors()
         network, damage, severity = (
-            _read_checked(folder / name, card) if needed else None
+            _read_checked(folder, name, card) if needed else None
             for name, needed in ((NETWORK, card.network), (DAMAGE, card.damage), (SEVERITY, card.severity))
         )
         space = FeatureSpace(*(tensors[f"space.{part.name}"] for part in fields(FeatureSpace)))
@@ -153,9 +151,19 @@ def _int8_trunk(folder: Path, card: Card) -> WeightsFile | None:
     return next((WeightsFile.read(path) for path in paths if path.exists()), None)
 
 
-def _read_checked(path: Path, card: Card) -> WeightsFile:
+def _place_of(folder: Path, name: str, card: Card) -> Path:
+    """A shipped paper's model holds only its own network, and borrows its other weights."""
+    if not card.network or name == NETWORK or (folder / TRUNK).exists():
+        return folder / name
+    default = SHIPPED / DEFAULT_MODEL
+    has_older_heads = name == HEADS and card.sha256[HEADS] != read_card(default).sha256[HEADS]
+    return (PAPER_HEADS if has_older_heads else default) / name
+
+
+def _read_checked(folder: Path, name: str, card: Card) -> WeightsFile:
+    path = _place_of(folder, name, card)
     file = WeightsFile.read(path)
-    if file.sha256 != card.sha256.get(path.name):
+    if file.sha256 != card.sha256.get(name):
         raise ModelError(
             f"{path}: it is damaged, or belongs to another card; copy or install the model again"
         )
