@@ -1,37 +1,43 @@
 """Time the other jobs in docs/speed.md at two sizes, and compare each extra item with grading a picture.
 
-python benchmarks/chores.py DATA [watching]
+python benchmarks/chores.py DATA [PART ...]
 
-DATA holds labels.csv and its pictures, with the folder camera/. With `watching`, only that is timed.
+DATA holds labels.csv and its pictures, with the folder camera/. The parts are watching, evaluating, papers,
+importing (with exporting) and records, and by default all are timed.
 """
 
 import os
+import shutil
 import sys
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import psutil
 from report import print_table
-from timing import COMMAND, as_text, once, repeated, run, seconds
+from timing import COMMAND, as_text, once, run, seconds
 
-from posterior_pole import Grader, Upload
+from posterior_pole import Decision, Grader, Upload
 from posterior_pole.clinic.exports.csv import export_csv
-from posterior_pole.clinic.exports.letters.printing import print_visit
 from posterior_pole.clinic.grading.worker import grade_waiting
 from posterior_pole.clinic.intake.folder_watch import LOOK_SECONDS, FolderWatch
 from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.intake.upload_log import last_upload_id, logged_uploads, uploaded_cases
 from posterior_pole.clinic.intake.watcher import Watcher
-from posterior_pole.clinic.records.cases import select_cases
-from posterior_pole.clinic.records.corrections import amend_case
 from posterior_pole.clinic.review.contact_sheet import contact_sheet
+from posterior_pole.clinic.review.open_visit import open_visit
+from posterior_pole.clinic.review.signoff import sign
+from posterior_pole.clinic.review.worklist import open_visits
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.models.shipped import SHIPPED
+from posterior_pole.options import ExportFormat
+from posterior_pole.referral.clinician_grade import EyeGrade, VisitGrade
 
 IDLE_SECONDS = 60
+SIZES = (2, 100)
 
 
 def table(data: Path, scratch: Path, size: int, query: str) -> list[object]:
@@ -41,35 +47,64 @@ def table(data: Path, scratch: Path, size: int, query: str) -> list[object]:
     return [scratch / "labels.csv", "--pictures", data, "--output", tempfile.mkdtemp(dir=scratch)]
 
 
-def commands(data: Path, scratch: Path):
+def commands(data: Path, scratch: Path, jobs: dict[tuple[object, ...], tuple[str, int, int]]):
+    for words, (query, *sizes) in jobs.items():
+        times = [once(partial(run, COMMAND, *words, *table(data, scratch, size, query))) for size in sizes]
+        yield f"`{' '.join(map(str, words[:5]))}`", sizes, times
+
+
+def evaluating(data: Path, scratch: Path):
+    graded = ("dr_grade >= 0", 100, 400)
+    return commands(
+        data, scratch, {("evaluate", "--noise", 0): graded, ("train", "--recipe", "heads"): graded}
+    )
+
+
+def papers(data: Path, scratch: Path):
     start = ("--epochs", 1, "--start", SHIPPED / "screening" / "trunk.safetensors")
     jobs = {
-        ("evaluate",): ("dr_grade >= 0", 100, 1000),
-        ("train", "--recipe", "heads"): ("dr_grade >= 0", 100, 1000),
         ("train", "--recipe", "cataract-bcnn", "--epochs", 5): ("source == 'odir'", 450, 900),
         **{
             ("train", "--recipe", f"densenet-{kind}", *start): ("dr_grade >= 0", 60, 180)
             for kind in ("mc-dropout", "mfvi")
         },
     }
-    for words, (query, *sizes) in jobs.items():
-        times = [once(partial(run, COMMAND, *words, *table(data, scratch, size, query))) for size in sizes]
-        yield f"`{' '.join(map(str, words[:5]))}`", sizes, times
+    return commands(data, scratch, jobs)
+
+
+def in_home(home: Path, *words: object) -> float:
+    """Time a command in a data folder."""
+    with patch.dict(os.environ, POSTERIOR_POLE_HOME=str(home)):
+        return once(partial(run, COMMAND, *words))
+
+
+def imported(data: Path, scratch: Path, size: int) -> tuple[Path, float]:
+    """Import both eyes of half as many patients into a new data folder, and return it with the time."""
+    folder, home = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
+    for number, file in enumerate(sorted(data.glob("odir/*"))[:size]):
+        shutil.copy(file, folder / f"{1000 + number // 2}_{'LR'[number % 2]}{file.suffix}")
+    return home, in_home(home, "import", folder)
 
 
 def importing(data: Path, scratch: Path):
-    sizes, times = (2, 400), []
-    for size in sizes:
-        folder, home = (
-            repeated(sorted(data.glob("odir/*")), size, scratch / f"in-{size}"),
-            Store(scratch / f"to-{size}"),
-        )
-        (home.folder.parent / "cache").symlink_to(
-            scratch / "home" / "cache"
-        )  # The network is converted only once.
-        os.environ["POSTERIOR_POLE_HOME"] = str(home.folder.parent)
-        times.append(once(partial(run, COMMAND, "import", folder)))
-    yield "`import`", sizes, times
+    """Import photographs, sign their visits, and export those in each format."""
+    found: dict[str, list[float]] = {}
+    for size in SIZES:
+        home, taken = imported(data, scratch, size)
+        found.setdefault("`import`", []).append(taken)
+        sign_all(Store(home))
+        for kind in ExportFormat:
+            output = home.with_name(f"{home.name}.{kind}")
+            found.setdefault(f"`export --format {kind}`", []).append(
+                in_home(home, "export", "--format", kind, "--output", output)
+            )
+    return [(work, SIZES, times) for work, times in found.items()]
+
+
+def sign_all(store: Store) -> None:
+    for visit in open_visits(store):
+        grade = VisitGrade(Decision.URGENT, dict.fromkeys(visit.sides, EyeGrade(4, False)))
+        sign(store, open_visit(store, visit.id).visit, grade, "Benchmark")
 
 
 def upload_page(store: Store) -> None:
@@ -108,61 +143,49 @@ def watching(data: Path, scratch: Path, old_files: int, per_folder: int) -> dict
 
 
 def records(data: Path, scratch: Path):
-    sizes, grader, found = (2, 400), Grader(), {}
+    sizes, grader, found = SIZES, Grader(), {}
     for size in sizes:
         store = Store(scratch / str(size))
         files = [*sorted(data.glob("camera/*.jpg")), *sorted(data.glob("odir/*"))][:size]
-        uploads = [Upload(f"1_{'LR'[n % 2]}_{n}.jpg", file.read_bytes()) for n, file in enumerate(files)]
+        uploads = [
+            Upload(f"{1000 + n // 2}_{'LR'[n % 2]}.jpg", file.read_bytes()) for n, file in enumerate(files)
+        ]
         times = {"Storing uploads": once(lambda: [receive(store, one, "one") for one in uploads])}  # noqa: B023
         times["Grading and storing results"] = once(partial(grade_waiting, store, grader))
         times["Upload's log and contact sheet"] = seconds(partial(upload_page, store), 3)
-        with store.reading() as database:
-            cases = select_cases(database)[: max(2, size // 10)]
-        for case in cases:
-            amend_case(
-                store,
-                case.id,
-                "one",
-                case.eye,
-                case.taken,
-                "Benchmark",
-                confirmed_patient_id=cases[0].patient.id,
-            )
-        letter = partial(print_visit, store, cases[0].id)
-        times["The PDF of a patient with a tenth of them"] = seconds(letter, 3)
         times["The CSV"] = seconds(partial(export_csv, store), 3)
-        os.environ["POSTERIOR_POLE_HOME"] = str(store.folder.parent)
-        times["`backup`"] = once(partial(run, COMMAND, "backup", scratch / f"copy-{size}"))
+        times["`backup`"] = in_home(store.folder.parent, "backup", scratch / f"copy-{size}")
         for work, taken in times.items():
             found.setdefault(work, []).append(taken)
     return [(work, sizes, times) for work, times in found.items()]
 
 
-def main(data: Path, scratch: Path, only_watching: bool) -> None:
-    layouts = ((100, 100), (100_000, 100_000), (100_000, 4))
-    print_table("Watching", [watching(data, scratch, *layout) for layout in layouts])
-    if only_watching:
+PARTS = {part.__name__: part for part in (evaluating, papers, importing, records)}
+
+
+def main(data: Path, scratch: Path, parts: list[str]) -> None:
+    if "watching" in parts:
+        layouts = ((100, 100), (100_000, 100_000), (100_000, 4))
+        print_table("Watching", [watching(data, scratch, *layout) for layout in layouts])
+    if parts == ["watching"]:
         return
     os.environ["POSTERIOR_POLE_HOME"] = str(scratch / "home")
     grader, files = Grader(), sorted(data.glob("odir/*"))[:100]
     unit = seconds(lambda: all(grader.grade_all(files)), 1) / len(files)
     print("Grading a framed picture:", as_text(unit))
-    rows = [
-        {
-            "work": work,
-            "small": f"{few:,}: {as_text(quick)}",
-            "large": f"{many:,}: {as_text(slow)}",
-            "an item more, over grading one": f"{(slow - quick) / (many - few) / unit:.2f}x",
-        }
-        for work, (few, many), (quick, slow) in [
-            *commands(data, scratch),
-            *importing(data, scratch),
-            *records(data, scratch),
+    for part in (name for name in parts if name != "watching"):
+        rows = [
+            {
+                "work": work,
+                "small": f"{few:,}: {as_text(quick)}",
+                "large": f"{many:,}: {as_text(slow)}",
+                "an item more, over grading one": f"{(slow - quick) / (many - few) / unit:.2f}x",
+            }
+            for work, (few, many), (quick, slow) in PARTS[part](data, scratch)
         ]
-    ]
-    print_table("Chores", rows)
+        print_table(part, rows)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).absolute(), Path(folder), sys.argv[2:] == ["watching"])
+        main(Path(sys.argv[1]).absolute(), Path(folder), sys.argv[2:] or ["watching", *PARTS])

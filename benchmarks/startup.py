@@ -16,7 +16,10 @@ from browser import STATION, Server, chromium, go
 from playwright.sync_api import Browser, Page, sync_playwright
 from report import print_table
 
+from posterior_pole.clinic.records.cases import Case, Pending, select_cases
+from posterior_pole.clinic.store.database import Store
 from posterior_pole.jobs.memory import RELEASE_SECONDS
+from servers import until
 
 STARTS = 5
 
@@ -42,26 +45,36 @@ def first_page(server: Server, browser: Browser) -> tuple[Page, float, float, fl
 
 
 def at_rest(state: str, server: Server) -> dict[str, object]:
-    """Wait until the processes are idle and have had the time to give memory back, and weigh them."""
+    """Weigh the processes once they are idle and have given memory back, and again once the grader ends."""
     while True:
         before = processor_time(server)
         time.sleep(RELEASE_SECONDS)
         if (load := (processor_time(server) - before) / RELEASE_SECONDS) < 0.1:
             break
     time.sleep(RELEASE_SECONDS + 1)
-    memory = [process.memory_full_info() for process in processes(server)]
+    with_grader = [process.memory_full_info() for process in processes(server)]
+    until(lambda: len(processes(server)) == 1)
+    memory = processes(server)[0].memory_full_info()
     return {
         "at rest": state,
-        "PSS": f"{sum(one.pss for one in memory) / 1e9:.2f} GB",
-        "of which the server": f"{memory[0].pss / 1e9:.2f} GB",
-        "RSS": f"{sum(one.rss for one in memory) / 1e9:.2f} GB",
+        "PSS": f"{memory.pss / 1e9:.2f} GB",
+        "RSS": f"{memory.rss / 1e9:.2f} GB",
+        "PSS while the grader is loaded": f"{sum(one.pss for one in with_grader) / 1e9:.2f} GB",
         "of one core": f"{load:.0%}",
     }
+
+
+def cases_in(home: Path) -> list[Case]:
+    with Store(home).reading() as database:
+        return select_cases(database)
 
 
 def weigh(server: Server, page: Page, photographs: list[Path]) -> list[dict[str, object]]:
     rows = [at_rest("After starting", server)]
     page.locator("input[type=file]").first.set_input_files(photographs)
+    start = time.perf_counter()
+    until(lambda: any(case.model_says is not Pending.WAITING for case in cases_in(server.home)))
+    print(f"With no warning, the first photograph is graded after {time.perf_counter() - start:.1f} s.")
     page.get_by_text(f"from {len(photographs)} files").wait_for(timeout=120_000)
     page.get_by_text("still being graded").wait_for(state="detached", timeout=120_000)
     go(page, "Review", "shown()")
