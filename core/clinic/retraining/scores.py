@@ -25,6 +25,7 @@ from posterior_pole.evaluation.dataset import FeatureDataset
 from posterior_pole.evaluation.predictions import Predictions, numbered, score, unseen_patients
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.summaries import P_GRADES, P_MACULA, inputs_of_many
+from posterior_pole.jobs.memory import collector_paused
 
 # A result counts only while the features from which it was made are still the case's own.
 _RESULTS = """
@@ -35,6 +36,7 @@ _RESULTS = """
 """
 
 
+@collector_paused()
 def scores_on(store: Store, key: str, grader: FeatureGrader) -> Predictions:
     """Return a scored table with the grades' probabilities and all that a decision rests on."""
     if key == SHIPPED:

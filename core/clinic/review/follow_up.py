@@ -11,6 +11,7 @@ from posterior_pole.clinic.review.masking import record_listed
 from posterior_pole.clinic.review.signoff import require_unchanged
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.errors import EntryError
+from posterior_pole.jobs.memory import collector_paused
 from posterior_pole.referral.recall import Action
 
 # These only narrow the search; each visit's action decides.
@@ -35,6 +36,7 @@ class FollowUp(NamedTuple):
     """This is negative once the date has passed."""
 
 
+@collector_paused()
 def follow_ups(store: Store, within_days: int = 30) -> list[FollowUp]:
     """Return what is outstanding, the earliest date first.
 
