@@ -1,5 +1,6 @@
 """Tell whether the int8 trunk's rounding or clipping could have changed a decision."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
@@ -11,8 +12,10 @@ from torch.nn.functional import linear
 from posterior_pole.imaging.pixels import Pixels
 from posterior_pole.inference.runtimes.threads import on_one_core
 from posterior_pole.models.trunk_layers import Layer
+from posterior_pole.referral.decision import Decision
 from posterior_pole.referral.inputs import DecisionInputs, Value
-from posterior_pole.referral.policy import Policy
+from posterior_pole.referral.policy import Policy, is_spoilt
+from posterior_pole.referral.visit_rule import UNREADABLE, is_suspect
 
 LOG_ODDS = 0.2
 """Rounding moves the log odds of a probability with a standard deviation of up to half of this."""
@@ -35,7 +38,17 @@ def is_close_call(policy: Policy, inputs: DecisionInputs) -> bool:
     """Return whether a photograph's decision changes if all that the trunk says of it is a little off."""
     if inputs.unfamiliarity >= LOOKS_FAMILIAR * policy.unfamiliar:
         return True
-    return len(set(policy.decide_all(_moved(inputs)).tolist())) > 1
+    return len(set(_outcomes(policy, _moved(inputs)))) > 1
+
+
+def _outcomes(policy: Policy, inputs: DecisionInputs) -> Iterator[tuple[object, ...]]:
+    """Yield each decision with what else can clear a visit: another field's macula, or a retake."""
+    triggers, decisions = policy.triggers(inputs), policy.decide_all(inputs)
+    with_macula = policy.decide_all(replace(inputs, macula_in_view=1.0))
+    spoilt = (decisions == Decision.UNCERTAIN) & is_spoilt(triggers, inputs)
+    shows_disease = triggers.see_first | is_suspect(inputs.severe + inputs.referable)
+    may_be_superseded = (spoilt | np.isin(decisions, UNREADABLE)) & ~shows_disease
+    return zip(decisions, with_macula, may_be_superseded, strict=True)
 
 
 def _moved(inputs: DecisionInputs) -> DecisionInputs:

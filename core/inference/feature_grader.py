@@ -9,6 +9,7 @@ import numpy as np
 
 from posterior_pole.errors import ModelError, UnreadableFileError
 from posterior_pole.imaging.heatmap import VIOLET, Heatmap
+from posterior_pole.inference.close_calls import is_close_call
 from posterior_pole.inference.embedding import Embedding
 from posterior_pole.inference.network_predictor import NetworkPredictor
 from posterior_pole.inference.posterior import Posterior, Probability
@@ -95,6 +96,13 @@ class FeatureGrader:
             embedding=embedding,
             grader=self,
         )
+
+    def is_close_call(self, embedding: Embedding) -> bool:
+        """Return whether int8 made these features, and its rounding could change this grader's decision."""
+        if embedding.precision != "int8":
+            return False
+        _, inputs = self._predicted[embedding] = self._predict(embedding)
+        return is_close_call(self.policy, inputs)
 
     def _predict(self, embedding: Embedding) -> tuple[Prediction, DecisionInputs]:
         pixel_draws = self.predictor.pixel_draws(self._own(embedding))

@@ -1,9 +1,10 @@
 """`Grader` is the one entry point for grading."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator, Sized
 from functools import cache, partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from posterior_pole.errors import UnreadableFileError
 from posterior_pole.imaging.framing import Frame, frame
 from posterior_pole.imaging.io.reader import Photograph, Source, is_one_source, read
 from posterior_pole.imaging.pixels import Pixels
-from posterior_pole.inference.close_calls import has_strange_colours, is_close_call
+from posterior_pole.inference.close_calls import has_strange_colours
 from posterior_pole.inference.embedding import Embedder, Embedding
 from posterior_pole.inference.feature_grader import FeatureGrader
 from posterior_pole.inference.lesions.finder import shipped_finder
@@ -65,6 +66,12 @@ class Grader(FeatureGrader):
         framing = self.model.card.framing
         framed = observed(source, framing, profile).cleaned() if profile else frame(source, framing)
         return self.assess(self.embed_frames([framed])[0])
+
+    def without_int8(self) -> Self:
+        """Return this grader with the float trunk for every photograph."""
+        other = copy.copy(self)
+        other.runtime = self._float_runtime()
+        return other
 
     def warm_up(self) -> None:
         """Do now what would slow down the first photographs of `embed`: load and compile every network."""
@@ -145,9 +152,6 @@ class Grader(FeatureGrader):
 
     def _second_pass(self, embedding: Embedding, pixels: Pixels) -> Runtime | None:
         """The float trunk decides wherever int8 might decide otherwise, by this grader's thresholds."""
-        if not self.runtime.int8_stem:
-            return None
-        if has_strange_colours(self.runtime.int8_stem, pixels):
-            return self._float_runtime()
-        _, inputs = self._predicted[embedding] = self._predict(embedding)
-        return self._float_runtime() if is_close_call(self.policy, inputs) else None
+        stem = self.runtime.int8_stem
+        is_needed = stem and (has_strange_colours(stem, pixels) or self.is_close_call(embedding))
+        return self._float_runtime() if is_needed else None

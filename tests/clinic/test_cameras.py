@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import pytest
 from scipy.stats import chi2_contingency
@@ -33,7 +34,9 @@ from posterior_pole.clinic.grading.dust_effects import thresholds_set_with_dust
 from posterior_pole.clinic.grading.features import refresh_features
 from posterior_pole.clinic.grading.queue import waiting
 from posterior_pole.clinic.grading.results import load_result
+from posterior_pole.clinic.grading.threshold_versions import as_applied
 from posterior_pole.clinic.grading.worker import grade_waiting, keep_cameras_current
+from posterior_pole.clinic.intake.receive import receive
 from posterior_pole.clinic.review.agreement import summarise
 from posterior_pole.clinic.review.cleared_by_dust import cleared_by_dust
 from posterior_pole.clinic.store.database import Store
@@ -195,6 +198,24 @@ def test_a_retrained_model_does_not_grade_the_camera_that_replaced_its_own(store
     merge_cameras(store, *(camera.id for camera in cameras(store)))
     grade_waiting(store, retrained)
     assert {result.model for result in results(store, cases())} == {retrained.name}
+
+
+def test_a_close_call_for_the_model_that_decides_gets_the_float_trunk(store, grader, cases):
+    model, photograph = "retrained/1/clinic-1", as_file(Photograph(eye(0), "1_L.png"))
+    grader.model.save(store.folder / model)
+    save_compared_cameras(store.folder / model, [])
+    retrained = Grader(store.folder / model)
+    plain = retrained.grade(photograph)
+    if plain.precision != "int8":
+        pytest.skip("int8 is used only on x86")
+    apply(store, grader, replace(grader.policy, possible_retinopathy=plain.referable.mean))
+    activate(store, model)
+    receive(store, photograph, "one")
+    grade_waiting(store, retrained)
+    models = CameraModels(store, retrained, model_stack(store), partial(as_applied, store))
+    from_files = models.outcomes_of_files([photograph], retrained.embed([photograph]), {})
+    floats = retrained.without_int8().runtime.precision
+    assert [result.precision for result in (*results(store, cases()), *from_files)] == [floats, floats]
 
 
 @pytest.mark.slow

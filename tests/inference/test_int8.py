@@ -125,3 +125,13 @@ def test_after_warming_up_a_photograph_loads_nothing_more():
     code += "print(grader._float_runtime.cache_info().currsize, anatomy.cache_info().currsize, "
     code += "'sympy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1", "1", "False"]
+
+
+@pytest.mark.parametrize("held_back", [{"macula_in_view": 0.0}, {"coarse": True}])
+@pytest.mark.parametrize(("times", "close"), [(0.5, False), (0.97, True), (1.03, True), (2, False)])
+def test_a_call_is_close_where_only_the_visit_turns_on_it(quick, healthy, held_back, times, close):
+    """Both photographs are uncertain either way, but another of the eye clears the visit on one side."""
+    policy = replace(quick.policy, possible_retinopathy=times * healthy.inputs.referable)
+    inputs = replace(healthy.inputs, **held_back)
+    assert policy.decide(inputs).decision == "uncertain"
+    assert is_close_call(policy, inputs) is close

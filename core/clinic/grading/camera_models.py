@@ -53,8 +53,10 @@ class CameraModels:
                 with self.store.reading() as database:
                     signatures = signatures_of_case(database, case_id)
                 grader = self.grader_for(signatures)
-            if grader is not self.first and not self._shares_features(grader):
-                embedding = dict(embeddings_for(self.store, grader, [case_id])).get(case_id, embedding)
+                if grader is not self.first and (
+                    other := self._to_embed_again(embedding, as_applied(self.store, grader))
+                ):
+                    embedding = dict(embeddings_for(self.store, other, [case_id])).get(case_id, embedding)
             yield case_id, grader.outcome_of(embedding), grader
 
     def outcomes_of_files(
@@ -72,10 +74,18 @@ class CameraModels:
             grader = self.first
             if isinstance(embedding, Embedding) and embedding.camera:
                 grader = self.grader_for(signatures_of_file(known, embedding.camera))
-                if grader is not self.first and isinstance(grader, Grader):
+                if grader is not self.first and (other := self._to_embed_again(embedding, grader)):
                     profile = profiles[embedding.dust.profile] if embedding.dust else None
-                    (embedding,) = grader.embed_with([file], partial(with_profile, profile))
+                    (embedding,) = other.embed_with([file], partial(with_profile, profile))
             yield grader.outcome_of(embedding)
+
+    def _to_embed_again(self, embedding: Embedding, grader: FeatureGrader) -> Grader | None:
+        """Return what must embed a photograph again, if `first`'s features will not do for this grader."""
+        if isinstance(grader, Grader):
+            return grader
+        if isinstance(self.first, Grader) and grader.is_close_call(embedding):
+            return self.first.without_int8()
+        return None
 
     def _shares_features(self, other: FeatureGrader) -> bool:
         return other.model.extractor == self.first.model.extractor and not other.predictor.needs_pixels
