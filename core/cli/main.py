@@ -17,6 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or words[0].startswith(("--port", "--host", "--name")):
         words.insert(0, "dashboard")
     arguments = build_parser().parse_args(words)
+    if argv is None and not getattr(arguments, "compile", False):
+        _do_without_triton()
     try:
         status: int = _import_command(arguments.command).run(arguments)
     except PosteriorPoleError as error:
@@ -27,6 +29,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return status
+
+
+def _do_without_triton() -> None:
+    """PyTorch imports this GPU compiler wherever it can, which takes 70 MB and prints warnings at exit."""
+    sys.modules["triton"] = None  # type: ignore[assignment]
 
 
 def _import_command(name: str) -> ModuleType:
