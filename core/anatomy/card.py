@@ -1,5 +1,6 @@
 """The anatomy network's folder: its weights, and a card that says how they were made."""
 
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -56,12 +57,16 @@ def read_card(folder: Path) -> AnatomyCard:
         raise ModelError(f"{folder / CARD}: it is missing or damaged; copy or install it again") from None
 
 
+_building = threading.Lock()
+"""Threads that forked the generator at once would restore each other's state."""
+
+
 def load_network(folder: Path) -> AnatomyNetwork:
     card, weights = read_card(folder), WeightsFile.read(folder / WEIGHTS)
     if weights.sha256 != card.sha256:
         raise ModelError(f"{weights.name}: it does not match its card; copy or install it again")
-    # Initial weights draw from the caller's generator. The meta device would take a second to import.
-    with torch.random.fork_rng([]):
+    # This leaves the caller's random numbers alone. So would the meta device, but it takes a second to load.
+    with _building, torch.random.fork_rng([]):
         network = AnatomyNetwork()
     network.load_state_dict(weights.tensors(), assign=True)
     return network.float().eval()

@@ -58,7 +58,8 @@ def release() -> None:
 def collector_paused() -> Iterator[None]:
     """Use this while making very many objects that all stay alive, which a collection would walk in vain."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:  # Otherwise another thread may turn it on first, and this one leave it off.
+        gc.disable()
     try:
         yield
     finally:

@@ -2,6 +2,7 @@
 
 import csv
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -78,7 +79,8 @@ def test_what_is_no_fundus_has_no_anatomy(grader):
 
 def test_loading_leaves_the_callers_random_numbers_alone():
     before = torch.get_rng_state()
-    load_network(FOLDER)
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(load_network, [FOLDER] * 8))
     assert torch.equal(before, torch.get_rng_state())
 
 

@@ -259,3 +259,9 @@ def test_the_next_visits_pictures_are_fetched_ahead_and_only_once(review, store)
     page.wait_for_function(f"{fetched}.length >= 6")
     assert len(set(page.evaluate(f"{fetched}.map((one) => one.name)"))) == 6
     expect(page.locator("#filmstrip img")).to_have_count(2)
+
+    before = page.evaluate(f"{fetched}.length")
+    go(page, "Due")
+    page.get_by_role("heading", name="Due").wait_for()
+    page.wait_for_timeout(500)
+    assert page.evaluate(f"{fetched}.length") == before

@@ -154,7 +154,8 @@ def test_a_cataract_recipe_learns_and_its_model_is_compared_and_evaluated(tmp_pa
     command = ["train", label_table(tmp_path, 28), "--recipe", "cataract-bcnn", "--output", str(model)]
     assert main([*command, "--dropout", "0.3"]) == 2
     assert "--dropout does not apply" in capsys.readouterr().err
-    assert main([*command, "--epochs", "40"]) == 0
+    assert main([*command, "--epochs", "40", "--draws", "7"]) == 0
+    assert Model.load(model).card.methods["mfvi"].heads["cataract"].settings["draws"] == 7
     assert saved_comparison(model).notes.tuned_on_held_out
     ours = Grader(model, draws=10)
     assert ours.grade(tmp_path / "1.png").cataract.mean > 0.8

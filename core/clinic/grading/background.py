@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from posterior_pole.clinic.grading.active_model import active
+from posterior_pole.clinic.grading.active_model import active_in
 from posterior_pole.clinic.grading.queue import add_decision, is_waiting
 from posterior_pole.clinic.grading.worker import IDLE_SECONDS, has_work, serve
 from posterior_pole.clinic.store.connection import connect, data_version
@@ -73,10 +73,11 @@ class BackgroundGrader(Service):
 
     def _rest(self) -> None:
         """Return once there is work, or some is expected, or another model is active."""
-        store, seen, chosen = self._store, None, active(self._store)
+        store = self._store
         with store.user_errors(), closing(connect(store.path)) as database:
+            seen, chosen = None, active_in(database)
             while not self._ending.wait(IDLE_SECONDS) and time.monotonic() >= self._awake_until:
                 if (version := data_version(database)) != seen:
                     seen = version
-                    if has_work(store) or active(store) != chosen:
+                    if has_work(store) or active_in(database) != chosen:
                         return

@@ -59,7 +59,7 @@ class Station {
 
   end() {
     this.#ended.abort();
-    this.viewer.pictures.forget();
+    this.viewer.end();
   }
 
   #follow(photograph) {

@@ -43,7 +43,13 @@ class Viewer {
     }
     this.#connectTools();
     this.#connectPointer();
-    new ResizeObserver(() => this.data && this.#draw()).observe(this.$("#panes"));
+    new ResizeObserver(() => this.#draw()).observe(this.$("#panes"));
+  }
+
+  // Without its data, nothing makes it draw and so fetch again.
+  end() {
+    this.data = null;
+    this.pictures.forget();
   }
 
   update(data) {
@@ -176,6 +182,7 @@ class Viewer {
   }
 
   #draw() {
+    if (!this.data) return;
     const { inView } = this;
     const map = viewing.map && inView.map ? (this.#map(inView) ?? { legend: "Drawing the map…" }) : null;
     const dust = viewing.dust && inView.dust.rings.length > 0;
