@@ -27,7 +27,7 @@ SYNONYMS: dict[str, list[tuple[str, ...]]] = {
     "myopia": [("myopic_fundus",)],
 }
 """A column's own name is preferred, and then each group of other names in turn."""
-COLUMNS = ("file", "split", "patient", "source", "date", *LABELS)
+COLUMNS = ("file", "split", "patient", "source", "date", "eye", *LABELS)
 MESSIDOR_1_FILE = r"\d{8}_\d{5}_\d{4}_PP(\.\w+)?"
 MAX_NAMED_COLUMNS = 20
 

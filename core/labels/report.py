@@ -13,6 +13,7 @@ MEANINGS = {
     "patient": "the patient",
     "source": "the source",
     "date": "the date of the visit",
+    "eye": "the eye",
     "dr_grade": "the retinopathy grade",
     **{name: label.lower() for name, label in FINDINGS.items()},
     "ungradable": "ungradable",

@@ -27,8 +27,8 @@ def read_label_table(
     """Read a CSV file, a workbook, a folder per class or a DataFrame, and report how it was read.
 
     The table is indexed by row number, as a spreadsheet program shows it. `file` holds paths, looked for
-    under `pictures` or else beside the table. `split`, `patient`, `source` and `date` are text. Every
-    label is a float column, NaN where unknown, whether or not the file has it.
+    under `pictures` or else beside the table. `split`, `patient`, `source`, `date` and `eye` are text.
+    Every label is a float column, NaN where unknown, whether or not the file has it.
 
     A DataFrame's rows are numbered by position, and its paths start from the working folder.
     """

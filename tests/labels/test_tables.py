@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from posterior_pole.errors import LabelError
+from posterior_pole.evaluation.visits import stated_eyes
 from posterior_pole.labels.report import describe, describe_doubts
 from posterior_pole.labels.tables import read_label_table, read_labels
 
@@ -338,3 +339,10 @@ def test_names_keep_their_letters(tmp_path, name, encoding, rows_before):
     rows = "".join(f"img{number}.jpg;P{number};1\n" for number in range(rows_before))
     text = f"file;patient;dr_grade\n{rows}{name}_OD.jpg;{name};0\n"
     assert table(tmp_path, text, encoding)["patient"].iloc[-1] == name
+
+
+@pytest.mark.parametrize("name", ["eye", "Eye", " EYE "])
+def test_the_eye_is_read_in_any_letter_case_and_not_reported_as_left_out(tmp_path, name):
+    (tmp_path / "labels.csv").write_text(f"file,{name},dr_grade\na.jpg,Left,0\nb_right.jpg,,1\n")
+    labels, report = read_label_table(tmp_path / "labels.csv")
+    assert (stated_eyes(labels), report.ignored_columns) == (["left", "right"], [])
