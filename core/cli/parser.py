@@ -155,7 +155,7 @@ def build_parser() -> argparse.ArgumentParser:
             "--draws",
             type=_whole_number(2, MAX_DRAWS),
             metavar="N",
-            help=f"default: {DEFAULT_DRAWS}, and fewer for a paper's network",
+            help=f"default: {DEFAULT_DRAWS}, or 20 for a paper's DenseNet",
         )
 
     train = commands.add_parser("train", help="build a model from a label table")

@@ -42,9 +42,11 @@ from posterior_pole.clinic.review.cleared_by_dust import cleared_by_dust
 from posterior_pole.clinic.store.database import Store
 from posterior_pole.clinic.store.settings import save_settings, settings
 from posterior_pole.errors import EntryError
+from posterior_pole.inference.runtimes.openvino_network import is_x86
 from posterior_pole.labels.tables import read_labels
 from released.format_1 import unpack
 from signing import sign_visit
+from support import retina, upload
 
 
 def files(photographs, folder="", **tags):
@@ -200,14 +202,14 @@ def test_a_retrained_model_does_not_grade_the_camera_that_replaced_its_own(store
     assert {result.model for result in results(store, cases())} == {retrained.name}
 
 
+@pytest.mark.skipif(not is_x86(), reason="int8 is used only on x86")
 def test_a_close_call_for_the_model_that_decides_gets_the_float_trunk(store, grader, cases):
-    model, photograph = "retrained/1/clinic-1", as_file(Photograph(eye(0), "1_L.png"))
+    model, photograph = "retrained/1/clinic-1", upload(retina())
     grader.model.save(store.folder / model)
     save_compared_cameras(store.folder / model, [])
-    retrained = Grader(store.folder / model)
+    retrained = Grader(store.folder / model, device="cpu")
     plain = retrained.grade(photograph)
-    if plain.precision != "int8":
-        pytest.skip("int8 is used only on x86")
+    assert plain.precision == "int8"
     apply(store, grader, replace(grader.policy, possible_retinopathy=plain.referable.mean))
     activate(store, model)
     receive(store, photograph, "one")
