@@ -22,6 +22,9 @@ from posterior_pole.jobs.memory import RELEASE_SECONDS
 from servers import until
 
 STARTS = 5
+# This is checked in every frame. A locator would look only twice a second.
+CAN_CHOOSE_FILES = """[...document.querySelectorAll("[data-testid=stBidiComponentIsolated]")]
+    .some((component) => component.shadowRoot?.querySelector("#choose-files")?.onclick)"""
 
 
 def processes(server: Server) -> list[psutil.Process]:
@@ -40,7 +43,7 @@ def first_page(server: Server, browser: Browser) -> tuple[Page, float, float, fl
     server.start()
     listening = time.perf_counter() - start
     page.goto(server.url(), wait_until="commit")
-    page.locator("input[type=file]").first.wait_for(state="attached", timeout=120_000)
+    page.wait_for_function(CAN_CHOOSE_FILES, timeout=120_000)
     return page, listening, time.perf_counter() - start, sum(processes(server)[0].cpu_times()[:2])
 
 
@@ -57,8 +60,7 @@ def at_rest(state: str, server: Server) -> dict[str, object]:
     memory = processes(server)[0].memory_full_info()
     return {
         "at rest": state,
-        "PSS": f"{memory.pss / 1e9:.2f} GB",
-        "RSS": f"{memory.rss / 1e9:.2f} GB",
+        "RSS of the server alone": f"{memory.rss / 1e9:.2f} GB",
         "PSS while the grader is loaded": f"{sum(one.pss for one in with_grader) / 1e9:.2f} GB",
         "of one core": f"{load:.0%}",
     }

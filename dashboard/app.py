@@ -5,7 +5,6 @@ import streamlit as st
 from posterior_pole.dashboard.screens.demo.leave import leave_button
 from posterior_pole.dashboard.screens.sample.bars import sample_banner
 from posterior_pole.dashboard.screens.sample.pages import PAGES, refuse_page
-from posterior_pole.dashboard.state.preload import begin_imports
 from posterior_pole.dashboard.state.sample_clinic import in_sample, note_tabs_clinic
 from posterior_pole.dashboard.state.services import services
 from posterior_pole.dashboard.state.session import session
@@ -46,7 +45,4 @@ with page_frame():
         session().last_clinic_page = (f"views/{page.url_path or 'upload'}.py", st.query_params.to_dict())
         with st.sidebar:
             sidebar(sidebar_icons)
-    try:
-        page.run()
-    finally:
-        begin_imports()
+    page.run()

@@ -54,7 +54,7 @@ def _import_all(modules: list[str]) -> None:
 
 
 def begin_imports() -> None:
-    """Let the preloading begin, now that a page has been drawn or needs it."""
+    """Let the preloading begin, now that a browser has drawn its first page, or a page needs it."""
     _may_begin.set()
 
 

@@ -15,6 +15,7 @@ from starlette.routing import Route
 from posterior_pole.clinic.intake.receive import announce_batch, receive, refuse_early
 from posterior_pole.clinic.records.cases import find_picture
 from posterior_pole.clinic.retraining.label_tables import uploaded_table
+from posterior_pole.dashboard.state.preload import begin_imports
 from posterior_pole.dashboard.state.services import services, store
 from posterior_pole.dashboard.web.previews import PREVIEW_SIDE, THUMBNAIL_SIDE, preview, render
 from posterior_pole.errors import PosteriorPoleError, UnreadableFileError
@@ -61,7 +62,8 @@ async def upload(request: Request) -> Response:
 
 
 def expected(_: Request) -> Response:
-    """Have the model loaded, since somebody may be about to upload."""
+    """Have the model loaded, since a browser has drawn the Upload page or somebody is using it."""
+    begin_imports()
     with suppress(PosteriorPoleError):  # The upload itself says what is wrong.
         services().background.expect_work()
     return Response(status_code=204)

@@ -49,8 +49,6 @@ def show() -> None:
         offer_sample()
         st.markdown(INTRODUCTION)
         st.page_link("views/demo.py", label="Giving a talk? Try the demo", icon=":material/co_present:")
-    # The browser takes a second to load Plotly, so a hidden chart loads it now instead of at the first case.
-    st.container(key="unseen-chart").plotly_chart({"data": [{"type": "bar"}, {"type": "scatter"}]})
 
 
 def _ways_in(is_first: bool) -> None:
