@@ -54,9 +54,9 @@ def commands(data: Path, scratch: Path, jobs: dict[tuple[object, ...], tuple[str
 
 
 def evaluating(data: Path, scratch: Path):
-    graded = ("dr_grade >= 0", 100, 400)
+    graded = ("dr_grade >= 0", 100, 1000)
     return commands(
-        data, scratch, {("evaluate", "--noise", 0): graded, ("train", "--recipe", "heads"): graded}
+        data, scratch, {("evaluate",): graded, ("train", "--recipe", "heads"): graded}
     )
 
 

@@ -54,7 +54,8 @@ def describe_network(card: Card) -> str:
         kind = f"A small CNN at {CATARACT_SIDE} px"
         if recipe is Recipe.CATARACT_BCNN:
             kind += f", whose first and last layers have a {card.network.prior} prior"
-    text = f"{kind}, trained for {settings['epochs']:g} epochs in batches of {settings['batch']:g}."
+    epochs = "one epoch" if settings["epochs"] == 1 else f"{settings['epochs']:g} epochs"
+    text = f"{kind}, trained for {epochs} in batches of {settings['batch']:g}."
     if settings.get("kept_epoch", settings["epochs"]) != settings["epochs"]:
         text += f" Epoch {settings['kept_epoch']:g} was kept."
     if settings.get("kl_weight", 1) != 1:

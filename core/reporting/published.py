@@ -35,7 +35,8 @@ def retinopathy(ours: Ours) -> Section:
         "tested on a merge of APTOS and DDR that it had balanced by class and then split. A strong published "
         "model, nnMobileNet, reports an accuracy of 89.1% on APTOS, and 37 of that set's 131 groups of "
         "duplicate pictures carry conflicting grades. Balancing before splitting would explain the gap, but "
-        "we cannot confirm that, and we do not have DDR.",
+        "we cannot confirm that, and we do not have DDR. The paper also trained for 60 to 100 epochs; the "
+        "Results chapter says how long each of ours had.",
         [Table(["Ours", "Our accuracy", "Our mean F1", "Paper's accuracy", "Paper's F1"], rows)],
     )
 

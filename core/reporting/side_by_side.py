@@ -128,8 +128,8 @@ def _models(entries: list[Entry]) -> Section:
         rows.append([model.name, kind, f"{sum(trained_on.values()):,} photographs from {sources}"])
     return Section(
         "What each model is",
-        "Models that learnt from different photographs, or at another size, differ by more than their "
-        "method.",
+        "Models that learnt from different photographs, at another size or for fewer epochs differ by more "
+        "than their method.",
         [Table(["Model", "What it is", "Trained on"], rows)],
     )
 
