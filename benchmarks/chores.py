@@ -55,9 +55,7 @@ def commands(data: Path, scratch: Path, jobs: dict[tuple[object, ...], tuple[str
 
 def evaluating(data: Path, scratch: Path):
     graded = ("dr_grade >= 0", 100, 1000)
-    return commands(
-        data, scratch, {("evaluate",): graded, ("train", "--recipe", "heads"): graded}
-    )
+    return commands(data, scratch, {("evaluate",): graded, ("train", "--recipe", "heads"): graded})
 
 
 def papers(data: Path, scratch: Path):
