@@ -104,7 +104,7 @@ class _Overlay:
 
     def speck_at(self, place: Place) -> Speck | None:
         """Describe the speck at a place, or return None if it is too rare, too wide or too faint."""
-        spots = self.tree.query_ball_point(place, SAME_PLACE, return_sorted=True)
+        spots = self._spots_at(place)
         showing, contrasts = np.unique(self.photograph[spots]), np.median(self.contrasts[spots], axis=0)
         if len(showing) < FEWEST_PATIENTS:
             return None
@@ -117,11 +117,14 @@ class _Overlay:
 
     def is_proven(self, place: Place) -> bool:
         """Return whether enough different patients have a spot at a place."""
-        spots = self.tree.query_ball_point(place, SAME_PLACE)
+        spots = self._spots_at(place)
         # The disc and the fovea crowd a whole neighbourhood with spots, where dust crowds one place.
         around = int(self.tree.query_ball_point(place, NEIGHBOURHOOD, return_length=True)) - len(spots)
         expected = max(self.by_chance, around * SAME_PLACE**2 / (NEIGHBOURHOOD**2 - SAME_PLACE**2))
         return bool(self._is_beyond_chance(self._patients_among(self.photograph[spots], place), expected))
+
+    def _spots_at(self, place: Place) -> NDArray[np.intp]:
+        return np.asarray(self.tree.query_ball_point(place, SAME_PLACE, return_sorted=True), np.intp)
 
     def _is_beyond_chance(self, counts: NDArray[np.intp] | int, expected: float) -> NDArray[np.bool_]:
         """Apply a Poisson test to the other spots that join a spot, with Bonferroni's correction."""
