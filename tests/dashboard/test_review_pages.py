@@ -14,7 +14,7 @@ from posterior_pole.clinic.review.draft import Choice, Draft, EyeDraft
 from posterior_pole.clinic.store.settings import Settings, save_settings
 from posterior_pole.dashboard.components.signoff_form.options import ENTRY_JSON, Entry, describe_entry
 from posterior_pole.dashboard.components.station import station as station_component
-from posterior_pole.dashboard.screens.review import navigation
+from posterior_pole.dashboard.screens.review import look_ahead
 from posterior_pole.imaging.identity import Eye
 from posterior_pole.referral.clinician_grade import EyeGrade
 from posterior_pole.referral.decision import Verdict
@@ -64,7 +64,7 @@ class Station:
 def station(monkeypatch):
     station = Station()
     monkeypatch.setattr(station_component, "component", lambda *parts: station.draw)
-    monkeypatch.setattr(navigation, "expect_outlines", list)
+    monkeypatch.setattr(look_ahead, "expect_outlines", list)
     return station
 
 

@@ -22,7 +22,7 @@ def fitted(layer, count=500):
 
 
 def test_the_deterministic_head_is_scikit_learns_penalised_regression():
-    head, expected = fitted(DropoutLinear(*START, 0.5, rate=0)), LogisticRegression(C=0.25).fit(*cases(500))
+    head, expected = fitted(DropoutLinear(*START, 0.5, rate=0)), LogisticRegression(alpha=4).fit(*cases(500))
     assert head.weight[0].tolist() == pytest.approx(expected.coef_[0], abs=0.01)
     assert head.bias.item() == pytest.approx(expected.intercept_[0], abs=0.01)
 
