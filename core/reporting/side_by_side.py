@@ -60,11 +60,20 @@ def _scores(compared: SideBySide) -> Section:
             "predicted when its probability is over 50%."
         )
     text += " Brackets hold 95% confidence intervals. They leave out the luck of a training run."
+    networks = [entry for entry in compared.entries if entry.model.card.network]
+    epochs = {entry.label: _epochs(entry, compared.question.task) for entry in networks}
+    if len(set(epochs.values())) > 1:
+        listed = "; ".join(f"{label}, {count:g}" for label, count in epochs.items())
+        text += f" The papers' networks were trained for different numbers of epochs: {listed}."
     if compared.absent:
         text += f" Not scored on exactly these photographs, and so left out: {', '.join(compared.absent)}."
     names = GRADE_SCORES if compared.question is Question.GRADE else CATARACT_SCORES
     rows = [_row(entry, names) for entry in compared.entries]
     return Section("Scores", text, [Table(["Model", *names.values()], rows)])
+
+
+def _epochs(entry: Entry, task: str) -> float:
+    return float(entry.model.card.methods[entry.method].heads[task].settings["epochs"])
 
 
 def _recall_by_grade(entries: list[Entry]) -> Section:
@@ -145,7 +154,7 @@ def _learning_curves(networks: list[Entry], task: str, order: list[str]) -> Sect
         found: dict[str, plots.Line] = {}
         for entry in networks:
             if entry.curve and name in entry.curve[0]:
-                epochs = float(entry.model.card.methods[entry.method].heads[task].settings["epochs"])
+                epochs = _epochs(entry, task)
                 along = [point["step"] * epochs / entry.curve[-1]["step"] for point in entry.curve]
                 found[entry.label] = along, [point[name] for point in entry.curve]
         return found

@@ -17,6 +17,7 @@ from posterior_pole.evaluation.side_by_side import (
 from posterior_pole.models.card import read_card
 from posterior_pole.models.shipped import SHIPPED
 from posterior_pole.options import Method
+from posterior_pole.reporting.side_by_side import chapters
 from support import scored_table
 
 
@@ -97,3 +98,8 @@ def test_every_shipped_network_has_predictions_on_the_same_photographs(question,
     compared = side_by_side(models, question, photographs)
     assert compared.absent == []
     assert len({entry.figures.cases for entry in compared.entries}) == 1 < len(compared.entries)
+
+
+def test_the_scores_say_which_networks_had_fewer_epochs():
+    compared = side_by_side(shipped_predictions(), Question.GRADE, "test: aptos")
+    assert "densenet-mfvi, 1; paper-mc-dropout, 93." in chapters(compared)["Results"]()[0].text
